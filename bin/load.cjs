@@ -1,0 +1,65 @@
+// Loads the chunks in dist/ with V8's code cache. A cache that is missing, stale or unwritable only costs time.
+const fs = require("node:fs");
+const path = require("node:path");
+const { Script } = require("node:vm");
+
+const dist = path.join(__dirname, "..", "dist");
+const modules = new Map();
+const uncached = [];
+let folders;
+
+/** What patched libraries call. See scripts/lean-libraries.mjs. */
+const loader = { compileWasm: (compile) => compile() };
+
+/** Beside the package if that is writable, or else in the user's cache folder. */
+function cacheFolders() {
+  const { AGENT_HOME, XDG_CACHE_HOME, HOME } = process.env;
+  const base = XDG_CACHE_HOME || (HOME && path.join(HOME, ".cache"));
+  const own = AGENT_HOME ? path.join(AGENT_HOME, "cache") : base && path.join(base, "agent");
+  const build = fs.readFileSync(path.join(dist, "build-id"), "latin1");
+  const name = `${build}-${process.version}-${process.arch}`;
+  return [path.join(dist, "cache"), own]
+    .filter((folder) => folder && path.isAbsolute(folder))
+    .map((folder) => path.join(folder, name));
+}
+
+function readCache(name) {
+  folders ??= cacheFolders();
+  const file = folders.map((folder) => path.join(folder, name)).find((candidate) => fs.existsSync(candidate));
+  try {
+    return file && fs.readFileSync(file);
+  } catch {
+    return undefined;
+  }
+}
+
+function load(name) {
+  if (modules.has(name)) return modules.get(name).exports;
+  const filename = path.join(dist, name);
+  const cachedData = readCache(name);
+  const script = new Script(fs.readFileSync(filename, "utf8"), { filename, cachedData });
+  if (!cachedData || script.cachedDataRejected) uncached.push({ name, script });
+  const module = { exports: {} };
+  modules.set(name, module);
+  const requireFromChunk = (id) => (id.startsWith("./") ? load(id.slice(2)) : require(id));
+  script.runInThisContext()(module.exports, requireFromChunk, module, filename, loader);
+  return module.exports;
+}
+
+/** Saves what this run compiled. Each file appears whole, by a rename. */
+function saveCaches() {
+  const scripts = uncached.splice(0);
+  for (const folder of scripts.length ? folders : []) {
+    try {
+      fs.mkdirSync(folder, { recursive: true, mode: folder.startsWith(dist) ? 0o755 : 0o700 });
+      for (const { name, script } of scripts) {
+        const temporary = path.join(folder, `${name}.${process.pid}`);
+        fs.writeFileSync(temporary, script.createCachedData(), { mode: folder.startsWith(dist) ? 0o644 : 0o600 });
+        fs.renameSync(temporary, path.join(folder, name));
+      }
+      return;
+    } catch {}
+  }
+}
+
+module.exports = { load, loader, saveCaches };

@@ -1,0 +1,33 @@
+# turnlog's settings. Remove the # before a line to use it. Values are the defaults unless they say "example".
+# ${NAME} is an environment variable, needed only once the value is used; $${ is a literal ${.
+# Relative paths start at this file. Durations take s, m, h and d. A command is a shell line or a list of arguments.
+
+# Unset: the first provider whose usual key variable is set.
+#model: anthropic/claude-sonnet-5-6    # example
+# off, minimal, low, medium, high, xhigh or max. Unset: the provider's own default.
+#thinking: medium                      # example
+#session: default
+#system_prompt: ""                     # added to the built-in prompt
+#prompt_caching: true
+
+# Adds to, or overrides, the built-in providers.
+#providers:
+#  lab:                                # example; use it as lab/MODEL
+#    protocol: chat                    # chat, responses or anthropic
+#    base_url: http://127.0.0.1:8000/v1
+#    api_key: ${LAB_KEY}
+#    headers: {}
+#    body: { temperature: 0.2 }        # extra request fields; null removes one of ours
+#    context_tokens: 32768             # trim before sending, for servers that truncate silently
+#    max_output_tokens: 8192
+#    prices:                           # USD per million tokens
+#      my-model: { input: 2, cached: 0.2, output: 10 }
+
+#limits:
+#  max_steps: 50                       # tool rounds in a turn
+#  max_tokens: null                    # input and output of all a turn's requests, sub-agents included
+#  max_tokens_per_day: null            # across all sessions and processes
+#  max_run_seconds: null
+#  request_timeout_seconds: 600        # silence from the server
+#  lock_timeout_seconds: 600
+#  tool_output_bytes: 32768            # more than this goes to a file

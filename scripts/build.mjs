@@ -1,0 +1,56 @@
+// Bundles src/ and every library into dist/, as chunks that bin/load.cjs loads on demand.
+import { createHash } from "node:crypto";
+import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { join } from "node:path";
+import { fileURLToPath } from "node:url";
+import { rolldown } from "rolldown";
+import { leanLibraries } from "./lean-libraries.mjs";
+
+const root = fileURLToPath(new URL("..", import.meta.url));
+const dist = join(root, "dist");
+
+const rawText = {
+  name: "raw-text",
+  resolveId: (id, importer) => (id.endsWith("?raw") ? join(importer, "..", id) : undefined),
+  load: (id) => (id.endsWith("?raw") ? { code: readFileSync(id.slice(0, -4), "utf8"), moduleType: "text" } : undefined),
+};
+
+/** The licence of each package that went into the chunks. */
+function licences(chunks) {
+  const folders = new Set(
+    chunks.flatMap(({ moduleIds }) =>
+      moduleIds.flatMap((id) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(id)?.[0] ?? []),
+    ),
+  );
+  const notices = [...folders].sort().map((folder) => {
+    const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
+    const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
+    return `# ${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8") : ""}`;
+  });
+  return notices.join("\n\n");
+}
+
+const bundle = await rolldown({
+  cwd: root,
+  input: { cli: "src/cli/main.ts" },
+  platform: "node",
+  transform: { target: "node20.19", define: { "process.env.NODE_ENV": '"production"' } },
+  plugins: [leanLibraries, rawText],
+});
+const { output } = await bundle.generate({
+  format: "cjs",
+  entryFileNames: "[name].cjs",
+  chunkFileNames: "[name].cjs",
+  minify: !process.env.READABLE_BUILD,
+  comments: false,
+});
+
+rmSync(dist, { recursive: true, force: true });
+mkdirSync(dist);
+const hash = createHash("sha256");
+for (const { fileName, code } of output) {
+  writeFileSync(join(dist, fileName), `(function (exports, require, module, __filename, loader) {${code}\n})`);
+  hash.update(code);
+}
+writeFileSync(join(dist, "build-id"), hash.digest("hex").slice(0, 12));
+writeFileSync(join(dist, "THIRD-PARTY-LICENCES.md"), licences(output));

@@ -1,0 +1,140 @@
+/** Makes a request fit the window: first whole old turns go, then the current turn's oldest results, then the summary. */
+import shrunk from "../../prompts/notes/shrunk.md?raw";
+import { withShrinks } from "../context/history.ts";
+import { bytesOf, newestWithin } from "../context/size.ts";
+import { historyAllowance } from "../context/trim.ts";
+import { ofKind, type ToolResultEntry } from "../core/entries.ts";
+import { count, formatBytes, grouped } from "../core/format.ts";
+import { type Diagnosis, ProviderError } from "../core/provider-error.ts";
+import { fill } from "../core/text.ts";
+import { writeSkip } from "../store/skip.ts";
+import { openSpill } from "../store/spill.ts";
+import { savedNote } from "../tools/guard.ts";
+import { measure } from "./request.ts";
+import type { Turn } from "./state.ts";
+
+const SMALLEST_WORTH_SHRINKING = 400;
+/** At the byte bound, keep less than all, so that the start can stay where it is for the next turns. */
+const SHARE_KEPT_AT_BOUND = 0.75;
+const SPARSEST_BYTES_PER_TOKEN = 4.5;
+
+export interface Fitter {
+  /** Trims to a window that is known in advance. */
+  beforeSending(): void;
+  /** Makes the request smaller, and says whether that was possible. */
+  afterRejection(numbers: Pick<Diagnosis, "limitTokens" | "sentTokens">): boolean;
+  /** Saves and reports the trimming. Only for once a reply has come, so that a failed turn costs no context. */
+  commit(): void;
+}
+
+/** The trimming for one request of a turn. */
+export function newFitter(turn: Turn): Fitter {
+  const { history } = turn;
+  let dropped = 0;
+  let shrunkResults = 0;
+  let missedBefore = false;
+  let forgetsReasoning = false;
+
+  /** Signed reasoning is bound to all that came before it, so a trim ends its use. */
+  function forgetReasoning(): void {
+    if (forgetsReasoning || (!dropped && !shrunkResults)) return;
+    forgetsReasoning = [...history.turns, turn].some(({ entries }) => entries.some(({ kind }) => kind === "reasoning"));
+    if (forgetsReasoning) turn.entries.push({ kind: "forget_reasoning" });
+  }
+
+  function keepNewest(turns: Turn["history"]["turns"]): void {
+    dropped += history.turns.length - turns.length;
+    history.turns = turns;
+    history.leftOut = true;
+  }
+
+  function reduce({ limitTokens, sentTokens }: Pick<Diagnosis, "limitTokens" | "sentTokens">): boolean {
+    const size = measure(turn);
+    const hadHistory = history.turns.length > 0;
+    if (hadHistory)
+      keepNewest(
+        newestWithin(history.turns.slice(1), historyAllowance({ ...size, limitTokens, sentTokens, missedBefore })),
+      );
+    const limitBytes =
+      (limitTokens ?? Number.POSITIVE_INFINITY) / (sentTokens ? sentTokens / size.bytes : size.density);
+    const isTooLargeAlone = size.fixedBytes > limitBytes;
+    if (hadHistory && !isTooLargeAlone) return true;
+    const shrinks = shrinkResults(turn, isTooLargeAlone ? size.fixedBytes - limitBytes * 0.6 : size.fixedBytes / 2);
+    shrunkResults += shrinks;
+    if (hadHistory || shrinks) return true;
+    if (!history.summary) return false;
+    [history.summary, history.leftOut] = [undefined, true];
+    return true;
+  }
+
+  function fitTo(window: number): void {
+    const limitTokens = window - Math.min(turn.endpoint.maxOutputTokens ?? window / 8, window / 4);
+    while (measure(turn).tokens > limitTokens && reduce({ limitTokens }));
+    const { bytes, tokens } = measure(turn);
+    const sizes = `about ${grouped(tokens)} tokens, and the window of ${turn.model} is ${grouped(window)}`;
+    if (bytes / SPARSEST_BYTES_PER_TOKEN > window)
+      throw cannotFit({ errorClass: "too_large", detail: `it has ${sizes}` });
+    if (tokens > window) turn.notify("warning", `The request has ${sizes}. The server may cut it without saying so.`);
+  }
+
+  return {
+    beforeSending() {
+      if (history.hitBound)
+        keepNewest(history.turns.slice(Math.floor(history.turns.length * (1 - SHARE_KEPT_AT_BOUND))));
+      history.hitBound = false;
+      if (turn.fixedWindow) fitTo(turn.fixedWindow);
+      forgetReasoning();
+    },
+    afterRejection(numbers) {
+      if (numbers.limitTokens) turn.skip = { ...turn.skip, window: numbers.limitTokens, learnt: Date.now() };
+      const isSmaller = reduce(numbers);
+      missedBefore = numbers.sentTokens !== undefined;
+      forgetReasoning();
+      return isSmaller;
+    },
+    commit() {
+      if (!dropped && !shrunkResults) return;
+      const what = [
+        dropped && `left out ${count(dropped, "older turn")}`,
+        shrunkResults && `moved ${count(shrunkResults, "tool result")} to files`,
+      ];
+      turn.notify(
+        "trim",
+        `To fit the context of ${turn.model}, ${what.filter(Boolean).join(" and ")}. The log keeps everything.`,
+      );
+      if (dropped)
+        turn.skip = { ...turn.skip, turn: history.turns[0]?.id ?? turn.id, summary: history.summary?.offset };
+      if (turn.options.history !== false) writeSkip(turn.files.skip, turn.model, turn.skip);
+      if (forgetsReasoning) turn.log.append({ kind: "forget_reasoning" });
+    },
+  };
+}
+
+/** The error for a request that is too large with nothing left to take out. */
+export const cannotFit = (diagnosis: Diagnosis): ProviderError =>
+  new ProviderError(
+    `This turn does not fit the model's context, even with no earlier turns (${diagnosis.detail}). Send less, or use a model or server with a larger window.`,
+    diagnosis,
+  );
+
+/** Turns the oldest results of this turn into pointers until enough bytes are freed. Returns how many. */
+function shrinkResults(turn: Turn, bytesToFree: number): number {
+  let freed = 0;
+  let shrinks = 0;
+  const done = new Set(ofKind(turn.entries, "shrink").map(({ result }) => result));
+  for (const [position, result] of ofKind(withShrinks(turn.entries), "tool_result").entries()) {
+    if (freed >= bytesToFree || done.has(position) || bytesOf([result]) < SMALLEST_WORTH_SHRINKING) continue;
+    const output = pointerTo(result, turn.files.output);
+    turn.record({ kind: "shrink", result: position, output });
+    freed += bytesOf([result]) - output.length;
+    shrinks++;
+  }
+  return shrinks;
+}
+
+function pointerTo({ output }: ToolResultEntry, folder: string): string {
+  const bytes = Buffer.from(output);
+  const spill = openSpill(folder);
+  spill.write(bytes);
+  return fill(shrunk, { size: formatBytes(bytes.length), saved: ` ${savedNote(spill.close())}` });
+}

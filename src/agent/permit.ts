@@ -1,0 +1,142 @@
+/** From a call as the model wrote it to one that may run: validate, hooks, rules, approval. */
+import denied from "../../prompts/notes/denied.md?raw";
+import type { ToolCallEntry, ToolStatus } from "../core/entries.ts";
+import { messageOf } from "../core/errors.ts";
+import type { Approval, ApprovalRequest, FrontEnd } from "../core/events.ts";
+import type { Decision } from "../core/extension.ts";
+import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+import { redact } from "../core/secrets.ts";
+import { clip, fill } from "../core/text.ts";
+import { effectOf, type Tool } from "../core/tool.ts";
+import { judge, type Verdict } from "../policy/judge.ts";
+import { awaitForeign, beforeTool } from "./hooks.ts";
+import type { Turn } from "./state.ts";
+
+export interface ValidCall {
+  call: ToolCallEntry;
+  tool: Tool;
+  args: JsonObject;
+  /** A person has approved exactly these arguments. */
+  isApproved?: boolean;
+  isEdited?: boolean;
+}
+
+/** A call that will not run, and what the model is told. */
+export interface RefusedCall {
+  call: ToolCallEntry;
+  status: ToolStatus;
+  output: string;
+}
+
+export type CheckedCall = ValidCall | RefusedCall;
+
+/** A refusal that reads as a denial. */
+export const deny = (call: ToolCallEntry, reason: string): RefusedCall => ({
+  call,
+  status: "denied",
+  output: fill(denied, { reason: reason.replace(/(?<![.!?])$/, ".") }),
+});
+
+/** Validates a call and passes it by the hooks. A bad call is an error for the model, never for the turn. */
+export async function checkCall(
+  turn: Turn,
+  call: ToolCallEntry,
+  args: unknown = parseJson(call.arguments),
+): Promise<CheckedCall> {
+  const fault = (output: string): RefusedCall => ({ call, status: "error", output });
+  const tool = turn.tools.find(({ name }) => name === call.name);
+  if (!tool)
+    return fault(
+      `There is no tool "${clip(call.name, 80)}". The tools are: ${turn.tools.map(({ name }) => name).join(", ") || "none"}.`,
+    );
+  if (!isObject(args)) return fault(`The arguments must be one JSON object, and were: ${clip(call.arguments, 200)}`);
+  const { schemaFaults } = await import("../tools/json-schema.ts");
+  try {
+    // Many models write null for an argument that they mean to leave out.
+    const meant = schemaFaults(tool.parameters, args)
+      ? Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null))
+      : args;
+    const faults = meant === args ? "" : schemaFaults(tool.parameters, meant);
+    if (faults) return fault(`Wrong arguments for ${tool.name}. ${faults}`);
+    const hooked = await beforeTool(turn, { name: tool.name, arguments: meant });
+    if ("block" in hooked) return deny(call, hooked.block);
+    const afterHooks = hooked.arguments === meant ? "" : schemaFaults(tool.parameters, hooked.arguments);
+    return afterHooks
+      ? fault(`A hook gave ${tool.name} wrong arguments. ${afterHooks}`)
+      : { call, tool, args: hooked.arguments };
+  } catch (error) {
+    turn.signal.throwIfAborted();
+    return fault(`The schema of ${tool.name} cannot be used: ${messageOf(error)}`);
+  }
+}
+
+const STRICTNESS: Decision[] = ["allow", "ask", "deny"];
+
+/** The strictest answer of the rules and the policies, with this turn's restrictions and `--yes` applied. */
+export async function verdictOn(turn: Turn, { tool, args, isApproved }: ValidCall): Promise<Verdict> {
+  let verdict: Verdict;
+  try {
+    verdict = await judge(tool, args, turn.policy);
+    for (const policy of turn.policies) {
+      const call = { name: tool.name, arguments: structuredClone(args), effect: effectOf(tool) };
+      const answer = (await awaitForeign(turn, () => policy(call, turn.hookContext))) ?? "allow";
+      const { decision, reason = "A policy says so." } = typeof answer === "string" ? { decision: answer } : answer;
+      if (!STRICTNESS.includes(decision)) throw new Error(`a policy answered ${JSON.stringify(answer)}`);
+      if (STRICTNESS.indexOf(decision) >= Math.max(1, STRICTNESS.indexOf(verdict.decision)))
+        verdict = { decision, reason };
+    }
+  } catch (error) {
+    turn.signal.throwIfAborted();
+    return { decision: "deny", reason: `It could not be judged: ${messageOf(error)}` };
+  }
+  if (verdict.decision !== "ask") return verdict;
+  if ((turn.options.access ?? "all") !== "all")
+    return { decision: "deny", reason: `${verdict.reason} That needs approval, which this read-only turn cannot get.` };
+  return isApproved || turn.options.yes ? { decision: "allow", reason: "" } : verdict;
+}
+
+/** The change that a call would make; undefined if it is not that kind of call or is going to fail. */
+export const diffOf = async (turn: Turn, { tool, args }: ValidCall): Promise<string | undefined> =>
+  tool.diff?.(args, turn.folder).catch(() => undefined);
+
+/** The call if it may run now, asking the person where needed; otherwise its refusal. */
+export async function permit(turn: Turn, checked: CheckedCall): Promise<CheckedCall> {
+  if (!("tool" in checked)) return checked;
+  const { approve } = turn.front;
+  const decide = async (verdict: Verdict): Promise<CheckedCall> => {
+    if (verdict.decision !== "ask") return verdict.decision === "allow" ? checked : deny(checked.call, verdict.reason);
+    if (!approve) return deny(checked.call, `${verdict.reason} That needs approval, and nobody is there to give it.`);
+    const request = await approvalRequest(turn, checked, verdict);
+    const answer: Approval = await awaitForeign(turn, () => approve(request, turn.signal));
+    if (answer.approved === true) return checked;
+    return deny(checked.call, answer.reason ? `The user said no: ${answer.reason}` : "The user said no.");
+  };
+  const verdict = await verdictOn(turn, checked);
+  if (verdict.decision !== "ask" || !approve) return decide(verdict);
+  // While it waited its turn, an answer to another question may have allowed it.
+  return oneAtATime(approve, async () => decide(await verdictOn(turn, checked)));
+}
+
+const questions = new WeakMap<NonNullable<FrontEnd["approve"]>, Promise<unknown>>();
+
+/** Sub-agents run side by side, and a person answers one question at a time. */
+function oneAtATime<T>(person: NonNullable<FrontEnd["approve"]>, ask: () => Promise<T>): Promise<T> {
+  const answer = (questions.get(person) ?? Promise.resolve()).then(ask, ask);
+  questions.set(person, answer);
+  return answer;
+}
+
+async function approvalRequest(
+  turn: Turn,
+  valid: ValidCall,
+  { reason, rules = [] }: Verdict,
+): Promise<ApprovalRequest> {
+  const { tool, args } = valid;
+  const diff = await diffOf(turn, valid);
+  const subject = tool.subject?.(args);
+  const detail = diff || (subject && "command" in subject ? subject.command : JSON.stringify(args, null, 2));
+  return redact(
+    { name: tool.name, arguments: args, reason, detail, isDiff: Boolean(diff), rules, agent: turn.options.child?.id },
+    turn.secrets,
+  );
+}

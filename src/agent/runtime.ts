@@ -1,0 +1,66 @@
+/** What the turns of one process share: where things are, and what is worth keeping open between turns. */
+import { type LoadedConfig, loadConfig } from "../config/load.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { Environment } from "../core/tool.ts";
+import type { Connections } from "../providers/connections.ts";
+import { findPaths, type Paths } from "../store/paths.ts";
+import type { Children } from "../tools/reaper.ts";
+import type { Feature } from "./state.ts";
+
+export interface RuntimeOptions {
+  env: Environment;
+  folder: string;
+  configFile?: string;
+  /** Config given in code. */
+  config?: JsonObject;
+  features: Feature[];
+}
+
+interface Closable {
+  close(): unknown;
+}
+
+export interface Runtime {
+  env: Environment;
+  folder: string;
+  paths: Paths;
+  features: Feature[];
+  /** Rules that the person allowed for as long as this process lives. */
+  grants: string[];
+  loadConfig(flags?: JsonObject): Promise<LoadedConfig>;
+  connections(): Promise<Connections>;
+  children(): Promise<Children>;
+  /** The thing kept under a name. It is opened on first use, and closed with the runtime. */
+  keep<T extends Closable>(name: string, open: () => Promise<T>): Promise<T>;
+  close(): Promise<void>;
+}
+
+/** A runtime that has opened nothing yet. */
+export function newRuntime({ env, folder, configFile, config, features }: RuntimeOptions): Runtime {
+  const paths = findPaths(env, configFile);
+  const kept = new Map<string, Promise<Closable>>();
+
+  function keep<T extends Closable>(name: string, open: () => Promise<T>): Promise<T> {
+    if (!kept.has(name)) kept.set(name, open());
+    return kept.get(name) as Promise<T>;
+  }
+
+  return {
+    env,
+    folder,
+    paths,
+    features,
+    grants: [],
+    keep,
+    loadConfig: (flags) =>
+      loadConfig({ file: paths.configFile, fileRequired: Boolean(configFile), env, flags, code: config }),
+    connections: () =>
+      keep("connections", async () => (await import("../providers/connections.ts")).openConnections(env)),
+    children: () => keep("children", async () => (await import("../tools/reaper.ts")).watchChildren()),
+    async close() {
+      const opened = [...kept.values()];
+      kept.clear();
+      await Promise.allSettled(opened.map(async (thing) => (await thing).close()));
+    },
+  };
+}

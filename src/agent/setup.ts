@@ -1,0 +1,76 @@
+/** The part of a turn before the lock: any fault found here has sent and stored nothing. */
+import { statSync } from "node:fs";
+import { findEndpoint, modelId } from "../config/endpoint.ts";
+import { findSecrets } from "../config/secrets.ts";
+import type { Spent } from "../core/entries.ts";
+import { AgentError, attempt } from "../core/errors.ts";
+import type { AgentEvent, FrontEnd } from "../core/events.ts";
+import type { JsonObject } from "../core/json.ts";
+import { redact } from "../core/secrets.ts";
+import { noUsage } from "../core/usage.ts";
+import { blobsIn, blobsInMemory } from "../store/blobs.ts";
+import { realPath } from "../store/files.ts";
+import { checkName, sessionFiles } from "../store/paths.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Setup, TurnOptions } from "./state.ts";
+
+/** A turn's options as the top layer of the config. */
+export const configFlags = ({ model, thinking, session, maxSteps }: TurnOptions): JsonObject => ({
+  model,
+  thinking,
+  session,
+  limits: maxSteps === undefined ? undefined : { max_steps: maxSteps },
+});
+
+/** A turn that has spent nothing. */
+export const nothingSpent = (): Spent => ({ steps: 0, seconds: 0, usage: noUsage() });
+
+/** Loads the config afresh and settles the model, the session and the folder. */
+export async function setUp(
+  runtime: Runtime,
+  options: TurnOptions,
+  front: FrontEnd,
+  spent = nothingSpent(),
+): Promise<Setup> {
+  const loaded = await runtime.loadConfig(configFlags(options));
+  const { config, standingModel } = loaded;
+  const endpoint = findEndpoint(loaded, runtime.env);
+  const standing = options.model ? attempt(() => findEndpoint(loaded, runtime.env, standingModel ?? "")) : endpoint;
+  const files = options.child?.files ?? sessionFiles(runtime.paths, config.session);
+  const folder = realPath(options.folder ?? runtime.folder);
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new AgentError("usage", `The working folder ${folder} does not exist. Create it, or work in another.`);
+  }
+  if (options.memory !== undefined) checkName(options.memory, "a memory scope");
+  const secrets = findSecrets(config, runtime.env);
+  const agent = options.child && { agent: options.child.id };
+  const emit = (event: AgentEvent): void => front.onEvent?.({ ...redact(event, secrets), ...agent });
+  return {
+    runtime,
+    options,
+    front,
+    config,
+    endpoint,
+    model: modelId(endpoint),
+    isStandingModel: standing !== undefined && modelId(standing) === modelId(endpoint),
+    session: config.session,
+    files,
+    folder,
+    secrets,
+    blobs: options.history === false ? blobsInMemory() : blobsIn(files.blobs),
+    signal: front.signal ?? new AbortController().signal,
+    spent,
+    emit,
+    notify: (topic, text) => emit({ type: "notice", topic, text }),
+  };
+}
+
+/** Asks the server for what the config leaves to it: the model's name, and the window of one that truncates silently. */
+export async function askServer(setup: Setup): Promise<Setup> {
+  if (setup.endpoint.model && (setup.endpoint.dialect !== "ollama" || setup.endpoint.contextTokens)) return setup;
+  const { reportedWindow, withModel } = await import("../providers/models.ts");
+  const line = { connections: await setup.runtime.connections(), signal: setup.signal };
+  const endpoint = await withModel(setup.endpoint, line);
+  if (endpoint.dialect === "ollama") endpoint.contextTokens ??= await reportedWindow(endpoint, line);
+  return { ...setup, endpoint, model: modelId(endpoint) };
+}

@@ -1,0 +1,77 @@
+/** Wires a turn together: its tools, its system prompt, its hooks and what the rules need to know. */
+import { dirname } from "node:path";
+import systemPrompt from "../../prompts/system.md?raw";
+import { ofKind } from "../core/entries.ts";
+import { AgentError } from "../core/errors.ts";
+import { localDay } from "../core/format.ts";
+import { fill, paragraphs } from "../core/text.ts";
+import { type Effect, effectOf, type Tool } from "../core/tool.ts";
+import type { Places } from "../policy/places.ts";
+import { isInside, realPath } from "../store/files.ts";
+import { editFile, writeFile } from "../tools/change-file.ts";
+import { readFile } from "../tools/read-file.ts";
+import { searchFiles } from "../tools/search-files.ts";
+import { shellTool } from "../tools/shell.ts";
+import type { Feature, Toolkit, Turn, TurnOptions } from "./state.ts";
+
+const OFFERED: Record<NonNullable<TurnOptions["access"]>, Effect[]> = {
+  all: ["read", "write", "external", "internal"],
+  look: ["read", "internal"],
+  read: ["read"],
+  none: [],
+};
+
+/** The tools that every turn starts with. */
+export const basicTools: Feature = ({ runtime }) => ({
+  tools: [readFile, searchFiles, writeFile, editFile, shellTool(runtime.children)],
+});
+
+/** Asks each feature what it adds, in order, and keeps the tools that the turn may offer. */
+export async function gatherToolkit(turn: Turn): Promise<Toolkit> {
+  const { runtime, options, config, folder } = turn;
+  const added = (await Promise.all(runtime.features.map((feature) => feature(turn)))).flatMap((each) => each ?? []);
+  const allTools = added.flatMap(({ tools }) => tools ?? []);
+  const twin = allTools.find((tool, index) => allTools.findIndex(({ name }) => name === tool.name) < index);
+  if (twin) throw new AgentError("usage", `Two tools are named ${twin.name}. Rename the one that you added.`);
+  const isOffered = (tool: Tool): boolean =>
+    OFFERED[options.access ?? "all"].includes(effectOf(tool)) && (options.child?.tools.includes(tool.name) ?? true);
+
+  const sections: Record<string, string> = Object.assign(
+    { "system prompt": paragraphs(builtInPrompt(turn), config.system_prompt.trim(), options.system?.trim()) },
+    ...added.map((each) => each.sections),
+  );
+  return {
+    sections,
+    system: paragraphs(...Object.values(sections)),
+    tools: allTools.filter(isOffered),
+    hooks: added.flatMap(({ hooks }) => hooks ?? []),
+    policies: added.flatMap(({ policies }) => policies ?? []),
+    policy: {
+      folder,
+      places: placesOf(
+        turn,
+        added.flatMap(({ readable }) => readable ?? []),
+      ),
+    },
+  };
+}
+
+/** The date is that of the first turn shown, so that the prompt does not change at midnight. */
+function builtInPrompt({ history, folder }: Turn): string {
+  const first = ofKind(history.turns[0]?.entries ?? [], "user")[0];
+  return fill(systemPrompt, {
+    folder,
+    platform: process.platform,
+    date: localDay(first?.time) || localDay(Date.now()),
+  });
+}
+
+function placesOf({ runtime: { paths }, folder, files }: Turn, readable: string[]): Places {
+  const isTooWide = dirname(folder) === folder || isInside(realPath(paths.home), folder);
+  return {
+    workingFolder: isTooWide ? undefined : folder,
+    open: [realPath(files.output), ...readable],
+    own: [paths.configFile, paths.state].map(realPath),
+    extensions: [],
+  };
+}

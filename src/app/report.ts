@@ -1,0 +1,18 @@
+import type { Runtime } from "../agent/runtime.ts";
+import type { TurnOptions } from "../agent/state.ts";
+import type { FrontEnd } from "../core/events.ts";
+
+/** What a command has to say, for a program and for a person. The CLI and the chat show the same one. */
+export interface Report {
+  data: unknown;
+  text: string;
+  /** The command found a fault, so it exits with 1. */
+  isFault?: boolean;
+}
+
+/** Who gives a command, and in which session. */
+export interface Caller {
+  runtime: Runtime;
+  options: TurnOptions;
+  front: FrontEnd;
+}

@@ -1,0 +1,49 @@
+import { fstatSync } from "node:fs";
+import type { Question } from "../agent/message.ts";
+import { runTurn } from "../agent/turn.ts";
+import type { Caller } from "../app/report.ts";
+import { attempt } from "../core/errors.ts";
+import { noUsage } from "../core/usage.ts";
+import type { Flags } from "./flags.ts";
+import { runAsTurn, withCaller } from "./run.ts";
+
+const STDIN_HINT_MS = 3000;
+
+/** `agent ask`. */
+export async function ask(words: string[], flags: Flags): Promise<void> {
+  const question: Question = {
+    text: words.join(" "),
+    files: flags.file,
+    input: flags.stdin && isPiped() ? pipedInput() : undefined,
+  };
+  if (flags.dryRun) return withCaller(flags, (caller) => printRequest(caller, question, flags));
+  return runAsTurn(flags, ({ runtime, options, front }) => runTurn(runtime, question, options, front));
+}
+
+/** A terminal and /dev/null are both character devices, and neither is input. */
+const isPiped = (): boolean => attempt(() => fstatSync(0).isCharacterDevice()) === false;
+
+async function* pipedInput(): AsyncGenerator<Uint8Array> {
+  const hint = setTimeout(() => {
+    process.stderr.write("agent: Waiting for input on stdin. If there is none, use --no-stdin.\n");
+  }, STDIN_HINT_MS);
+  try {
+    for await (const chunk of process.stdin) {
+      clearTimeout(hint);
+      yield chunk;
+    }
+  } finally {
+    clearTimeout(hint);
+  }
+}
+
+async function printRequest({ runtime, options, front }: Caller, question: Question, flags: Flags): Promise<void> {
+  const { previewRequest } = await import("../agent/preview.ts");
+  const { url, body } = await previewRequest(runtime, question, options, front);
+  if (flags.json) {
+    process.stdout.write(`${JSON.stringify({ type: "request", url, body: JSON.parse(body) })}\n`);
+    return front.onEvent?.({ type: "result", status: "completed", text: "", usage: noUsage() });
+  }
+  if (!flags.quiet) process.stderr.write(`POST ${url}\n`);
+  process.stdout.write(`${process.stdout.isTTY ? JSON.stringify(JSON.parse(body), null, 2) : body}\n`);
+}

@@ -1,0 +1,127 @@
+/** Turns a model's name into all that is needed to reach it. A key is only ever paired with its own provider. */
+import { AgentError, attempt } from "../core/errors.ts";
+import type { JsonObject } from "../core/json.ts";
+import { suggest } from "../core/spelling.ts";
+import type { Environment } from "../core/tool.ts";
+import { BUILT_IN_PROVIDERS, makersBaseUrl } from "./built-in-providers.ts";
+import type { LoadedConfig } from "./load.ts";
+import type { Config, Price, ProtocolName } from "./schema.ts";
+
+export const DEMO = "demo";
+
+export interface Endpoint {
+  provider: string;
+  /** "" where the server must be asked which model it has. */
+  model: string;
+  /** The built-in provider whose habits the server has, or "" for an unknown server. */
+  dialect: string;
+  protocol: ProtocolName;
+  baseUrl: string;
+  apiKey?: string;
+  /** Where the key is set, for error messages. */
+  keySource: string;
+  headers: Record<string, string>;
+  body: JsonObject;
+  contextTokens?: number;
+  maxOutputTokens?: number;
+  prices: Record<string, Price>;
+  caching: boolean;
+  timeoutMs: number;
+}
+
+/** "provider/model", as the log and the screen show it. */
+export const modelId = ({ provider, model }: Endpoint): string => (provider === DEMO ? DEMO : `${provider}/${model}`);
+
+export const NO_MODEL = `No model is set up. Set a key, such as ANTHROPIC_API_KEY or OPENAI_API_KEY, and run this again,
+or use a local server: agent ask --model ollama "hello" (or llamacpp, lmstudio, or AGENT_BASE_URL=http://HOST/v1),
+or try it with no model at all: agent ask --model demo "hello"`;
+
+/** The endpoint for a model's name, or for the configured model. Throws a usage error if it cannot be used. */
+export function findEndpoint(loaded: LoadedConfig, env: Environment, name = loaded.config.model): Endpoint {
+  const { config, standingModel } = loaded;
+  const [written = "", ...rest] = (name ?? "").trim().split("/");
+  const named = providerCalled(written, config);
+  if (named) return endpointOf(named, rest.join("/"), config, env);
+  const current = providerCalled(standingModel?.split("/")[0] ?? "", config) ?? defaultProvider(config, env);
+  if (rest.length) {
+    const hint = current ? ` For a model with a slash in its name, write ${current}/${name}.` : "";
+    throw new AgentError("usage", `"${written}" is not a provider. ${suggest(written, providerNames(config))}${hint}`);
+  }
+  if (!current || (current === DEMO && written)) throw new AgentError("usage", NO_MODEL);
+  return endpointOf(current, written, config, env);
+}
+
+const providerNames = (config: Config): string[] => [
+  ...Object.keys(config.providers),
+  ...Object.keys(BUILT_IN_PROVIDERS),
+  DEMO,
+];
+const plain = (name: string): string => name.toLowerCase().replace(/[ ._-]/g, "");
+
+function providerCalled(written: string, config: Config): string | undefined {
+  const names = providerNames(config);
+  return names.includes(written) ? written : names.find((name) => plain(name) === plain(written));
+}
+
+/** The provider that holds when no model names one. */
+export function defaultProvider(config: Config, env: Environment): string | undefined {
+  if (env.AGENT_BASE_URL) return "custom";
+  const withKey = Object.entries(BUILT_IN_PROVIDERS).find(
+    ([, { keyVariable, model }]) => model && env[keyVariable ?? ""],
+  );
+  return withKey?.[0] ?? Object.keys(config.providers)[0];
+}
+
+function endpointOf(provider: string, model: string, config: Config, env: Environment): Endpoint {
+  const builtIn = Object.hasOwn(BUILT_IN_PROVIDERS, plain(provider)) ? BUILT_IN_PROVIDERS[plain(provider)] : undefined;
+  const own = config.providers[provider];
+  const baseUrl =
+    provider === DEMO
+      ? ""
+      : checkUrl(provider, makersBaseUrl(plain(provider), env) ?? own?.base_url ?? builtIn?.baseUrl);
+  const keyVariable = builtIn?.keyVariable ?? (provider === "custom" ? "AGENT_API_KEY" : undefined);
+  const keySource =
+    keyVariable && (!own?.api_key || provider === "custom") ? keyVariable : `providers.${provider}.api_key`;
+  const apiKey = (own?.api_key || env[keyVariable ?? ""])?.trim() || undefined;
+  if (!apiKey && builtIn?.keyVariable && baseUrl === builtIn.baseUrl) {
+    throw new AgentError("usage", `There is no key for ${provider}. Set ${keySource}, or choose another --model.`);
+  }
+  if (apiKey && /[^\x20-\x7e]/.test(apiKey)) {
+    throw new AgentError(
+      "usage",
+      `${keySource} holds a line break or another character that no key has. Copy the key again.`,
+    );
+  }
+  const sameHost = Object.entries(BUILT_IN_PROVIDERS).find(
+    ([, known]) => known.keyVariable && known.baseUrl === baseUrl,
+  );
+  return {
+    provider,
+    model: model || builtIn?.model || (provider === DEMO ? DEMO : ""),
+    dialect: builtIn ? plain(provider) : (sameHost?.[0] ?? ""),
+    protocol: own?.protocol ?? builtIn?.protocol ?? sameHost?.[1].protocol ?? "chat",
+    baseUrl,
+    apiKey,
+    keySource,
+    headers: { ...own?.headers },
+    body: structuredClone(own?.body ?? {}),
+    contextTokens: own?.context_tokens,
+    maxOutputTokens: own?.max_output_tokens,
+    prices: own?.prices ?? {},
+    caching: config.prompt_caching,
+    timeoutMs: config.limits.request_timeout_seconds * 1000,
+  };
+}
+
+function checkUrl(provider: string, url: string | undefined): string {
+  if (!url)
+    throw new AgentError(
+      "usage",
+      `The provider ${provider} has no address. Set providers.${provider}.base_url in config.yaml.`,
+    );
+  if (/^https?:$/.test(attempt(() => new URL(url).protocol) ?? "")) return url.trim().replace(/\/+$/, "");
+  throw new AgentError(
+    "usage",
+    `The address of ${provider}, "${url}", is not a URL. Write it like http://127.0.0.1:8000/v1.`,
+  );
+}

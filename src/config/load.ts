@@ -1,0 +1,156 @@
+/** Builds the config from its layers: defaults < file < environment < code < the options of one turn. */
+import { AgentError } from "../core/errors.ts";
+import { asObject, isObject, type JsonObject, mapStrings } from "../core/json.ts";
+import type { Environment } from "../core/tool.ts";
+import { readText } from "../store/files.ts";
+import { type Config, configSchema } from "./schema.ts";
+import { validate } from "./validate.ts";
+
+export interface ConfigSources {
+  file: string;
+  /** The file was named on purpose, so its absence is an error. */
+  fileRequired?: boolean;
+  env: Environment;
+  /** The options of one turn: flags of the command, or arguments in the library. */
+  flags?: JsonObject;
+  code?: JsonObject;
+}
+
+export interface LoadedConfig {
+  config: Config;
+  /** Where the value at a path comes from: "file:line", a variable, a flag, "code" or "default". */
+  sourceOf(path: readonly string[]): string;
+  /** The model that holds when no flag names one. */
+  standingModel?: string;
+}
+
+interface Layer {
+  value: unknown;
+  locate(path: readonly string[]): string;
+}
+
+const VARIABLES: Record<string, string[]> = {
+  AGENT_MODEL: ["model"],
+  AGENT_THINKING: ["thinking"],
+  AGENT_SESSION: ["session"],
+  AGENT_BASE_URL: ["providers", "custom", "base_url"],
+  AGENT_API_KEY: ["providers", "custom", "api_key"],
+  AGENT_PROTOCOL: ["providers", "custom", "protocol"],
+};
+
+/** Reads the config afresh. Any fault in it is a usage error; it never falls back to defaults. */
+export async function loadConfig(sources: ConfigSources): Promise<LoadedConfig> {
+  const file = await fileLayer(sources);
+  const { value, unset } = expandVariables(file.value, sources.env);
+  const standing: Layer[] = [{ ...file, value }, ...environmentLayers(sources.env)];
+  const code: Layer = { value: sources.code ?? {}, locate: () => "code" };
+  const flags: Layer = { value: sources.flags ?? {}, locate: (path) => `--${path.at(-1)?.replaceAll("_", "-")}` };
+  const layers = [...standing, code, flags];
+
+  const layerOf = (path: readonly string[]): Layer | undefined =>
+    layers.findLast((layer) => valueAt(layer.value, path) !== undefined);
+  const missing = unset.filter(({ path }) => layerOf(path) === layers[0]);
+  const complaint = ({ path, variable }: Unset): string =>
+    `${file.locate(path)}: ${path.join(".")} needs the environment variable ${variable}, which is not set.`;
+
+  const config = validate(configSchema, mergeAll(layers), (path, problem) => {
+    const cause = missing.find((entry) => entry.path.join().toLowerCase() === path.join().toLowerCase());
+    return cause
+      ? complaint(cause)
+      : `${(layerOf(path) ?? layerOf(path.slice(0, -1)) ?? file).locate(path)}: ${problem}`;
+  });
+  for (const entry of missing) failOnUse(config, entry.path, complaint(entry));
+
+  const standingModel = valueAt(mergeAll([...standing, code]), ["model"]);
+  return {
+    config,
+    sourceOf: (path) => layerOf(path)?.locate(path) ?? "default",
+    standingModel: standingModel ? String(standingModel) : undefined,
+  };
+}
+
+async function fileLayer({ file, fileRequired }: ConfigSources): Promise<Layer> {
+  const source = readText(file);
+  if (source === undefined && fileRequired) {
+    throw new AgentError(
+      "usage",
+      `${file} does not exist. Check the path, or create it: agent config init --config ${file}`,
+    );
+  }
+  if (!source) return { value: {}, locate: () => file };
+  const layer = (await import("./yaml.ts")).parseYaml(source, file);
+  if (isObject(layer.value)) return layer;
+  throw new AgentError("usage", `${file}:1: the config must be key: value lines, such as "model: demo".`);
+}
+
+function environmentLayers(env: Environment): Layer[] {
+  return Object.entries(VARIABLES)
+    .filter(([variable]) => env[variable])
+    .map(([variable, path]) => ({
+      value: path.reduceRight<unknown>((inner, key) => ({ [key]: inner }), env[variable]),
+      locate: () => variable,
+    }));
+}
+
+interface Unset {
+  path: string[];
+  variable: string;
+}
+
+function expandVariables(written: unknown, env: Environment): { value: unknown; unset: Unset[] } {
+  const unset: Unset[] = [];
+  const value = mapStrings(written, (text, path) =>
+    text.replace(/\$\$\{|\$\{(\w+)\}/g, (match, variable?: string) => {
+      if (variable === undefined) return "${";
+      if (env[variable] === undefined) unset.push({ path, variable });
+      return env[variable] ?? match;
+    }),
+  );
+  return { value, unset };
+}
+
+/** A variable is needed only once its value is used, so the error waits in a getter. */
+function failOnUse(config: Config, path: string[], message: string): void {
+  let holder: unknown = config;
+  for (const [index, step] of path.entries()) {
+    const key = keyIn(holder, step);
+    const inner = Object.getOwnPropertyDescriptor(holder, key)?.value;
+    if (index < path.length - 1 && typeof inner === "object" && inner) {
+      holder = inner;
+      continue;
+    }
+    Object.defineProperty(holder, key, {
+      enumerable: true,
+      configurable: true,
+      get() {
+        throw new AgentError("usage", message);
+      },
+    });
+    return;
+  }
+}
+
+/** The key as a map spells it. */
+function keyIn(map: unknown, key: string): string {
+  const keys = Object.keys(asObject(map));
+  return keys.includes(key) ? key : (keys.find((other) => other.toLowerCase() === key.toLowerCase()) ?? key);
+}
+
+function valueAt(value: unknown, path: readonly string[]): unknown {
+  return path.reduce(
+    (inner, key) => (Array.isArray(inner) ? inner[Number(key)] : asObject(inner)[keyIn(inner, key)]),
+    value,
+  );
+}
+
+const mergeAll = (layers: Layer[]): unknown => layers.map((layer) => layer.value).reduce(merge);
+
+function merge(under: unknown, over: unknown): unknown {
+  if (!isObject(under) || !isObject(over)) return over === undefined ? under : over;
+  const merged = { ...under };
+  for (const [key, value] of Object.entries(over)) {
+    const spelt = keyIn(under, key);
+    merged[spelt] = merge(under[spelt], value);
+  }
+  return merged;
+}

@@ -1,0 +1,46 @@
+/** Every key of config.yaml, with its default. config.example.yaml is the same list for people. */
+import * as v from "valibot";
+import { THINKING_LEVELS } from "../core/thinking.ts";
+import { amount, choice, filledText, flag, mapOf, orEmpty, seconds, section, text, whole } from "./fields.ts";
+
+export const PROTOCOLS = ["chat", "responses", "anthropic"] as const;
+export type ProtocolName = (typeof PROTOCOLS)[number];
+
+export const thinkingLevel = choice(THINKING_LEVELS);
+
+const price = section({ input: amount, cached: v.optional(amount), output: amount });
+
+const provider = section({
+  protocol: v.optional(choice(PROTOCOLS)),
+  base_url: v.optional(filledText),
+  api_key: v.optional(text),
+  headers: mapOf(text),
+  body: mapOf(v.unknown()),
+  context_tokens: v.optional(whole(256)),
+  max_output_tokens: v.optional(whole(16)),
+  prices: mapOf(price),
+});
+
+const limits = section({
+  max_steps: v.optional(whole(), 50),
+  max_tokens: v.optional(whole()),
+  max_tokens_per_day: v.optional(whole()),
+  max_run_seconds: v.optional(seconds),
+  request_timeout_seconds: v.optional(seconds, 600),
+  lock_timeout_seconds: v.optional(seconds, 600),
+  tool_output_bytes: v.optional(v.pipe(whole(256), v.maxValue(16 * 1024 * 1024, "must be at most 16777216.")), 32_768),
+});
+
+export const configSchema = section({
+  model: v.optional(text),
+  thinking: v.optional(thinkingLevel),
+  session: v.optional(filledText, "default"),
+  system_prompt: v.optional(text, ""),
+  prompt_caching: v.optional(flag, true),
+  providers: mapOf(orEmpty(provider)),
+  limits: v.optional(limits, {}),
+});
+
+export type Config = v.InferOutput<typeof configSchema>;
+export type ProviderConfig = Config["providers"][string];
+export type Price = v.InferOutput<typeof price>;

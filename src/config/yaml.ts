@@ -1,0 +1,37 @@
+/** Reads a YAML file that a person wrote, and can say on which line a value stands. */
+import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
+import { AgentError, messageOf } from "../core/errors.ts";
+
+export interface YamlSource {
+  value: unknown;
+  /** "name:line" for the value at a path, or for the nearest one that exists. */
+  locate(path: readonly string[]): string;
+}
+
+/** Parses YAML, or throws a usage error that names the line. */
+export function parseYaml(source: string, name: string): YamlSource {
+  const lineCounter = new LineCounter();
+  const document = parseDocument(source, { lineCounter, prettyErrors: false, merge: true, logLevel: "silent" });
+  const place = (offset: number): string => `${name}:${lineCounter.linePos(offset).line}`;
+  const [error] = document.errors;
+  if (error) throw new AgentError("usage", `${place(error.pos[0])}: this is not valid YAML: ${error.message}.`);
+
+  function locate(path: readonly string[]): string {
+    let node: unknown = document.contents;
+    let offset = 0;
+    for (const step of path) {
+      const isStep = (key: unknown): boolean => isScalar(key) && `${key.value}`.toLowerCase() === step.toLowerCase();
+      const pair = isMap(node) ? node.items.find(({ key }) => isStep(key)) : undefined;
+      node = isSeq(node) ? node.items[Number(step)] : pair?.value;
+      const marker = pair?.key ?? node;
+      if (isNode(marker)) offset = marker.range?.[0] ?? offset;
+    }
+    return place(offset);
+  }
+
+  try {
+    return { value: document.toJS() ?? {}, locate };
+  } catch (cause) {
+    throw new AgentError("usage", `${name}: this is not valid YAML: ${messageOf(cause)}.`);
+  }
+}

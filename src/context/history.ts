@@ -1,0 +1,81 @@
+/** Decides which earlier turns the model is shown, reading the log no further back than that. */
+import { statSync } from "node:fs";
+import { type Entry, ofKind } from "../core/entries.ts";
+import { entryAt, type ReadTurn, turnsBackward } from "../store/log-reader.ts";
+import type { Skip } from "../store/skip.ts";
+
+export const HISTORY_BYTES = 4 * 1024 * 1024;
+const SUMMARY_LINE_BYTES = 256 * 1024;
+
+export interface History {
+  /** Oldest first. */
+  turns: ReadTurn[];
+  summary?: { text: string; offset?: number };
+  /** Older turns exist that neither `turns` nor the summary covers. */
+  leftOut: boolean;
+  /** Reading stopped at the byte bound, and not at a recorded start. */
+  hitBound: boolean;
+  /** The newest turn in the log, also if it is excluded. */
+  last?: ReadTurn;
+  /** The offsets of damaged lines that no warning has named yet. */
+  damaged: number[];
+}
+
+/** The history of a turn that has none. */
+export const noHistory = (): History => ({ turns: [], leftOut: false, hitBound: false, damaged: [] });
+
+/** The turns since the last `new`, summary or skip, less those that a marker excludes. */
+export function readHistory(log: string, skip: Skip, maxBytes = HISTORY_BYTES): History {
+  const history = noHistory();
+  const excluded = new Set<string>();
+  const warnedOf = new Set<number>();
+  let firstKept: string | undefined;
+
+  /** Takes in one turn, and says whether older ones are wanted. */
+  function take(turn: ReadTurn): boolean {
+    history.last ??= turn;
+    for (const offset of ofKind(turn.entries, "damage").flatMap(({ offsets }) => offsets)) warnedOf.add(offset);
+    for (const offset of turn.damaged) if (!warnedOf.has(offset)) history.damaged.push(offset);
+    for (const entry of turn.entries.toReversed()) {
+      if (entry.kind === "exclude") excluded.add(entry.turn);
+      if (entry.kind === "new") return false;
+      if (entry.kind !== "summary" || history.summary) continue;
+      history.summary = { text: entry.text, offset: turn.summaryOffset };
+      firstKept = entry.before;
+      if (!firstKept) return false;
+    }
+    if (turn.id && !excluded.has(turn.id)) history.turns.push({ ...turn, entries: withShrinks(turn.entries) });
+    if (turn.id === firstKept) return false;
+    if (turn.id !== skip.turn) return true;
+    history.leftOut = true;
+    history.summary ??= summaryAt(log, skip.summary);
+    return false;
+  }
+
+  let wantsMore = true;
+  for (const turn of turnsBackward(log, { maxBytes })) {
+    wantsMore = take(turn);
+    if (!wantsMore) break;
+  }
+  history.hitBound = wantsMore && (statSync(log, { throwIfNoEntry: false })?.size ?? 0) > maxBytes;
+  history.leftOut ||= history.hitBound;
+  history.turns.reverse();
+  return history;
+}
+
+function summaryAt(log: string, offset: number | undefined): History["summary"] {
+  const entry = offset === undefined ? undefined : entryAt(log, offset, SUMMARY_LINE_BYTES);
+  return entry?.kind === "summary" ? { text: entry.text, offset } : undefined;
+}
+
+/** A turn's entries, with a pointer in the place of each result that a `shrink` entry names by its position. */
+export function withShrinks(entries: Entry[]): Entry[] {
+  const shrinks = ofKind(entries, "shrink");
+  if (!shrinks.length) return entries;
+  const pointers = new Map(shrinks.map(({ result, output }) => [result, output]));
+  let position = 0;
+  return entries.map((entry) => {
+    const output = entry.kind === "tool_result" ? pointers.get(position++) : undefined;
+    return entry.kind === "tool_result" && output ? { ...entry, output, images: undefined } : entry;
+  });
+}

@@ -1,0 +1,113 @@
+/** Makes the messages of a request from log entries. Whatever the entries hold, every server accepts the result. */
+import goOn from "../../prompts/notes/continue.md?raw";
+import type { Entry, ImageRef, ReplyPart, ToolCallEntry } from "../core/entries.ts";
+import { localDay } from "../core/format.ts";
+import { isObject, parseJson, sendableJson } from "../core/json.ts";
+import type { Image, Message } from "../core/model.ts";
+import { fill, fingerprint, paragraphs } from "../core/text.ts";
+import { type Round, standIns, toSteps } from "./rounds.ts";
+
+export interface Audience {
+  model: string;
+  protocol: string;
+  dialect: string;
+  /** The image, or undefined if it is gone or the model cannot see. */
+  loadImage(image: ImageRef): Image | undefined;
+}
+
+/** The messages for these entries. `preface` opens the first one. The same entries always give the same bytes. */
+export function toMessages(entries: readonly Entry[], audience: Audience, preface = ""): Message[] {
+  const messages: Message[] = [];
+  const wireId = uniqueIds(audience.dialect);
+  let day: string | undefined;
+
+  function tell(text: string, images: Image[] = []): void {
+    const previous = messages.at(-1);
+    // Some chat templates refuse two user messages in a row.
+    if (previous?.role !== "user") messages.push({ role: "user", text, images });
+    else Object.assign(previous, { text: paragraphs(previous.text, text), images: [...previous.images, ...images] });
+  }
+
+  if (preface) tell(preface);
+  for (const step of toSteps(withoutStaleReasoning(entries, audience))) {
+    if (step.kind === "round") {
+      messages.push(...roundMessages(step, audience, wireId));
+      continue;
+    }
+    const stepDay = step.kind === "user" ? localDay(step.time) : "";
+    const dateLine = day !== undefined && stepDay && stepDay !== day && `[Date: ${stepDay}]`;
+    day = stepDay || day;
+    const { text, images } = withImages(
+      step.text.trim() ? step.text : "(empty)",
+      step.kind === "user" ? step.images : [],
+      audience,
+    );
+    tell(paragraphs(dateLine, text), images);
+  }
+  if (messages.at(-1)?.role === "assistant") tell(fill(goOn));
+  return messages;
+}
+
+/** Reasoning goes only to the model that made it, and only while all that came before it is unchanged. */
+function withoutStaleReasoning(entries: readonly Entry[], { model, protocol }: Audience): Entry[] {
+  const cut = entries.findLastIndex(({ kind }) => kind === "forget_reasoning" || kind === "summary");
+  return entries.flatMap((entry, index) => {
+    if (entry.kind !== "reasoning" && entry.kind !== "assistant" && entry.kind !== "tool_call") return entry;
+    if (index > cut && entry.model === model && entry.protocol === protocol) return entry;
+    if (entry.kind === "reasoning") return [];
+    return entry.native ? { ...entry, native: undefined } : entry;
+  });
+}
+
+function roundMessages(round: Round, audience: Audience, wireId: (id: string) => string): Message[] {
+  const said = round.parts.filter((part) => part.kind !== "assistant" || part.text.trim());
+  const firstCall = said.findIndex(({ kind }) => kind === "tool_call");
+  if (firstCall >= 0 && said.findLastIndex(({ kind }) => kind === "assistant") > firstCall) {
+    said.sort((a, b) => Number(a.kind === "tool_call") - Number(b.kind === "tool_call"));
+  }
+  while (said.at(-1)?.kind === "reasoning") said.pop();
+  if (!said.length) return [];
+
+  const ids = round.calls.map(({ call }) => wireId(call.id));
+  let next = 0;
+  const parts = said.map((part): ReplyPart => (part.kind === "tool_call" ? validCall(part, ids[next++] ?? "") : part));
+  const missing = standIns(round);
+  const results = round.calls.map(({ result = missing.shift() }, index) => {
+    const { text, images } = withImages(
+      result?.output.trim() ? result.output : "(no output)",
+      result?.images,
+      audience,
+    );
+    return { id: ids[index] ?? "", output: text, images, isError: (result?.status ?? "ok") !== "ok" };
+  });
+  return results.length
+    ? [
+        { role: "assistant", parts },
+        { role: "tool", results },
+      ]
+    : [{ role: "assistant", parts }];
+}
+
+const validCall = (call: ToolCallEntry, id: string): ToolCallEntry => ({
+  ...call,
+  id,
+  name: call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed",
+  arguments: isObject(parseJson(call.arguments)) ? sendableJson(call.arguments.toWellFormed()) : "{}",
+});
+
+function withImages(text: string, refs: ImageRef[] | undefined, audience: Audience): { text: string; images: Image[] } {
+  const images = (refs ?? []).flatMap((ref) => audience.loadImage(ref) ?? []);
+  return { text: paragraphs(text, images.length < (refs?.length ?? 0) && "[An image here cannot be shown.]"), images };
+}
+
+/** Keeps an id that the server can take and has not seen; any other gets a stable one that suits every server. */
+function uniqueIds(dialect: string): (id: string) => string {
+  const acceptable = dialect === "mistral" ? /^[a-zA-Z0-9]{9}$/ : /^[\w-]{1,40}$/;
+  const used = new Set<string>();
+  return (original) => {
+    let id = original;
+    while (!acceptable.test(id) || used.has(id)) id = fingerprint(`${id} ${used.size}`);
+    used.add(id);
+    return id;
+  };
+}

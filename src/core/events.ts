@@ -1,0 +1,61 @@
+/** What a turn tells its front end. One union serves the chat, `--json` and the library. */
+import type { PendingCall, Phase, ToolStatus } from "./entries.ts";
+import type { ErrorKind } from "./errors.ts";
+import type { JsonObject } from "./json.ts";
+import type { Delta } from "./model.ts";
+import type { Usage } from "./usage.ts";
+
+export type Status = "completed" | "failed" | "awaiting_approval" | "limit_reached" | "busy" | "interrupted";
+
+export interface TurnResult {
+  status: Status;
+  text: string;
+  usage: Usage;
+  /** Why the turn did not complete. `transient` is set where trying later may work. */
+  error?: { kind: ErrorKind; message: string; transient?: boolean };
+  /** The calls that wait, with `awaiting_approval`. No `id` means that there is no log to resume from. */
+  pause?: { id?: string; calls: PendingCall[] };
+}
+
+export type NoticeTopic = "lock" | "retry" | "trim" | "compaction" | "repair" | "memory" | "input" | "warning";
+
+export type AgentEvent = (
+  | { type: "turn_start"; turn: string; session: string; model: string }
+  | Delta
+  /** The deltas since the last `message` are void: their request failed. */
+  | { type: "discard" }
+  | { type: "message"; text: string; phase: Phase }
+  | { type: "tool_call"; id: string; name: string; arguments: string }
+  | { type: "tool_progress"; id: string; tail: string }
+  | { type: "tool_result"; id: string; name: string; status: ToolStatus; output: string; ms: number; diff?: string }
+  | { type: "usage"; model: string; usage: Usage; window?: number }
+  | { type: "notice"; topic: NoticeTopic; text: string }
+  | ({ type: "result" } & TurnResult)
+) & {
+  /** The sub-agent that the event comes from. */
+  agent?: string;
+};
+
+export interface ApprovalRequest {
+  name: string;
+  arguments: JsonObject;
+  /** Why this call needs approval. */
+  reason: string;
+  /** The exact command, diff or arguments. */
+  detail: string;
+  isDiff: boolean;
+  /** Narrow rules that would allow such calls. Empty if none can, or if an `ask` rule forces the question. */
+  rules: string[];
+  agent?: string;
+}
+
+export type Approval = { approved: true } | { approved: false; reason?: string };
+
+/** What a front end hands to a turn. With no `approve`, a call that needs approval pauses the turn. */
+export interface FrontEnd {
+  onEvent?: (event: AgentEvent) => void;
+  approve?: (request: ApprovalRequest, signal: AbortSignal) => Approval | Promise<Approval>;
+  signal?: AbortSignal;
+  /** Adds the diff of an edit to its `tool_result` event. */
+  diffs?: boolean;
+}

@@ -1,0 +1,28 @@
+import { AgentError } from "./errors.ts";
+
+export type ErrorClass =
+  "too_large" | "retry" | "rate_limit" | "quota" | "auth" | "not_found" | "bad_request" | "network";
+
+export interface Diagnosis {
+  errorClass: ErrorClass;
+  /** The server's own words. */
+  detail: string;
+  retryable?: boolean;
+  waitMs?: number;
+  limitTokens?: number;
+  sentTokens?: number;
+}
+
+/** A failed request to a model, sorted by what can be done about it. */
+export class ProviderError extends AgentError {
+  readonly diagnosis: Diagnosis;
+
+  constructor(message: string, diagnosis: Diagnosis) {
+    super("failed", message);
+    this.diagnosis = diagnosis;
+  }
+}
+
+/** What is known of an error, if it is a provider's. */
+export const diagnosisOf = (error: unknown): Diagnosis | undefined =>
+  error instanceof ProviderError ? error.diagnosis : undefined;

@@ -1,0 +1,58 @@
+import type { JsonObject } from "./json.ts";
+import type { ToolDefinition } from "./model.ts";
+
+export const EFFECTS = ["read", "write", "external", "internal"] as const;
+export type Effect = (typeof EFFECTS)[number];
+
+export type Environment = Record<string, string | undefined>;
+
+/** What a running tool may use. */
+export interface ToolContext {
+  /** The working folder, as a real path. */
+  folder: string;
+  session: string;
+  /** Aborts when the turn is stopped. */
+  signal: AbortSignal;
+  /** The environment for child processes, without provider keys. */
+  env: Environment;
+  /** How much output the model is shown. */
+  outputBytes: number;
+  /** Streams output through the overflow guard. What `run` returns is added after it. */
+  write(output: Uint8Array | string): void;
+  /** Shows the model an image with the result. */
+  attach(bytes: Uint8Array, mediaType: string): void;
+  /** True for a real path that a search must pass over. */
+  isHidden(path: string): boolean;
+  /** Records a change for undo. Call it before the change is made; `before` is undefined for a new file. */
+  recordChange(path: string, before: Uint8Array | undefined, after: Uint8Array): void;
+}
+
+/** What the permission rules judge in a call. */
+export type Subject = { path: string } | { command: string };
+
+export interface Tool<Args = JsonObject> extends ToolDefinition {
+  /** Default: `write`. */
+  effect?: Effect;
+  /** What it throws goes back to the model as an error. */
+  run(args: Args, context: ToolContext): string | Promise<string>;
+  subject?(args: Args): Subject;
+  /** The change that the call would make, as a unified diff. */
+  diff?(args: Args, folder: string): Promise<string>;
+  /** May run beside its neighbours in a reply. Default: only if it reads. */
+  parallel?: boolean;
+  /** The end of a long output matters more than its start. */
+  favourTail?: boolean;
+}
+
+/** A tool's effect, where none is stated too. */
+export const effectOf = (tool: Tool): Effect => tool.effect ?? "write";
+
+/** Lets `run` take typed arguments, which the turn has checked against `parameters`. */
+export const defineTool = <Args>(tool: Tool<Args>): Tool => tool as Tool;
+
+/** The schema of an object with these properties, of which `required` must be there. */
+export const parameters = (properties: JsonObject, ...required: string[]): JsonObject => ({
+  type: "object",
+  properties,
+  ...(required.length ? { required } : {}),
+});

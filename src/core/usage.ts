@@ -1,0 +1,19 @@
+/** Tokens of one request or of several. `input` includes the cached ones. */
+export interface Usage {
+  input: number;
+  cached: number;
+  output: number;
+  /** USD. Only where a price is configured or the provider reports it. */
+  cost?: number;
+}
+
+/** A count of nothing, to add to. */
+export const noUsage = (): Usage => ({ input: 0, cached: 0, output: 0 });
+
+/** Adds `more` to `total` in place. */
+export function addUsage(total: Usage, more: Usage): void {
+  total.input += more.input;
+  total.cached += more.cached;
+  total.output += more.output;
+  if (more.cost !== undefined) total.cost = (total.cost ?? 0) + more.cost;
+}

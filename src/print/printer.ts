@@ -1,0 +1,123 @@
+/** Shows a turn the Unix way: the answer on stdout, and all else on stderr. */
+import { describeArguments } from "../core/describe.ts";
+import type { AgentEvent, NoticeTopic, TurnResult } from "../core/events.ts";
+import { formatDuration } from "../core/format.ts";
+import { inert, oneLine } from "../core/text.ts";
+import { describePause } from "./pause.ts";
+import { plainStyles, wantsColour } from "./style.ts";
+
+export interface PrintOptions {
+  json?: boolean;
+  quiet?: boolean;
+  /** The answer must be printed whole and checked, so it is not streamed. */
+  schema?: unknown;
+}
+
+/** What the person must learn even with `--quiet`. */
+const ALWAYS_SHOWN: NoticeTopic[] = ["warning", "input", "memory"];
+const CLEAR_LINE = "\r\x1b[K";
+
+/** The event callback for a command that runs a turn. */
+export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
+  if (options.json) {
+    return (event) => {
+      process.stdout.write(`${JSON.stringify(event)}\n`);
+      if (event.type === "result" && event.error) process.stderr.write(`agent: ${inert(event.error.message)}\n`);
+    };
+  }
+  const streams = process.stdout.isTTY && !options.quiet && !options.schema;
+  const screen = newScreen(Boolean(streams));
+  const calls = new Map<string, string>();
+  let streamsCommentary = false;
+
+  function progress(event: AgentEvent): void {
+    const from = event.agent ? `${event.agent}: ` : "";
+    if (event.type === "tool_call") {
+      const label = `${from}${inert(oneLine(event.name, 64))} ${describeArguments(event.arguments)}`.trimEnd();
+      calls.set(from + event.id, label);
+      screen.activity(label);
+    } else if (event.type === "tool_result") {
+      const ending =
+        event.status === "ok"
+          ? formatDuration(event.ms)
+          : `${event.status}: ${inert(oneLine(event.output.trimEnd().split("\n").at(-1) ?? "", 100))}`;
+      screen.note(`· ${calls.get(from + event.id)} (${ending})`);
+    } else if (event.agent) {
+      return;
+    } else if (event.type === "turn_start" || event.type === "reasoning_delta") {
+      screen.activity(event.type === "turn_start" ? event.model : "thinking");
+    } else if (event.type === "text_delta" && (streams || event.phase === "commentary")) {
+      streamsCommentary = !streams;
+      screen.stream(inert(event.text));
+    } else if (event.type === "message" || event.type === "discard") {
+      const isUnshown = event.type === "message" && event.phase === "commentary" && !streams && !streamsCommentary;
+      if (isUnshown) screen.note(inert(event.text.trim()));
+      screen.settle();
+      if (event.type === "discard" && streams) screen.note("(That reply broke off, and is asked for again.)");
+    } else if (event.type === "usage") {
+      streamsCommentary = false;
+    }
+  }
+
+  function finish({ text, error, pause }: TurnResult): void {
+    screen.settle();
+    if (text && !streams) process.stdout.write(`${process.stdout.isTTY ? inert(text) : text}\n`);
+    if (pause) process.stderr.write(`${describePause(pause)}\n`);
+    if (error) process.stderr.write(`agent: ${inert(error.message)}\n`);
+  }
+
+  return (event) => {
+    if (event.type === "result" && !event.agent) finish(event);
+    else if (event.type === "notice" && (!options.quiet || ALWAYS_SHOWN.includes(event.topic)))
+      screen.note(`agent: ${inert(event.text)}`);
+    else if (!options.quiet) progress(event);
+  };
+}
+
+interface Screen {
+  /** Says what is going on, on a line that the next output replaces. */
+  activity(label: string): void;
+  note(line: string): void;
+  stream(text: string): void;
+  /** Leaves the cursor at the start of an empty line. */
+  settle(): void;
+}
+
+function newScreen(streamsToStdout: boolean): Screen {
+  const { stderr } = process;
+  const { dim } = plainStyles(Boolean(stderr.isTTY) && wantsColour(process.env));
+  const target = streamsToStdout ? process.stdout : stderr;
+  let shown = "";
+  let isMidLine = false;
+
+  function clearActivity(): void {
+    if (shown) stderr.write(CLEAR_LINE);
+    shown = "";
+  }
+
+  function settle(): void {
+    clearActivity();
+    if (isMidLine) target.write("\n");
+    isMidLine = false;
+  }
+
+  return {
+    settle,
+    activity(label) {
+      // In a pipeline, the next program shares the terminal and would write into this line.
+      if (!streamsToStdout || !stderr.isTTY || process.env.TERM === "dumb" || label === shown) return;
+      settle();
+      stderr.write(`\x1b[?7l${dim(`· ${label} …`)}\x1b[?7h`);
+      shown = label;
+    },
+    note(line) {
+      settle();
+      stderr.write(`${dim(line)}\n`);
+    },
+    stream(text) {
+      clearActivity();
+      target.write(text);
+      isMidLine = !text.endsWith("\n");
+    },
+  };
+}

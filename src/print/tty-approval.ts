@@ -1,0 +1,53 @@
+/** Asks for approval on the controlling terminal, which is there also when stdin and stdout are pipes. */
+import { closeSync, openSync, writeSync } from "node:fs";
+import { abortable, sleep } from "../core/abort.ts";
+import { describeArguments } from "../core/describe.ts";
+import { attempt } from "../core/errors.ts";
+import type { Approval, ApprovalRequest, FrontEnd } from "../core/events.ts";
+import { inert } from "../core/text.ts";
+import { type Paint, plainStyles, wantsColour } from "./style.ts";
+
+const TYPE_AHEAD_MS = 50;
+
+/** The approval function, or undefined if this process has no terminal. */
+export function terminalApproval(): FrontEnd["approve"] {
+  const terminal = attempt(() => openSync("/dev/tty", "r+"));
+  if (terminal === undefined) return undefined;
+  closeSync(terminal);
+  return ask;
+}
+
+async function ask(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+  const { ReadStream } = await import("node:tty");
+  const output = openSync("/dev/tty", "w");
+  const input = new ReadStream(openSync("/dev/tty", "r"));
+  try {
+    // What was typed before the question appeared is no answer to it. Raw mode also releases a half-typed line.
+    input.setRawMode(true).resume();
+    await sleep(TYPE_AHEAD_MS, signal);
+    input.setRawMode(false);
+    writeSync(output, question(request));
+    const line = new Promise<string>((resolve) =>
+      input.once("data", (bytes) => resolve(`${bytes}`)).once("end", () => resolve("")),
+    );
+    const answer = (await abortable(line, signal)).trim();
+    if (/^y(es)?$/i.test(answer)) return { approved: true };
+    return { approved: false, reason: answer.replace(/^no?\b[\s,.:]*/i, "") || undefined };
+  } finally {
+    attempt(() => input.setRawMode(false));
+    input.destroy();
+    closeSync(output);
+  }
+}
+
+function question({ name, arguments: args, detail, isDiff, reason, agent }: ApprovalRequest): string {
+  const { bold, dim, green, red } = plainStyles(wantsColour(process.env));
+  const diffStyles: Record<string, Paint> = isDiff ? { "+": green, "-": red, "@": dim } : {};
+  const paint = (line: string): string => diffStyles[line.charAt(0)]?.(line) ?? line;
+  const title = `${agent ?? "The agent"} wants to call ${name}${isDiff ? ` on ${describeArguments(args, 4096)}` : ""}`;
+  const body = inert(detail)
+    .split("\n")
+    .map((line) => `  ${paint(line)}\n`)
+    .join("");
+  return `\r\x1b[K${bold(title)} ${dim(inert(reason))}\n${body}Allow? ${dim("[y, n, or a reason for no]")} `;
+}

@@ -1,0 +1,153 @@
+/** The Anthropic Messages protocol. */
+import type { Endpoint } from "../config/endpoint.ts";
+import type { ReplyPart } from "../core/entries.ts";
+import { asNumber, asObject, asString, type JsonObject } from "../core/json.ts";
+import type { Delta, Image, Message, ModelRequest, StopReason } from "../core/model.ts";
+import { type Decoder, type Protocol, StreamError, serverGaveUp } from "./protocol.ts";
+import { anthropicThinking } from "./thinking.ts";
+
+interface WireMessage {
+  role: "user" | "assistant";
+  content: JsonObject[];
+}
+
+function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
+  const maxTokens = endpoint.maxOutputTokens ?? defaultMaxTokens(request, endpoint);
+  const { thinking, effort } = anthropicThinking(request.thinking, endpoint, maxTokens);
+  const format = request.schema && { type: "json_schema", schema: request.schema };
+  const system: JsonObject = { type: "text", text: request.system };
+  const messages: WireMessage[] = [];
+  for (const message of request.messages.map(toWire)) {
+    const previous = messages.at(-1);
+    if (previous?.role === message.role) previous.content.push(...message.content);
+    else messages.push(message);
+  }
+  for (const block of [system, messages.at(-1)?.content.at(-1)]) {
+    if (block && endpoint.caching) block.cache_control = { type: "ephemeral" };
+  }
+  const tools = request.tools.map(({ name, description, parameters }) => {
+    // These are refused at the root. The arguments are still checked against the whole schema here.
+    const { anyOf: _anyOf, oneOf: _oneOf, allOf: _allOf, ...schema } = parameters;
+    return { name, description, input_schema: { ...schema, type: "object" } };
+  });
+  return {
+    model: endpoint.model,
+    max_tokens: maxTokens,
+    system: [system],
+    messages,
+    stream: true,
+    ...(tools.length > 0 && { tools, tool_choice: request.textOnly ? { type: "none" } : undefined }),
+    thinking,
+    output_config: effort || format ? { effort, format } : undefined,
+  };
+}
+
+function defaultMaxTokens({ thinking }: ModelRequest, { model, contextTokens }: Endpoint): number {
+  const forClaude = thinking === "xhigh" || thinking === "max" ? 64_000 : 32_000;
+  const wanted = /claude-[a-z]/.test(model) ? forClaude : 8192;
+  return contextTokens ? Math.min(wanted, Math.floor(contextTokens / 4)) : wanted;
+}
+
+function toWire(message: Message): WireMessage {
+  if (message.role === "user") return { role: "user", content: inputBlocks(message.text, message.images) };
+  if (message.role === "assistant") return { role: "assistant", content: message.parts.flatMap(toBlock) };
+  const content = message.results.map(({ id, output, isError, images }) => ({
+    type: "tool_result",
+    tool_use_id: id,
+    content: images.length && !isError ? inputBlocks(output, images) : output,
+    is_error: isError || undefined,
+  }));
+  return { role: "user", content };
+}
+
+const inputBlocks = (text: string, images: Image[]): JsonObject[] => [
+  ...images.map(({ mediaType, base64 }) => ({
+    type: "image",
+    source: { type: "base64", media_type: mediaType, data: base64 },
+  })),
+  { type: "text", text },
+];
+
+function toBlock(part: ReplyPart): JsonObject[] {
+  if (part.kind === "assistant") return [{ type: "text", text: part.text }];
+  if (part.kind === "tool_call")
+    return [{ type: "tool_use", id: part.id, name: part.name, input: JSON.parse(part.arguments) }];
+  if (part.native?.redacted) return [{ type: "redacted_thinking", data: part.native.redacted }];
+  return part.native ? [{ type: "thinking", thinking: part.text, signature: asString(part.native.signature) }] : [];
+}
+
+const STOPS: Record<string, StopReason> = {
+  max_tokens: "length",
+  refusal: "refused",
+  model_context_window_exceeded: "window",
+};
+
+function decoder(onDelta: (delta: Delta) => void): Decoder {
+  const blocks = new Map<unknown, ReplyPart>();
+  const counts: JsonObject = {};
+  let ending: JsonObject = {};
+  let isWhole = false;
+  let hasText = false;
+
+  function extend(part: ReplyPart | undefined, piece: JsonObject): void {
+    if (!part) return;
+    if (part.kind === "tool_call") {
+      part.arguments += asString(piece.partial_json);
+      return;
+    }
+    if (piece.signature) part.native = { signature: asString(part.native?.signature) + asString(piece.signature) };
+    const text = asString(piece.text ?? piece.thinking);
+    if (!text) return;
+    if (part.kind === "reasoning") onDelta({ type: "reasoning_delta", text });
+    else onDelta({ type: "text_delta", text: hasText && !part.text ? `\n\n${text}` : text });
+    hasText ||= part.kind === "assistant";
+    part.text += text;
+  }
+
+  return {
+    push(event) {
+      if (event.type === "error" || (!event.type && event.error)) throw new StreamError(event);
+      if (event.type === "content_block_start") {
+        const block = asObject(event.content_block);
+        const part = openBlock(block);
+        if (part) blocks.set(event.index, part);
+        extend(part, block);
+      }
+      if (event.type === "content_block_delta") extend(blocks.get(event.index), asObject(event.delta));
+      if (event.type === "message_delta") ending = asObject(event.delta);
+      isWhole ||= event.type === "message_stop";
+      for (const [name, value] of Object.entries(asObject(event.usage ?? asObject(event.message).usage))) {
+        if (typeof value === "number") counts[name] = value;
+      }
+    },
+    finish() {
+      if (!isWhole) return undefined;
+      const reason = asString(ending.stop_reason);
+      if (reason === "schema_enforcement_failed") throw serverGaveUp(reason);
+      const cached = asNumber(counts.cache_read_input_tokens);
+      const input = asNumber(counts.input_tokens) + asNumber(counts.cache_creation_input_tokens) + cached;
+      return {
+        parts: [...blocks.values()],
+        stop: STOPS[reason] ?? "done",
+        refusal: asString(asObject(ending.stop_details).explanation),
+        usage: input ? { input, cached, output: asNumber(counts.output_tokens) } : undefined,
+      };
+    },
+  };
+}
+
+function openBlock(block: JsonObject): ReplyPart | undefined {
+  if (block.type === "text") return { kind: "assistant", text: "" };
+  if (block.type === "thinking") return { kind: "reasoning", text: "", native: { signature: "" } };
+  if (block.type === "redacted_thinking") return { kind: "reasoning", text: "", native: { redacted: block.data } };
+  if (block.type !== "tool_use") return undefined;
+  const input = JSON.stringify(asObject(block.input));
+  return {
+    kind: "tool_call",
+    id: asString(block.id),
+    name: asString(block.name),
+    arguments: input === "{}" ? "" : input,
+  };
+}
+
+export const anthropic: Protocol = { path: "/messages", body, decoder };

@@ -1,0 +1,179 @@
+/** The Chat Completions protocol. */
+import type { Endpoint } from "../config/endpoint.ts";
+import { ofKind, type ReplyPart, type ToolCallEntry } from "../core/entries.ts";
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../core/json.ts";
+import type { Delta, Image, Message, ModelRequest, StopReason } from "../core/model.ts";
+import type { Usage } from "../core/usage.ts";
+import { argumentsText, type Decoder, dataUrl, type Protocol, StreamError, serverGaveUp, textOf } from "./protocol.ts";
+import { splitThinkTags } from "./think-tags.ts";
+import { effortFields } from "./thinking.ts";
+
+const NEW_LIMIT_NAME = ["openai", "azure", "groq", "cerebras", "openrouter"];
+const NO_SIGNATURE = { google: { thought_signature: "skip_thought_signature_validator" } };
+
+function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
+  const { dialect } = endpoint;
+  const messages: JsonObject[] = [{ role: "system", content: request.system }];
+  for (const message of request.messages.flatMap((each) => toWire(each, dialect))) {
+    const needsBridge = dialect === "mistral" && message.role === "user" && messages.at(-1)?.role === "tool";
+    if (needsBridge) messages.push({ role: "assistant", content: "(I have the results.)" });
+    messages.push(message);
+  }
+  if (endpoint.caching && dialect === "openrouter" && endpoint.model.startsWith("anthropic/")) markForCache(messages);
+  const tools = request.tools.map((definition) => ({ type: "function", function: definition }));
+  return {
+    model: endpoint.model,
+    messages,
+    stream: true,
+    stream_options: { include_usage: true },
+    ...(tools.length > 0 && { tools, tool_choice: request.textOnly ? "none" : undefined }),
+    [NEW_LIMIT_NAME.includes(dialect) ? "max_completion_tokens" : "max_tokens"]: endpoint.maxOutputTokens,
+    prompt_cache_key: endpoint.caching && dialect === "openai" ? request.cacheKey : undefined,
+    response_format: request.schema && { type: "json_schema", json_schema: { name: "answer", schema: request.schema } },
+    ...effortFields(request.thinking, endpoint),
+  };
+}
+
+function toWire(message: Message, dialect: string): JsonObject[] {
+  if (message.role === "user") return [userMessage(message.text, message.images)];
+  if (message.role === "assistant") return [assistantMessage(message.parts, dialect)];
+  const images = message.results.flatMap((result) => result.images);
+  const results = message.results.map(({ id, output }) => ({ role: "tool", tool_call_id: id, content: output }));
+  return images.length ? [...results, userMessage("(The images from the results above.)", images)] : results;
+}
+
+function userMessage(text: string, images: Image[]): JsonObject {
+  const pictures = images.map((image) => ({ type: "image_url", image_url: { url: dataUrl(image) } }));
+  return { role: "user", content: pictures.length ? [{ type: "text", text }, ...pictures] : text };
+}
+
+function assistantMessage(parts: ReplyPart[], dialect: string): JsonObject {
+  const calls = ofKind(parts, "tool_call").map((call, index) => ({
+    id: call.id,
+    type: "function",
+    function: { name: call.name, arguments: call.arguments },
+    extra_content: call.native ?? (dialect === "gemini" && index === 0 ? NO_SIGNATURE : undefined),
+  }));
+  const { field, details } = asObject(ofKind(parts, "reasoning")[0]?.native);
+  return {
+    role: "assistant",
+    content: textOf(parts, "assistant") || null,
+    tool_calls: calls.length ? calls : undefined,
+    ...(dialect === "deepseek" && { reasoning_content: "" }),
+    ...(details
+      ? { reasoning_details: details }
+      : REASONING_FIELDS.includes(asString(field)) && { [asString(field)]: textOf(parts, "reasoning") }),
+  };
+}
+
+function markForCache(messages: JsonObject[]): void {
+  for (const message of [messages[0], messages.at(-1)]) {
+    if (typeof message?.content !== "string") continue;
+    message.content = [{ type: "text", text: message.content, cache_control: { type: "ephemeral" } }];
+  }
+}
+
+const REASONING_FIELDS = ["reasoning_content", "reasoning"];
+const STOPS: Record<string, StopReason> = {
+  length: "length",
+  model_length: "window",
+  model_context_window_exceeded: "window",
+  content_filter: "refused",
+};
+
+function decoder(onDelta: (delta: Delta) => void): Decoder {
+  const said = { text_delta: "", reasoning_delta: "" };
+  const calls: OpenCall[] = [];
+  const details: JsonObject[] = [];
+  let field: string | undefined;
+  let refusal = "";
+  let finishReason = "";
+  let usage: Usage | undefined;
+
+  function say(type: Delta["type"], text: string): void {
+    said[type] += text;
+    if (text) onDelta({ type, text });
+  }
+  const content = splitThinkTags(say);
+
+  return {
+    push(event) {
+      const choice = asObjects(event.choices)[0] ?? {};
+      if (event.error || choice.error) throw new StreamError(event.error ? event : choice);
+      const delta = asObject(choice.delta);
+      const reasoningField = REASONING_FIELDS.find((name) => asString(delta[name]));
+      if (reasoningField) say("reasoning_delta", asString(delta[reasoningField]));
+      field ??= reasoningField;
+      content.push(asString(delta.content));
+      for (const part of asObjects(delta.content)) {
+        for (const thought of asObjects(part.thinking)) say("reasoning_delta", asString(thought.text));
+        content.push(asString(part.text));
+      }
+      refusal += asString(delta.refusal);
+      for (const detail of asObjects(delta.reasoning_details)) addDetail(details, detail);
+      for (const fragment of asObjects(delta.tool_calls)) addFragment(calls, fragment);
+      finishReason = asString(choice.finish_reason) || finishReason;
+      const counts = event.usage ?? choice.usage;
+      if (isObject(counts)) usage = readUsage(counts);
+    },
+    finish(sawDone) {
+      if (!finishReason && !sawDone) return undefined;
+      if (finishReason === "error" || finishReason === "network_error") throw serverGaveUp(finishReason);
+      content.end();
+      const parts: ReplyPart[] = [];
+      if (said.reasoning_delta || details.length) {
+        parts.push({ kind: "reasoning", text: said.reasoning_delta, native: details.length ? { details } : { field } });
+      }
+      if (said.text_delta) parts.push({ kind: "assistant", text: said.text_delta });
+      parts.push(...calls.map(({ call }) => call));
+      return { parts, stop: refusal ? "refused" : (STOPS[finishReason] ?? "done"), refusal, usage };
+    },
+  };
+}
+
+interface OpenCall {
+  index: unknown;
+  call: ToolCallEntry;
+}
+
+/** Servers disagree on indexes and ids, so a fragment opens a call only on clear signs that it is a new one. */
+function addFragment(calls: OpenCall[], fragment: JsonObject): void {
+  const id = asString(fragment.id);
+  const name = asString(asObject(fragment.function).name);
+  const more = argumentsText(asObject(fragment.function).arguments);
+  const hasIndex = typeof fragment.index === "number";
+  let call = calls.findLast(({ index }) => !hasIndex || index === fragment.index)?.call;
+  const hasOtherId = Boolean(id && call?.id && id !== call.id);
+  const startsOver = call !== undefined && /}\s*$/.test(call.arguments.slice(-16)) && more.trimStart().startsWith("{");
+  if (!call || (name && call.name && (hasOtherId || startsOver || name !== call.name))) {
+    call = { kind: "tool_call", id, name, arguments: "" };
+    calls.push({ index: fragment.index, call });
+  }
+  call.id ||= id;
+  call.name ||= name;
+  call.arguments += more;
+  if (isObject(fragment.extra_content)) call.native = fragment.extra_content;
+}
+
+/** Joins the streamed pieces of one reasoning block, which must go back whole with its signature. */
+function addDetail(details: JsonObject[], piece: JsonObject): void {
+  const last = details.at(-1);
+  if (!last || last.type !== piece.type || last.index !== piece.index || piece.data) {
+    details.push({ ...piece });
+    return;
+  }
+  for (const [key, value] of Object.entries(piece)) {
+    last[key] = key === "text" || key === "summary" ? asString(last[key]) + asString(value) : value || last[key];
+  }
+}
+
+function readUsage(counts: JsonObject): Usage {
+  const input = asNumber(counts.prompt_tokens);
+  const cached =
+    asObject(counts.prompt_tokens_details).cached_tokens ?? counts.prompt_cache_hit_tokens ?? counts.cached_tokens;
+  // Some servers count reasoning only in the total.
+  const output = Math.max(asNumber(counts.completion_tokens), asNumber(counts.total_tokens) - input);
+  return { input, cached: asNumber(cached), output, ...(typeof counts.cost === "number" && { cost: counts.cost }) };
+}
+
+export const chat: Protocol = { path: "/chat/completions", body, decoder };

@@ -1,0 +1,121 @@
+/** Sorts a server's error into a class. Statuses and single words both mislead, so the order of the tests matters. */
+import type { Endpoint } from "../config/endpoint.ts";
+import { asNumber, asObject, asString, isObject } from "../core/json.ts";
+import { type Diagnosis, type ErrorClass, ProviderError } from "../core/provider-error.ts";
+import { oneLine } from "../core/text.ts";
+
+export type Headers = Record<string, string | string[] | undefined>;
+
+const QUOTA =
+  /insufficient_quota|credit.balance|spend_limit|usage limits?|insufficient (balance|credits|funds)|more credits|PerDay/i;
+const RATE = /per.?min|\b[TR]PM\b|rate.?limit|throttl/i;
+const OUTPUT_LIMIT =
+  /max_(completion_|output_|new_)?tokens[`'"]?( is too large|:? \d+ >| must be (less|at most|<=) .{0,60}(output|completion))|at most \d+ (completion|output) tokens/i;
+const BAD_KEY =
+  /(invalid|incorrect|missing|expired).{0,12}(api.?key|token\b)|api.?key.{0,12}(invalid|not valid|expired)|authentication/i;
+const NO_MODEL = /model_not_found|model.{0,80}(not found|not exist)|(invalid|unknown|no such|not a valid) model/i;
+const TRANSIENT =
+  /overloaded|api_error|server_error|tool_use_failed|unavailable|timeout|timed out|internal.?(server.?)?error/i;
+const PERMANENT = /not supported|does not support|failed to parse|requires --jinja/i;
+const OVERFLOW = new RegExp(
+  [
+    "context.?(length|window|size|limit)|exceed_context|n_ctx|max_model_len|max_seq_len",
+    "request_too_large|too.many.(prompt.|input.)?tokens|token.limit.exceeded|range of input length",
+    "(prompt|input|messages?|request|conversation|payload|entity|history).{0,40}too.(long|large|big)",
+    "(prompt|input|messages|request|tokens?).{0,60}(exceed|longer than|greater than|more than|over).{0,40}(max|limit|length|context|allowed)",
+    "exceed.{0,40}(token|context)|maximum (prompt|input|sequence) length|reduce the length|tokens.{0,30}must be <=",
+  ].join("|"),
+  "i",
+);
+const LIMIT_WORDINGS = [
+  /"n_ctx":(\d+)/,
+  /context limit: \d+ \+ \d+ > (\d+)/,
+  /(\d+) maximum/,
+  /(?:context|prompt|input|sequence) (?:length|size|window|limit)(?: is| of)?(?: only)?[ :(]+(\d+)/,
+  /(?:limit(?: of| is|:)?|allowed|maximum(?: of| is)?|must be <=|should be \[1,) \(?(\d+)/,
+];
+const SENT_WORDINGS = [
+  /"n_prompt_tokens":(\d+)/,
+  /(\d+)(?: tokens)?(?: \+ \d+)? > \d+/,
+  /(\d+) (?:in the messages|of text input|`inputs` tokens)/,
+  /(?:resulted in|contains|first|request has|count \(|request \(|input \() ?(\d+)/,
+];
+
+/** What kind of error a status and body describe. Status 200 is an error inside a stream. */
+export function diagnose(status: number, body: unknown, headers: Headers = {}): Diagnosis {
+  const outer = asObject(Array.isArray(body) ? body[0] : body);
+  const error = isObject(outer.error) ? outer.error : outer;
+  const said =
+    [error.message, outer.error, outer.detail, body].map(asString).find(Boolean) ?? JSON.stringify(body ?? "");
+  const cause = asString(asObject(error.metadata).raw);
+  const detail = oneLine(cause ? `${said}: ${cause}` : said, 600);
+  // A failed generation is the model's text, and could hold any words.
+  const all = `${detail} ${JSON.stringify({ ...error, message: undefined, failed_generation: undefined }).slice(0, 4000)}`;
+  const code = status === 200 ? asNumber(error.status_code) || asNumber(error.code) || status : status;
+
+  const errorClass = classOf(code, all);
+  const diagnosis: Diagnosis = { errorClass, detail };
+  if (errorClass === "too_large") {
+    const digits = all.replace(/(?<=\d),(?=\d{3}\b)/g, "");
+    return {
+      ...diagnosis,
+      limitTokens: firstNumber(digits, LIMIT_WORDINGS),
+      sentTokens: firstNumber(digits, SENT_WORDINGS),
+    };
+  }
+  const [, allowed, requested] = /Limit:? (\d+), Requested:? (\d+)/.exec(all) ?? [];
+  const mayPass = errorClass === "retry" || (errorClass === "rate_limit" && !(Number(requested) > Number(allowed)));
+  const advice = headers["x-should-retry"];
+  return { ...diagnosis, retryable: advice ? advice === "true" : mayPass, waitMs: askedWait(headers, all) };
+}
+
+function classOf(status: number, text: string): ErrorClass {
+  if (status === 402 || (QUOTA.test(text) && !/PerMinute/.test(text))) return "quota";
+  if (status === 429 || RATE.test(text)) return "rate_limit";
+  if (status === 401 || status === 403 || (status < 500 && BAD_KEY.test(text))) return "auth";
+  if (OUTPUT_LIMIT.test(text)) return "bad_request";
+  if (status === 413 || (OVERFLOW.test(text) && !/deadline|image (exceeds|is too)/i.test(text))) return "too_large";
+  if (status === 404 || NO_MODEL.test(text)) return "not_found";
+  if (PERMANENT.test(text)) return "bad_request";
+  if (status === 408 || status === 409 || status >= 500 || /tool_use_failed/.test(text)) return "retry";
+  return status === 200 && TRANSIENT.test(text) ? "retry" : "bad_request";
+}
+
+function firstNumber(text: string, wordings: RegExp[]): number | undefined {
+  return wordings.map((wording) => Number(wording.exec(text)?.[1])).find((number) => number > 0);
+}
+
+function askedWait(headers: Headers, text: string): number | undefined {
+  const after = String(headers["retry-after"]);
+  const inBody = /(?:retryDelay":"|try again in )([\d.]+)s/.exec(text)?.[1];
+  const waits = [
+    Number(headers["retry-after-ms"]),
+    Number(after) * 1000,
+    Date.parse(after) - Date.now(),
+    Number(inBody) * 1000,
+  ];
+  const wait = waits.find(Number.isFinite);
+  return wait === undefined ? undefined : Math.max(0, wait);
+}
+
+/** The error for a diagnosis, worded with what to do about it. */
+export function explain(diagnosis: Diagnosis, { provider, keySource, baseUrl }: Endpoint): ProviderError {
+  const wordings: Record<ErrorClass, [string, string]> = {
+    too_large: ["found the request too large", "Send less, or use a model with a larger window."],
+    retry: ["failed", "Try again later."],
+    rate_limit: [
+      "is limiting the rate",
+      diagnosis.retryable ? "Try again later." : "Waiting will not help: send less (agent new), or raise your limit.",
+    ],
+    quota: ["says that the quota is used up", "Add credit or raise the limit there, or choose another --model."],
+    auth: ["refused the key", `Check ${keySource}.`],
+    not_found: ["does not know the model or the address", `See agent models, and check that ${baseUrl} is right.`],
+    bad_request: [
+      "refused the request",
+      "Check the model's name and the provider's settings; --dry-run shows the request.",
+    ],
+    network: [`gave no usable reply at ${baseUrl}`, ""],
+  };
+  const [what, remedy] = wordings[diagnosis.errorClass];
+  return new ProviderError(`${provider} ${what}: ${diagnosis.detail.replace(/\.$/, "")}. ${remedy}`.trim(), diagnosis);
+}

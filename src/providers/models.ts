@@ -1,0 +1,78 @@
+/** Asks a server which models it has, and how large their windows are. */
+import { DEMO, type Endpoint } from "../config/endpoint.ts";
+import { AgentError } from "../core/errors.ts";
+import { asNumber, asObject, asObjects, asString, type JsonObject, parseJson } from "../core/json.ts";
+import { callEndpoint, urlOf } from "./client.ts";
+import { type Connections, readBody } from "./connections.ts";
+
+export interface ModelInfo {
+  id: string;
+  window?: number;
+}
+
+export interface Line {
+  connections: Connections;
+  signal?: AbortSignal;
+}
+
+const LIST_BYTES = 16 * 1024 * 1024;
+const LIST_TIMEOUT_MS = 10_000;
+const WINDOW_FIELDS = [
+  "context_length",
+  "context_window",
+  "max_context_length",
+  "max_model_len",
+  "max_input_tokens",
+  "n_ctx",
+];
+
+function fetchJson(endpoint: Endpoint, url: string, line: Line, body?: JsonObject): Promise<JsonObject> {
+  const patient = body ? endpoint : { ...endpoint, timeoutMs: Math.min(endpoint.timeoutMs, LIST_TIMEOUT_MS) };
+  const call = { ...line, url, body: body && JSON.stringify(body) };
+  return callEndpoint(patient, call, async (response) => asObject(parseJson(await readBody(response, LIST_BYTES))));
+}
+
+function windowOf(model: JsonObject): number | undefined {
+  const fields = { ...asObject(model.meta), ...model };
+  return WINDOW_FIELDS.map((name) => asNumber(fields[name])).find(Boolean);
+}
+
+/** The models that an endpoint's server lists. */
+export async function listModels(endpoint: Endpoint, line: Line): Promise<ModelInfo[]> {
+  if (endpoint.provider === DEMO) return [{ id: DEMO }];
+  const path = endpoint.dialect === "anthropic" ? "/models?limit=1000" : "/models";
+  const { data } = await fetchJson(endpoint, urlOf(endpoint, path), line);
+  return asObjects(data)
+    .map((model) => ({ id: asString(model.id).replace(/^models\//, ""), window: windowOf(model) }))
+    .filter(({ id }) => id);
+}
+
+/** The endpoint with a model: its own, or else the first one that its server lists for chat. */
+export async function withModel(endpoint: Endpoint, line: Line): Promise<Endpoint> {
+  if (endpoint.model) return endpoint;
+  const model = (await listModels(endpoint, line)).find(({ id }) => !/embed/i.test(id))?.id;
+  if (model) return { ...endpoint, model };
+  throw new AgentError(
+    "usage",
+    `${endpoint.provider} lists no model. Load one there, or name it: --model ${endpoint.provider}/NAME`,
+  );
+}
+
+/** The window that the server reports for the model, if it does. Never throws. */
+export async function reportedWindow(endpoint: Endpoint, line: Line): Promise<number | undefined> {
+  const ask = async (): Promise<number | undefined> =>
+    endpoint.dialect === "ollama"
+      ? ollamaWindow(endpoint, line)
+      : (await listModels(endpoint, line)).find(({ id }) => id === endpoint.model)?.window;
+  return ask().catch(() => undefined);
+}
+
+/** Ollama tells the window only of a loaded model, so this loads it, as the coming request would anyway. */
+async function ollamaWindow(endpoint: Endpoint, line: Line): Promise<number | undefined> {
+  const api = endpoint.baseUrl.replace(/(\/v1)?$/, "/api");
+  const ofLoaded = async (): Promise<number | undefined> => {
+    const loaded = asObjects((await fetchJson(endpoint, `${api}/ps`, line)).models);
+    return windowOf(loaded.find(({ name }) => name === endpoint.model || name === `${endpoint.model}:latest`) ?? {});
+  };
+  return (await ofLoaded()) ?? fetchJson(endpoint, `${api}/generate`, line, { model: endpoint.model }).then(ofLoaded);
+}

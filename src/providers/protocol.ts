@@ -1,0 +1,43 @@
+import type { Endpoint } from "../config/endpoint.ts";
+import type { ReplyPart } from "../core/entries.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { Delta, Image, ModelRequest, Reply } from "../core/model.ts";
+
+/** Assembles one reply from the JSON events of its stream. */
+export interface Decoder {
+  push(event: JsonObject): void;
+  /** The reply, or undefined if the stream ended before it was whole. */
+  finish(sawDone: boolean): Reply | undefined;
+}
+
+/** One wire protocol: how a request is written and how its stream is read. */
+export interface Protocol {
+  path: string;
+  body(request: ModelRequest, endpoint: Endpoint): JsonObject;
+  decoder(onDelta: (delta: Delta) => void): Decoder;
+}
+
+/** An error that came inside a stream. Its body is diagnosed like that of an HTTP error. */
+export class StreamError extends Error {
+  readonly body: unknown;
+
+  constructor(body: unknown) {
+    super("error in stream");
+    this.body = body;
+  }
+}
+
+/** A StreamError for a stop reason that means "the server failed; try again". */
+export const serverGaveUp = (reason: string): StreamError =>
+  new StreamError({ error: { type: "server_error", message: `the reply stopped with "${reason}"` } });
+
+/** An image as a URL. */
+export const dataUrl = ({ mediaType, base64 }: Image): string => `data:${mediaType};base64,${base64}`;
+
+/** The text of one kind of part in a reply. */
+export const textOf = (parts: ReplyPart[], kind: "assistant" | "reasoning"): string =>
+  parts.flatMap((part) => (part.kind === kind && part.text ? part.text : [])).join("\n\n");
+
+/** A call's arguments as text, from servers that send either text or an object. */
+export const argumentsText = (value: unknown): string =>
+  typeof value === "string" ? value : value ? JSON.stringify(value) : "";

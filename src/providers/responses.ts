@@ -1,0 +1,141 @@
+/** The Responses protocol. Nothing is stored on the server, so reasoning travels in the request. */
+import type { Endpoint } from "../config/endpoint.ts";
+import { ofKind, type Phase, type ReasoningEntry, type ReplyPart } from "../core/entries.ts";
+import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../core/json.ts";
+import type { Delta, Image, Message, ModelRequest, StopReason } from "../core/model.ts";
+import type { Usage } from "../core/usage.ts";
+import { argumentsText, type Decoder, dataUrl, type Protocol, StreamError, serverGaveUp } from "./protocol.ts";
+import { effortFields } from "./thinking.ts";
+
+const isOpenAi = ({ dialect }: Endpoint): boolean => dialect === "openai" || dialect === "azure";
+
+function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
+  const tools = request.tools.map((definition) => ({ type: "function", ...definition, strict: false }));
+  return {
+    model: endpoint.model,
+    instructions: request.system,
+    input: request.messages.flatMap((message) => toItems(message, endpoint)),
+    stream: true,
+    store: false,
+    include: /^gpt-[34]/.test(endpoint.model) ? undefined : ["reasoning.encrypted_content"],
+    ...(tools.length > 0 && { tools, tool_choice: request.textOnly ? "none" : undefined }),
+    max_output_tokens: endpoint.maxOutputTokens,
+    prompt_cache_key:
+      endpoint.caching && (isOpenAi(endpoint) || endpoint.dialect === "xai") ? request.cacheKey : undefined,
+    text: request.schema && { format: { type: "json_schema", name: "answer", schema: request.schema, strict: false } },
+    ...effortFields(request.thinking, endpoint),
+  };
+}
+
+function toItems(message: Message, endpoint: Endpoint): JsonObject[] {
+  if (message.role === "user") return [{ role: "user", content: inputContent(message.text, message.images) }];
+  if (message.role === "assistant") return replayed(message.parts, endpoint);
+  return message.results.map(({ id, output, images }) => ({
+    type: "function_call_output",
+    call_id: id,
+    output: images.length ? inputContent(output, images) : output,
+  }));
+}
+
+const inputContent = (text: string, images: Image[]): JsonObject[] => [
+  { type: "input_text", text },
+  ...images.map((image) => ({ type: "input_image", image_url: dataUrl(image), detail: "auto" })),
+];
+
+function replayed(parts: ReplyPart[], endpoint: Endpoint): JsonObject[] {
+  const isSealed = ({ native }: ReasoningEntry): boolean => Boolean(native?.encrypted_content);
+  const canReplay = (part: ReasoningEntry): boolean =>
+    isSealed(part) || (!isOpenAi(endpoint) && asObjects(part.native?.content).length > 0);
+  const reasoning = ofKind(parts, "reasoning");
+  // An item's id refers to the reasoning before it, and is refused without that.
+  const keepsIds = reasoning.length ? reasoning.every(isSealed) : isOpenAi(endpoint);
+  return parts.flatMap((part): JsonObject[] => {
+    if (part.kind === "reasoning") return canReplay(part) ? [asObject(part.native)] : [];
+    const kept = { status: "completed", ...(keepsIds && part.native) };
+    if (part.kind === "tool_call") {
+      return [{ ...kept, type: "function_call", call_id: part.id, name: part.name, arguments: part.arguments }];
+    }
+    const content = [{ type: "output_text", text: part.text, annotations: [] }];
+    return [{ ...kept, type: "message", role: "assistant", content, phase: toPhase(part.phase) }];
+  });
+}
+
+const toPhase = (value: unknown): Phase | undefined =>
+  value === "commentary" || value === "final_answer" ? value : undefined;
+const STOPS: Record<string, StopReason> = { "": "done", max_output_tokens: "length", content_filter: "refused" };
+
+function decoder(onDelta: (delta: Delta) => void): Decoder {
+  const done = new Map<number, JsonObject>();
+  let phase: Phase | undefined;
+  let streamed = "";
+  let startsMessage = false;
+  let response: JsonObject | undefined;
+
+  return {
+    push(event) {
+      const type = asString(event.type).replace(/^response\./, "");
+      const item = asObject(event.item);
+      const text = asString(event.delta);
+      if (type === "error" || (!type && event.error)) throw new StreamError(event);
+      if (type === "failed")
+        throw asObject(event.response).error ? new StreamError(event.response) : serverGaveUp(type);
+      if (type === "completed" || type === "incomplete") response = asObject(event.response);
+      if (type === "output_item.done")
+        done.set(typeof event.output_index === "number" ? event.output_index : done.size, item);
+      if (type === "output_item.added" && item.type === "message") [phase, startsMessage] = [toPhase(item.phase), true];
+      if (type === "reasoning_summary_part.done") onDelta({ type: "reasoning_delta", text: "\n\n" });
+      if (/^reasoning(_summary)?_text\.delta$/.test(type) && text) onDelta({ type: "reasoning_delta", text });
+      if (type === "output_text.delta" && text) {
+        onDelta({ type: "text_delta", text: startsMessage && streamed ? `\n\n${text}` : text, phase });
+        streamed += text;
+        startsMessage = false;
+      }
+    },
+    finish() {
+      if (!response) return undefined;
+      const summed = asObjects(response.output);
+      const items = done.size ? [...done].sort(([a], [b]) => a - b).map(([, item]) => item) : summed;
+      const parts = items.flatMap((item) => toPart(item, summed));
+      if (streamed && !ofKind(parts, "assistant").length) parts.push({ kind: "assistant", text: streamed, phase });
+      const refusal = items.flatMap((item) => asObjects(item.content).map((part) => asString(part.refusal))).join("");
+      const reason = asString(asObject(response.incomplete_details).reason);
+      const stop = refusal ? "refused" : response.status === "incomplete" && !reason ? "length" : STOPS[reason];
+      if (!stop) throw serverGaveUp(reason);
+      return { parts, stop, refusal, usage: isObject(response.usage) ? readUsage(response.usage) : undefined };
+    },
+  };
+}
+
+function toPart(item: JsonObject, summed: JsonObject[]): ReplyPart[] {
+  const texts = (list: unknown): string[] => asObjects(list).map((part) => asString(part.text));
+  const native = item.id ? { id: item.id, status: item.status } : undefined;
+  if (item.type === "function_call") {
+    return [
+      {
+        kind: "tool_call",
+        id: asString(item.call_id),
+        name: asString(item.name),
+        arguments: argumentsText(item.arguments),
+        native,
+      },
+    ];
+  }
+  if (item.type === "message") {
+    const text = texts(item.content).join("");
+    return text ? [{ kind: "assistant", text, phase: toPhase(item.phase), native }] : [];
+  }
+  if (item.type !== "reasoning") return [];
+  // Azure may give the sealed reasoning only in its closing summary.
+  const sealed = item.encrypted_content ?? summed.find(({ id }) => id === item.id)?.encrypted_content;
+  const text = texts(item.summary).join("\n\n") || texts(item.content).join("");
+  return [{ kind: "reasoning", text, native: { ...item, encrypted_content: sealed } }];
+}
+
+const readUsage = (counts: JsonObject): Usage => ({
+  input: asNumber(counts.input_tokens),
+  cached: asNumber(asObject(counts.input_tokens_details).cached_tokens),
+  output: asNumber(counts.output_tokens),
+  ...(typeof counts.cost === "number" && { cost: counts.cost }),
+});
+
+export const responses: Protocol = { path: "/responses", body, decoder };

@@ -1,0 +1,69 @@
+/** Turns the bytes of a server-sent event stream into a reply. How the bytes are split makes no difference. */
+import { createParser } from "eventsource-parser";
+import { isObject, parseJson } from "../core/json.ts";
+import type { Reply } from "../core/model.ts";
+import { oneLine } from "../core/text.ts";
+import { type Decoder, StreamError } from "./protocol.ts";
+
+const MAX_EVENT_CHARACTERS = 16 * 1024 * 1024;
+const MAX_STREAM_BYTES = 512 * 1024 * 1024;
+const KEPT_START_CHARACTERS = 16 * 1024;
+
+/** A stream that holds no whole reply. */
+export class BrokenStream extends Error {
+  readonly retryable: boolean;
+
+  constructor(message: string, retryable: boolean) {
+    super(message);
+    this.retryable = retryable;
+  }
+}
+
+/** Reads a stream to its end. Throws StreamError for the server's own error, and BrokenStream for a bad stream. */
+export async function readReply(
+  chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
+  decoder: Decoder,
+): Promise<Reply> {
+  const text = new TextDecoder();
+  const seen = { events: false, done: false, bytes: 0, start: "" };
+  const parser = createParser({
+    maxBufferSize: MAX_EVENT_CHARACTERS,
+    onEvent({ data, event: name }) {
+      seen.events = true;
+      seen.done ||= data.trim() === "[DONE]";
+      if (seen.done || !data.trim()) return;
+      const event = parseJson(data);
+      if (name === "error") throw new StreamError(event ?? data);
+      if (isObject(event)) decoder.push(event);
+      // Passing over a damaged event would drop words from the answer unnoticed.
+      else if (name !== "ping")
+        throw new BrokenStream(`an event is not JSON ("${oneLine(data, 60)}"). Try again`, true);
+    },
+    onError(error) {
+      if (error.type === "max-buffer-size-exceeded")
+        throw new BrokenStream("it sent a line of over 16 MB. Check the address", false);
+    },
+  });
+  for await (const chunk of chunks) {
+    const piece = text.decode(chunk, { stream: true });
+    if (seen.start.length < KEPT_START_CHARACTERS) seen.start += piece;
+    seen.bytes += chunk.length;
+    if (seen.bytes > MAX_STREAM_BYTES)
+      throw new BrokenStream("its reply does not end. Set max_output_tokens for the provider", false);
+    parser.feed(piece);
+  }
+  parser.feed(`${text.decode()}\n\n`);
+  if (!seen.events && /^\s*[^\s:]/.test(seen.start)) throw notAStream(seen.start);
+  const reply = decoder.finish(seen.done);
+  if (!reply) throw new BrokenStream("the stream stopped before the reply was whole. Try again", true);
+  return reply;
+}
+
+function notAStream(body: string): Error {
+  const json = parseJson(body);
+  if (isObject(json) && json.error) return new StreamError(json);
+  return new BrokenStream(
+    `it sent "${oneLine(body, 80)}" instead of an event stream. Check the address and the protocol`,
+    false,
+  );
+}

@@ -1,0 +1,111 @@
+/** File operations that all stored state shares: private to its owner, and never left half written. */
+import {
+  accessSync,
+  closeSync,
+  constants,
+  fchmodSync,
+  fchownSync,
+  fsyncSync,
+  mkdirSync,
+  openSync,
+  readdirSync,
+  readFileSync,
+  readlinkSync,
+  realpathSync,
+  renameSync,
+  rmSync,
+  statSync,
+  writeFileSync,
+} from "node:fs";
+import { basename, dirname, join, resolve, sep } from "node:path";
+import { AgentError, attempt, codeOf, messageOf, unlessMissing } from "../core/errors.ts";
+import { formatBytes } from "../core/format.ts";
+import { decode, newId } from "../core/text.ts";
+
+export const PRIVATE_FILE = 0o600;
+
+/** Makes a folder and its parents, for the owner alone. */
+export function makePrivateFolder(path: string): void {
+  mkdirSync(path, { recursive: true, mode: 0o700 });
+}
+
+/** The names in a folder, sorted; none if it does not exist. */
+export const namesIn = (folder: string): string[] => unlessMissing(() => readdirSync(folder).sort()) ?? [];
+
+/** The bytes of an ordinary file of at most `limit` bytes, or undefined if it does not exist. */
+export function readBytes(path: string, limit: number): Buffer | undefined {
+  const stats = unlessMissing(() => statSync(path, { throwIfNoEntry: false }));
+  if (!stats) return undefined;
+  if (stats.isDirectory()) throw new AgentError("usage", `${path} is a folder. Name a file.`);
+  if (stats.size > limit) {
+    throw new AgentError(
+      "usage",
+      `${path} is ${formatBytes(stats.size)}; the most that can be read here is ${formatBytes(limit)}.`,
+    );
+  }
+  try {
+    return unlessMissing(() => readFileSync(path));
+  } catch (error) {
+    throw new AgentError("usage", `Cannot read ${path}: ${messageOf(error)}. Check its permissions.`);
+  }
+}
+
+/** The text of a file that a person wrote, with LF line ends, or undefined if it does not exist. */
+export function readText(path: string, limit = 1024 * 1024): string | undefined {
+  const bytes = readBytes(path, limit);
+  if (bytes?.includes(0)) throw new AgentError("usage", `${path} is not UTF-8 text. Save it as UTF-8.`);
+  return bytes && decode(bytes).replace(/\r\n?/g, "\n");
+}
+
+/** Replaces a file in one step, through any link, and keeps its mode and owner. A crash leaves the old or the new. */
+export function replaceFile(path: string, content: Uint8Array | string, modeIfNew = PRIVATE_FILE): void {
+  const target = realPath(path);
+  const old = statSync(target, { throwIfNoEntry: false });
+  if (old) accessSync(target, constants.W_OK);
+  const temporary = join(dirname(target), `.${newId()}.tmp`);
+  const file = openSync(temporary, "wx", old ? PRIVATE_FILE : modeIfNew);
+  try {
+    writeFileSync(file, content);
+    if (old) {
+      attempt(() => fchownSync(file, old.uid, old.gid));
+      fchmodSync(file, old.mode);
+    }
+    fsyncSync(file);
+    renameSync(temporary, target);
+  } catch (error) {
+    rmSync(temporary, { force: true });
+    throw error;
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** The absolute path with all links followed, also where its end does not exist yet. */
+export function realPath(path: string): string {
+  const real = unlessMissing(() => realpathSync.native(path));
+  if (real) return real;
+  const parent = realPath(dirname(path));
+  const danglingTarget = attempt(() => readlinkSync(path));
+  return danglingTarget ? realPath(resolve(parent, danglingTarget)) : join(parent, basename(path));
+}
+
+/** True if the path is the folder or lies below it. */
+export const isInside = (path: string, folder: string): boolean =>
+  path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
+
+const REMEDIES: Record<string, string> = {
+  ENOSPC: "The disk is full. Free some space and try again.",
+  EDQUOT: "The disk quota is used up. Free some space and try again.",
+  EFBIG: "The file has reached the largest size allowed. Raise that limit, or use another --session.",
+};
+
+/** Runs a write to our state; a failure becomes an error that ends the turn and names the remedy. */
+export function storing<T>(path: string, write: () => T): T {
+  try {
+    return write();
+  } catch (error) {
+    if (error instanceof AgentError) throw error;
+    const remedy = REMEDIES[codeOf(error)] ?? "Make it writable, or set AGENT_HOME to a folder that is.";
+    throw new AgentError("storage", `Cannot write ${path} (${codeOf(error) || messageOf(error)}). ${remedy}`);
+  }
+}

@@ -1,0 +1,103 @@
+/** Reads a log from its end, so that the cost follows what is wanted and never the size of the file. */
+import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { type Entry, type LoggedTurn, toEntry } from "../core/entries.ts";
+import { unlessMissing } from "../core/errors.ts";
+import { parseJson } from "../core/json.ts";
+
+const NEWLINE = 10;
+const FIRST_BLOCK_BYTES = 64 * 1024;
+const BLOCK_BYTES = 1024 * 1024;
+/** A longer line is not one of ours, and is passed over without being held in memory. */
+const MAX_LINE_BYTES = 64 * 1024 * 1024;
+
+export interface Range {
+  /** The offset to stop at. It must be the start of a line. */
+  from?: number;
+  /** The offset to read back from. Default: the end of the file. */
+  to?: number;
+  /** How far back to read. A line that straddles this border is left out. */
+  maxBytes?: number;
+}
+
+/** Yields runs of whole lines, last run first. The bytes are valid until the next one is asked for. */
+export function* blocksBackward(path: string, range: Range = {}): Generator<{ bytes: Buffer; offset: number }> {
+  const file = unlessMissing(() => openSync(path, "r"));
+  if (file === undefined) return;
+  try {
+    const from = range.from ?? 0;
+    let end = Math.min(fstatSync(file).size, range.to ?? Number.POSITIVE_INFINITY);
+    const floor = Math.max(from, end - (range.maxBytes ?? end) - 1);
+    let buffer = Buffer.allocUnsafe(FIRST_BLOCK_BYTES);
+    while (end > floor) {
+      const start = Math.max(floor, end - buffer.length);
+      const bytes = buffer.subarray(0, readSync(file, buffer, 0, end - start, start));
+      const firstLine = start === from ? 0 : bytes.indexOf(NEWLINE) + 1 || bytes.length;
+      const foundLine = firstLine < bytes.length;
+      if (foundLine) yield { bytes: bytes.subarray(firstLine), offset: start + firstLine };
+      if (start === floor) return;
+      if (foundLine || buffer.length >= MAX_LINE_BYTES) end = foundLine ? start + firstLine : start;
+      if (buffer.length < (foundLine ? BLOCK_BYTES : MAX_LINE_BYTES)) buffer = Buffer.allocUnsafe(buffer.length * 4);
+    }
+  } finally {
+    closeSync(file);
+  }
+}
+
+export interface Line {
+  entry: Entry | "damaged";
+  offset: number;
+}
+
+/** The entry on one line; undefined for a blank line or a kind that we do not know. */
+export function parseLine(text: string): Line["entry"] | undefined {
+  const line = text.trim();
+  const entry = line ? toEntry(parseJson(line)) : "unknown";
+  return entry === "unknown" ? undefined : entry;
+}
+
+/** Yields the lines of a log, newest first. */
+export function* linesBackward(path: string, range?: Range): Generator<Line> {
+  for (const { bytes, offset } of blocksBackward(path, range)) {
+    for (let end = bytes.length; end > 0; ) {
+      const start = bytes.lastIndexOf(NEWLINE, end - 1) + 1;
+      const entry = parseLine(bytes.toString("utf8", start, end));
+      if (entry) yield { entry, offset: offset + start };
+      end = start - 1;
+    }
+  }
+}
+
+export interface ReadTurn extends LoggedTurn {
+  offset: number;
+  /** The offsets of its damaged lines. */
+  damaged: number[];
+  /** Where its last summary stands. */
+  summaryOffset?: number;
+}
+
+/** Yields whole turns, newest first. Lines before the first `user` entry in range come last, with the id "". */
+export function* turnsBackward(path: string, range?: Range): Generator<ReadTurn> {
+  let turn: ReadTurn = { id: "", entries: [], damaged: [], offset: 0 };
+  for (const { entry, offset } of linesBackward(path, range)) {
+    turn.offset = offset;
+    if (entry === "damaged") {
+      turn.damaged.push(offset);
+      continue;
+    }
+    turn.entries.push(entry);
+    if (entry.kind === "summary") turn.summaryOffset ??= offset;
+    if (entry.kind !== "user") continue;
+    turn.id = entry.id || `@${offset}`;
+    turn.entries.reverse();
+    yield turn;
+    turn = { id: "", entries: [], damaged: [], offset: 0 };
+  }
+  turn.entries.reverse();
+  if (turn.entries.length || turn.damaged.length) yield turn;
+}
+
+/** The entry on the line that starts at an offset, if there is one of at most `maxBytes`. */
+export function entryAt(path: string, offset: number, maxBytes: number): Entry | undefined {
+  const oldest = [...linesBackward(path, { from: offset, to: offset + maxBytes })].at(-1);
+  return oldest?.offset === offset && oldest.entry !== "damaged" ? oldest.entry : undefined;
+}

@@ -1,0 +1,70 @@
+/** Names a process so that another can tell later whether it still runs, even after its pid is reused. */
+import { readFileSync, readlinkSync } from "node:fs";
+import { hostname } from "node:os";
+import { attempt, codeOf } from "../core/errors.ts";
+import { fingerprint, newId } from "../core/text.ts";
+
+export interface Owner {
+  pid: number;
+  /** Stands for the host and its pid namespace: pids compare only within one. */
+  machine: string;
+  started: string;
+}
+
+const hasProc = process.platform === "linux";
+let self: Owner | undefined;
+
+function thisProcess(): Owner {
+  self ??= {
+    pid: process.pid,
+    machine: fingerprint(`${hostname()} ${attempt(() => readlinkSync("/proc/self/ns/pid"))}`),
+    started: hasProc ? (startFromProc(process.pid) ?? "0") : String(Math.round(Date.now() / 1000 - process.uptime())),
+  };
+  return self;
+}
+
+/** A file name that no other claim has, and that says which process made it. */
+export function newOwnerToken(): string {
+  const { pid, machine, started } = thisProcess();
+  return `${pid}-${machine}-${started}-${newId()}`;
+}
+
+/** The process that a token names, if it is one of ours. */
+export function parseOwnerToken(token: string): Owner | undefined {
+  const [, pid, machine, started] = /^([1-9]\d*)-(\w+)-(\w+)-\w+$/.exec(token) ?? [];
+  return pid && machine && started ? { pid: Number(pid), machine, started } : undefined;
+}
+
+/** Whether the owner still runs; a suspended process does. Undefined for one on another machine. */
+export async function isAlive(owner: Owner): Promise<boolean | undefined> {
+  if (owner.machine !== thisProcess().machine) return undefined;
+  try {
+    process.kill(owner.pid, 0);
+  } catch (error) {
+    if (codeOf(error) === "ESRCH") return false;
+  }
+  if (!hasProc) return isAliveByPs(owner);
+  const started = startFromProc(owner.pid);
+  return started === undefined || started === owner.started;
+}
+
+/** Stands for the boot and the start time; "dead" for a zombie; undefined if /proc does not say. */
+function startFromProc(pid: number): string | undefined {
+  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
+  if (!stat) return undefined;
+  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
+  if (fields[0] === "Z" || fields[0] === "X") return "dead";
+  return fingerprint(`${attempt(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8"))} ${fields[19]}`);
+}
+
+const CLOCK_SLACK_SECONDS = 5;
+
+/** Without /proc: a process that started after the owner did has merely inherited its pid. */
+export async function isAliveByPs(owner: Pick<Owner, "pid" | "started">): Promise<boolean> {
+  const { execa } = await import("execa");
+  const options = { reject: false, extendEnv: false, env: { LC_ALL: "C", TZ: "UTC" } };
+  const { stdout } = await execa("/bin/ps", ["-o", "stat=", "-o", "lstart=", "-p", `${owner.pid}`], options);
+  const [, state = "", start] = /^\s*(\S+)\s+(.+)/.exec(stdout) ?? [];
+  const startedLater = Date.parse(`${start} UTC`) / 1000 > Number(owner.started) + CLOCK_SLACK_SECONDS;
+  return !state.startsWith("Z") && !startedLater;
+}

@@ -1,0 +1,68 @@
+/** Where everything is kept. */
+import { homedir } from "node:os";
+import { isAbsolute, join, resolve } from "node:path";
+import { AgentError } from "../core/errors.ts";
+import type { Environment } from "../core/tool.ts";
+import { realPath } from "./files.ts";
+
+export interface Paths {
+  home: string;
+  configFile: string;
+  state: string;
+}
+
+/** The config file and the state folder that this environment names. */
+export function findPaths(env: Environment, configFile?: string): Paths {
+  const home = env.HOME || homedir();
+  const xdg = (variable: string, fallback: string): string => {
+    const base = env[variable];
+    if (env.AGENT_HOME) return absolutePath(env.AGENT_HOME, ".", home);
+    return join(base && isAbsolute(base) ? base : join(home, fallback), "agent");
+  };
+  return {
+    home,
+    configFile: configFile ? resolve(configFile) : join(xdg("XDG_CONFIG_HOME", ".config"), "config.yaml"),
+    state: xdg("XDG_STATE_HOME", ".local/state"),
+  };
+}
+
+/** A path as people write it, made absolute: `~` is the home folder, and the rest starts at `base`. */
+export const absolutePath = (path: string, base: string, home = homedir()): string =>
+  resolve(
+    base,
+    path.replace(/^~(?=$|\/)/, () => home),
+  );
+
+/** The real path that a tool's argument names. The rules and the tools both use it, so they cannot disagree. */
+export const toolPath = (path: string, folder: string): string => realPath(absolutePath(path, folder));
+
+/** Returns a name that is safe as one part of a path, or says what is wrong with it. */
+export function checkName(name: string, what: string): string {
+  if (/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.@+-]{0,63}$/u.test(name)) return name;
+  throw new AgentError(
+    "usage",
+    `${JSON.stringify(name.slice(0, 80))} cannot name ${what}. Use up to 64 letters, digits and _ - . @ +, and start with a letter or a digit.`,
+  );
+}
+
+/** The files of one conversation: a session's or a sub-agent's. */
+export interface SessionFiles {
+  folder: string;
+  log: string;
+  skip: string;
+  output: string;
+  blobs: string;
+}
+
+/** The files of the conversation kept in a folder. */
+export const filesIn = (folder: string): SessionFiles => ({
+  folder,
+  log: join(folder, "history.jsonl"),
+  skip: join(folder, "history.skip"),
+  output: join(folder, "output"),
+  blobs: join(folder, "blobs"),
+});
+
+/** The files of a named session. */
+export const sessionFiles = (paths: Paths, name: string): SessionFiles =>
+  filesIn(join(paths.state, "sessions", checkName(name, "a session")));

@@ -1,0 +1,38 @@
+/** history.skip: where each model's context starts after trimming. A hint only, so no failure here is an error. */
+import { attempt } from "../core/errors.ts";
+import { asNumber, asObject, asString, type JsonObject, parseJson } from "../core/json.ts";
+import { readText, replaceFile } from "./files.ts";
+
+/** A server may be restarted with a larger window, and would never tell us. */
+const WINDOW_TRUSTED_MS = 24 * 3600 * 1000;
+
+export interface Skip {
+  /** The id of the oldest turn that is sent. */
+  turn?: string;
+  /** The offset of a summary that is older than that turn and is still sent. */
+  summary?: number;
+  /** The window in tokens that a rejection revealed, and when. */
+  window?: number;
+  learnt?: number;
+}
+
+const readAll = (path: string): JsonObject => asObject(attempt(() => parseJson(readText(path) ?? "")));
+
+/** The hint for a model; an empty one if the file is missing or damaged. */
+export function readSkip(path: string, model: string): Skip {
+  const stored = asObject(readAll(path)[model]);
+  const whole = (value: unknown): number | undefined =>
+    Number.isSafeInteger(value) && asNumber(value) >= 0 ? asNumber(value) : undefined;
+  const learnt = whole(stored.learnt);
+  const isTrusted = Date.now() - (learnt ?? 0) < WINDOW_TRUSTED_MS;
+  return {
+    turn: asString(stored.turn) || undefined,
+    summary: whole(stored.summary),
+    ...(isTrusted && { window: whole(stored.window) || undefined, learnt }),
+  };
+}
+
+/** Saves a model's hint beside the others. Call it under the log's lock. */
+export function writeSkip(path: string, model: string, skip: Skip): void {
+  attempt(() => replaceFile(path, `${JSON.stringify({ ...readAll(path), [model]: skip }, null, 2)}\n`));
+}

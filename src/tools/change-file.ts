@@ -1,0 +1,139 @@
+/**
+ * write_file and edit_file. Each reads, changes and replaces its file without yielding, so two calls in one process,
+ * from any sub-agents, can never work from the same old content.
+ */
+import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { dirname } from "node:path";
+import editDescription from "../../prompts/tools/edit_file.md?raw";
+import writeDescription from "../../prompts/tools/write_file.md?raw";
+import { count, formatBytes } from "../core/format.ts";
+import { decode, fill } from "../core/text.ts";
+import { defineTool, parameters, type Tool, type ToolContext } from "../core/tool.ts";
+import { replaceFile } from "../store/files.ts";
+import { toolPath } from "../store/paths.ts";
+import { sizeOfFile } from "./read-file.ts";
+
+const MAX_FILE_BYTES = 64 * 1024 * 1024;
+const DIFF_TIMEOUT_MS = 1000;
+
+interface Change {
+  after: Buffer;
+  report: string;
+}
+
+/** The parts that both tools share, given how one makes new content from the old. */
+function changing<Args extends { path: string }>(
+  change: (args: Args, before: Buffer | undefined) => Change,
+): Pick<Tool<Args>, "effect" | "subject" | "run" | "diff"> {
+  return {
+    effect: "write",
+    subject: ({ path }) => ({ path }),
+    run(args, context: ToolContext) {
+      const path = toolPath(args.path, context.folder);
+      const before = currentContent(path);
+      const { after, report } = change(args, before);
+      context.recordChange(path, before, after);
+      mkdirSync(dirname(path), { recursive: true });
+      replaceFile(path, after, 0o666);
+      return report;
+    },
+    async diff(args, folder) {
+      const before = currentContent(toolPath(args.path, folder));
+      return unifiedDiff(before ? decode(before) : "", decode(change(args, before).after));
+    },
+  };
+}
+
+function currentContent(path: string): Buffer | undefined {
+  if (!existsSync(path)) return undefined;
+  if (sizeOfFile(path) > MAX_FILE_BYTES)
+    throw new Error(`${path} is over ${formatBytes(MAX_FILE_BYTES)}. Use a shell command on it.`);
+  return readFileSync(path);
+}
+
+async function unifiedDiff(before: string, after: string): Promise<string> {
+  const { structuredPatch } = await import("diff");
+  const patch = structuredPatch("", "", before, after, "", "", { context: 2, timeout: DIFF_TIMEOUT_MS });
+  if (!patch) return `@@ the whole file is replaced @@\n${after.replace(/^/gm, "+")}`;
+  const hunks = patch.hunks.map((hunk) => [
+    `@@ -${hunk.oldStart},${hunk.oldLines} +${hunk.newStart},${hunk.newLines} @@`,
+    hunk.lines,
+  ]);
+  return hunks.flat(2).join("\n").replace(/\r$/gm, "");
+}
+
+export const writeFile = defineTool<{ path: string; content: string }>({
+  name: "write_file",
+  description: fill(writeDescription),
+  parameters: parameters({ path: { type: "string" }, content: { type: "string" } }, "path", "content"),
+  ...changing(({ path, content }, before) => {
+    const after = Buffer.from(content);
+    return { after, report: `${before ? "Overwrote" : "Created"} ${path} (${formatBytes(after.length)}).` };
+  }),
+});
+
+interface EditArgs {
+  path: string;
+  old: string;
+  new: string;
+  all?: boolean;
+}
+
+export const editFile = defineTool<EditArgs>({
+  name: "edit_file",
+  description: fill(editDescription),
+  parameters: parameters(
+    { path: { type: "string" }, old: { type: "string" }, new: { type: "string" }, all: { type: "boolean" } },
+    "path",
+    "old",
+    "new",
+  ),
+  ...changing(edit),
+});
+
+/** Works on one character a byte, so that every byte outside the named text stays, whatever the file's encoding. */
+function edit(args: EditArgs, before: Buffer | undefined): Change {
+  if (!before) throw new Error(`${args.path} does not exist. Create it with write_file.`);
+  if (!args.old) throw new Error("old is empty. Give the text to replace, or use write_file.");
+  const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
+  const content = before.toString("latin1");
+  const matches = findIgnoringCr(content, asBytes(args.old));
+  if (!matches.length) throw new Error(`old was not found in ${args.path}. Read the file and copy the text exactly.`);
+  if (matches.length > 1 && !args.all) {
+    throw new Error(
+      `old occurs ${matches.length} times in ${args.path}. Include more of the text around it, or set all to true.`,
+    );
+  }
+  const written = asBytes(args.new);
+  const withCrlf = written.replace(/\r?\n/g, "\r\n");
+  let after = "";
+  let copied = 0;
+  let lineEnd = -1;
+  for (const [start, end] of matches) {
+    if (lineEnd < start) lineEnd = content.indexOf("\n", start) + 1 || content.length;
+    const nearestEnd = content[lineEnd - 1] === "\n" ? lineEnd - 1 : content.lastIndexOf("\n");
+    after += content.slice(copied, start) + (content[nearestEnd - 1] === "\r" ? withCrlf : written);
+    copied = end;
+  }
+  return {
+    after: Buffer.from(after + content.slice(copied), "latin1"),
+    report: `Edited ${args.path} (${count(matches.length, "place")}).`,
+  };
+}
+
+/** Where a text occurs in the content, as [start, end), taking CRLF and LF for the same. */
+function findIgnoringCr(content: string, text: string): [number, number][] {
+  const plain = content.replaceAll("\r\n", "\n");
+  const wanted = text.replaceAll("\r\n", "\n");
+  let removed = 0;
+  let nextCr = content.indexOf("\r\n");
+  const inContent = (index: number): number => {
+    for (; nextCr >= 0 && nextCr - removed < index; nextCr = content.indexOf("\r\n", nextCr + 2)) removed++;
+    return index + removed;
+  };
+  const matches: [number, number][] = [];
+  for (let at = plain.indexOf(wanted); at >= 0; at = plain.indexOf(wanted, at + wanted.length)) {
+    matches.push([inContent(at), inContent(at + wanted.length)]);
+  }
+  return matches;
+}

@@ -1,0 +1,13 @@
+import description from "../../prompts/tools/search_files.md?raw";
+import { fill } from "../core/text.ts";
+import { defineTool, parameters } from "../core/tool.ts";
+import type { SearchArgs } from "./search.ts";
+
+export const searchFiles = defineTool<SearchArgs>({
+  name: "search_files",
+  description: fill(description),
+  parameters: parameters({ pattern: { type: "string" }, path: { type: "string" }, glob: { type: "string" } }),
+  effect: "read",
+  subject: ({ path }) => ({ path: path || "." }),
+  run: async (args, context) => (await import("./search.ts")).search(args, context),
+});
