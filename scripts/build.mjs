@@ -43,6 +43,7 @@ const { output } = await bundle.generate({
   chunkFileNames: "[name].cjs",
   minify: !process.env.READABLE_BUILD,
   comments: false,
+  dynamicImportInCjs: false,
 });
 
 rmSync(dist, { recursive: true, force: true });

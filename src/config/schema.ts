@@ -1,7 +1,19 @@
 /** Every key of config.yaml, with its default. config.example.yaml is the same list for people. */
 import * as v from "valibot";
 import { THINKING_LEVELS } from "../core/thinking.ts";
-import { amount, choice, filledText, flag, mapOf, orEmpty, seconds, section, text, whole } from "./fields.ts";
+import {
+  amount,
+  choice,
+  filledText,
+  flag,
+  mapOf,
+  orEmpty,
+  seconds,
+  section,
+  switchable,
+  text,
+  whole,
+} from "./fields.ts";
 
 export const PROTOCOLS = ["chat", "responses", "anthropic"] as const;
 export type ProtocolName = (typeof PROTOCOLS)[number];
@@ -39,6 +51,9 @@ export const configSchema = section({
   prompt_caching: v.optional(flag, true),
   providers: mapOf(orEmpty(provider)),
   limits: v.optional(limits, {}),
+  compaction: switchable(
+    section({ trigger_tokens: v.optional(whole(), 80_000), keep_tokens: v.optional(whole(0), 20_000) }),
+  ),
 });
 
 export type Config = v.InferOutput<typeof configSchema>;

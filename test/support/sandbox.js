@@ -117,7 +117,7 @@ export async function createSandbox({ protocol = "chat", config, files = {}, log
   mkdirSync(box.work);
   mkdirSync(box.env.HOME);
   if (config) box.configure(config);
-  if (log) box.write(box.logPath(), Array.isArray(log) ? jsonLines(log) : log);
+  if (log !== undefined) box.write(box.logPath(), Array.isArray(log) ? jsonLines(log) : log);
   for (const [name, content] of Object.entries(files)) box.write(name, content);
   return box;
 }
