@@ -117,10 +117,8 @@ function dropRefusedPart(turn: Turn, request: ModelRequest, { errorClass, detail
   return true;
 }
 
-const TRUNCATION_CHECK_FROM_TOKENS = 2000;
-
 function record(turn: Turn, reply: Reply, usage: Usage): Reply {
-  const { bytes, tokens } = measure(turn);
+  const { bytes } = measure(turn);
   const hasCalls = reply.parts.some(({ kind }) => kind === "tool_call");
   const parts = reply.parts.map((part): ReplyPart => {
     const stamped = part.native ? { ...part, model: turn.model, protocol: turn.endpoint.protocol } : part;
@@ -134,11 +132,21 @@ function record(turn: Turn, reply: Reply, usage: Usage): Reply {
   for (const { text, phase = "final_answer" } of ofKind(parts, "assistant"))
     if (text.trim()) turn.emit({ type: "message", text, phase });
   turn.emit({ type: "usage", model: turn.model, usage, window: windowOf(turn) });
-  if (usage.input >= 256 && tokens > TRUNCATION_CHECK_FROM_TOKENS && usage.input < bytes / 10 && !turn.fixedWindow) {
-    turn.notify(
-      "warning",
-      `The server read ${usage.input} tokens of about ${tokens}, so it seems to cut requests silently. Set providers.${turn.endpoint.provider}.context_tokens.`,
-    );
-  }
+  if (reply.usage) warnIfTruncated(turn, usage.input, bytes);
   return { ...reply, parts };
+}
+
+/** No text is sparser than this, so a count that is lower means that the server read only a part. */
+const IMPLAUSIBLE_BYTES_PER_TOKEN = 10;
+const SMALLEST_WINDOW = 512;
+
+function warnIfTruncated({ fixedWindow, endpoint, notify }: Turn, tokensRead: number, bytesSent: number): void {
+  const isCut = fixedWindow
+    ? tokensRead >= fixedWindow * 0.99 && tokensRead <= fixedWindow
+    : tokensRead >= SMALLEST_WINDOW && tokensRead < bytesSent / IMPLAUSIBLE_BYTES_PER_TOKEN;
+  if (!isCut) return;
+  const remedy = fixedWindow
+    ? "Send less, or give the server a larger window."
+    : `Set providers.${endpoint.provider}.context_tokens to its window.`;
+  notify("warning", `The server seems to have cut the request to ${tokensRead} tokens without saying so. ${remedy}`);
 }

@@ -1,5 +1,3 @@
-/** Wires a turn together: its tools, its system prompt, its hooks and what the rules need to know. */
-import { dirname } from "node:path";
 import systemPrompt from "../../prompts/system.md?raw";
 import { ofKind } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
@@ -7,7 +5,7 @@ import { localDay } from "../core/format.ts";
 import { fill, paragraphs } from "../core/text.ts";
 import { type Effect, effectOf, type Tool } from "../core/tool.ts";
 import type { Places } from "../policy/places.ts";
-import { isInside, realPath } from "../store/files.ts";
+import { realPath } from "../store/files.ts";
 import { editFile, writeFile } from "../tools/change-file.ts";
 import { readFile } from "../tools/read-file.ts";
 import { searchFiles } from "../tools/search-files.ts";
@@ -28,7 +26,7 @@ export const basicTools: Feature = ({ runtime }) => ({
 
 /** Asks each feature what it adds, in order, and keeps the tools that the turn may offer. */
 export async function gatherToolkit(turn: Turn): Promise<Toolkit> {
-  const { runtime, options, config, folder } = turn;
+  const { runtime, options, config } = turn;
   const added = (await Promise.all(runtime.features.map((feature) => feature(turn)))).flatMap((each) => each ?? []);
   const allTools = added.flatMap(({ tools }) => tools ?? []);
   const twin = allTools.find((tool, index) => allTools.findIndex(({ name }) => name === tool.name) < index);
@@ -47,7 +45,6 @@ export async function gatherToolkit(turn: Turn): Promise<Toolkit> {
     hooks: added.flatMap(({ hooks }) => hooks ?? []),
     policies: added.flatMap(({ policies }) => policies ?? []),
     policy: {
-      folder,
       places: placesOf(
         turn,
         added.flatMap(({ readable }) => readable ?? []),
@@ -67,9 +64,9 @@ function builtInPrompt({ history, folder }: Turn): string {
 }
 
 function placesOf({ runtime: { paths }, folder, files }: Turn, readable: string[]): Places {
-  const isTooWide = dirname(folder) === folder || isInside(realPath(paths.home), folder);
   return {
-    workingFolder: isTooWide ? undefined : folder,
+    folder,
+    home: realPath(paths.home),
     open: [realPath(files.output), ...readable],
     own: [paths.configFile, paths.state].map(realPath),
     extensions: [],

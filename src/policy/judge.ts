@@ -12,17 +12,16 @@ export interface Verdict {
 }
 
 export interface Policy {
-  folder: string;
   places: Places;
 }
 
 const ALLOW: Verdict = { decision: "allow", reason: "" };
 
 /** The verdict on one call. */
-export async function judge(tool: Tool, args: JsonObject, { folder, places }: Policy): Promise<Verdict> {
+export async function judge(tool: Tool, args: JsonObject, { places }: Policy): Promise<Verdict> {
   const effect = effectOf(tool);
   const subject = tool.subject?.(args);
-  const path = subject && "path" in subject ? toolPath(subject.path, folder) : undefined;
+  const path = subject && "path" in subject ? toolPath(subject.path, places.folder) : undefined;
   if (effect === "internal" || (effect === "read" && (!path || isFreeToRead(path, places)))) return ALLOW;
   return { decision: "ask", reason: effect === "read" ? "It reads outside the working folder." : "It has effects." };
 }

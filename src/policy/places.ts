@@ -2,8 +2,8 @@
 import { isInside } from "../store/files.ts";
 
 export interface Places {
-  /** The working folder. Undefined in the home folder or above it, which are too wide to count. */
-  workingFolder?: string;
+  folder: string;
+  home: string;
   /** Folders that are free to read although they may lie in the agent's own: this session's output, and skills. */
   open: string[];
   /** The agent's config and state. */
@@ -29,9 +29,9 @@ export function holdsSecrets(path: string, places: Places): boolean {
   return !isOpen && places.own.some((own) => isInside(path, own));
 }
 
-/** True inside the working folder. */
-export const isInWorkingFolder = (path: string, { workingFolder }: Places): boolean =>
-  workingFolder !== undefined && isInside(path, workingFolder);
+/** True inside the working folder. The root and the home folder are too wide to count, also as part of a folder above. */
+export const isInWorkingFolder = (path: string, { folder, home }: Places): boolean =>
+  folder !== "/" && isInside(path, folder) && !(isInside(home, folder) && isInside(path, home));
 
 /** True for a path that may be read without asking. */
 export function isFreeToRead(path: string, places: Places): boolean {

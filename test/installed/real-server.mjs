@@ -27,7 +27,7 @@ for (const protocol of PROTOCOLS) {
   const first = await ask();
   assert.deepEqual([first.code, first.stdout], [0, "Hello from a tiny model.\n"], first.stderr);
   assert.match(first.stderr, /left out \d+ older turns[\s\S]*read_file a\.txt/);
-  assert.ok(box.entries().some(({ output }) => output?.includes("pelican")));
+  assert.ok(box.entries().some(({ output }) => `${output}`.includes("pelican")));
   const second = parseLines((await ask("--json")).stdout);
   assert.equal(second.at(-1).status, "completed", JSON.stringify(second.at(-1)));
   assert.ok(!second.some(({ topic }) => topic === "trim" || topic === "retry"));
