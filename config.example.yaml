@@ -9,6 +9,7 @@
 #session: default
 #system_prompt: ""                     # added to the built-in prompt
 #prompt_caching: true
+#theme: auto                           # the chat's colours: auto, dark or light
 
 # Adds to, or overrides, the built-in providers.
 #providers:
@@ -31,3 +32,9 @@
 #  request_timeout_seconds: 600        # silence from the server
 #  lock_timeout_seconds: 600
 #  tool_output_bytes: 32768            # more than this goes to a file
+
+# A rule is an effect (read, write, external, internal), a tool name (* allowed), or tool(pattern). deny beats ask beats allow.
+#permissions:
+#  allow: [edit_file, "shell(git status*)"]    # example
+#  ask: []
+#  deny: ["shell(git push*)"]                  # example

@@ -4,7 +4,7 @@ import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "nod
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { rolldown } from "rolldown";
-import { leanLibraries } from "./lean-libraries.mjs";
+import { INJECTED, leanLibraries } from "./lean-libraries.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
@@ -34,7 +34,7 @@ const bundle = await rolldown({
   cwd: root,
   input: { cli: "src/cli/main.ts" },
   platform: "node",
-  transform: { target: "node20.19", define: { "process.env.NODE_ENV": '"production"' } },
+  transform: { target: "node20.19", inject: INJECTED, define: { "process.env.NODE_ENV": '"production"' } },
   plugins: [leanLibraries, rawText],
 });
 const { output } = await bundle.generate({

@@ -1,4 +1,4 @@
-import { readdirSync, statSync } from "node:fs";
+import { existsSync, readdirSync, statSync } from "node:fs";
 import { expect, test } from "vitest";
 import { call } from "./support/fake-server.js";
 import { BIN, KEY, parseLines, until } from "./support/sandbox.js";
@@ -168,4 +168,12 @@ test("approval is asked on the terminal although stdin is a pipe", async () => {
   expect(await terminal.exited).toBe(0);
   expect([box.exists("a"), box.exists("b")]).toEqual([true, false]);
   expect(box.requests[1].results[1]).toContain("not that");
+});
+
+test.skipIf(!existsSync("/dev/full"))("an answer that cannot be written is a failure", async () => {
+  const box = await sandbox();
+  const { code, stderr } = await box.run([], {
+    command: ["sh", "-c", '"$0" "$1" ask hi > /dev/full', process.execPath, BIN],
+  });
+  expect([code, stderr]).toEqual([1, expect.stringContaining("ENOSPC")]);
 });

@@ -144,3 +144,48 @@ test("long piped input is guarded, with a notice", async () => {
   expect(box.requests[0].last.text).toMatch(/^sum up\n\nstart\n[\s\S]*bytes left out[\s\S]*end$/);
   expect(box.requests[0].last.text.length).toBeLessThan(263_000);
 });
+
+test.each([undefined, "context length exceeded"])(
+  "one huge result costs no earlier turns, and its pages fit (%s)",
+  async (overflow) => {
+    const follow = ({ last }) => call("read_file", { path: /in (\/\S+)/.exec(last.text)?.[1] ?? "big" });
+    const script = (request) => (request.last.text.includes("offset=") ? "read it" : follow(request));
+    const box = await sandbox({
+      window: 4096,
+      overflow,
+      config,
+      script,
+      log: plainTurns(10),
+      files: { big: "some words\n".repeat(2400) },
+    });
+    expect((await box.ask("read big")).stdout).toBe("read it\n");
+    expect(box.requests.at(-1).messages[0].text).toBe("question 0");
+  },
+);
+
+test("a call with huge arguments is shortened too", async () => {
+  const box = await sandbox({
+    window: 4096,
+    config,
+    log: plainTurns(10),
+    script: [call("write_file", { path: "f", content: "x".repeat(20_000) })],
+  });
+  expect((await box.ask("-y", "write")).code).toBe(0);
+  expect([box.read("f").length, box.requests.at(-1).messages[0].text]).toEqual([20_000, "question 0"]);
+});
+
+test("what the server rejects does not fail later turns, and a failed message is not acted on", async () => {
+  const script = ({ text, last }) => {
+    if (text.includes("poison")) return { status: 400, body: { error: "unacceptable content" } };
+    return last.text === "read"
+      ? call("read_file", { path: "p" })
+      : last.text.endsWith("delete it")
+        ? { status: 401, body: {} }
+        : "ok";
+  };
+  const box = await sandbox({ script, files: { p: "poison" } });
+  const codes = [];
+  for (const prompt of ["poison", "read", "delete it", "hello"]) codes.push((await box.ask(prompt)).code);
+  expect(codes).toEqual([1, 1, 1, 0]);
+  expect(box.requests.at(-1).last.text).toMatch(/delete it\n\n.*got no reply.*\n\nhello$/);
+});

@@ -50,3 +50,8 @@ test("the daily limit holds across sessions and --no-history", async () => {
   ].map(({ code }) => code);
   expect([codes, box.requests.length]).toEqual([[0, 0, 4], 2]);
 });
+
+test("two calls in turn are a loop too", async () => {
+  const box = await sandbox({ script: ({ results }) => call("shell", { command: `echo ${results.length % 2}` }) });
+  expect(await box.ask("-y", "go")).toMatchObject({ code: 4, stderr: expect.stringContaining("same call") });
+});

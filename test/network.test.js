@@ -4,7 +4,7 @@ import { createServer as createTlsServer } from "node:https";
 import { connect } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { call } from "./support/fake-server.js";
-import { until } from "./support/sandbox.js";
+import { KEY, parseLines, until } from "./support/sandbox.js";
 import { sandbox } from "./support/test-sandbox.js";
 import { sse } from "./support/wire.js";
 
@@ -121,4 +121,17 @@ test("HTTPS_PROXY and a private CA work, a TLS fault names its remedy, and loopb
   expect((await ask({ AGENT_BASE_URL })).stderr).toContain("NODE_EXTRA_CA_CERTS");
   expect((await ask({ AGENT_BASE_URL, NODE_EXTRA_CA_CERTS: box.path("c.pem") })).stdout).toBe("Half\n");
   expect(tunnels.at(-1)).toBe("model.test:443");
+});
+
+test("a whole reply counts although its socket stays open, and a key streamed in pieces is masked", async () => {
+  const events = [KEY.slice(0, 5), KEY.slice(5), " yes"].map((content) => sse({ choices: [{ delta: { content } }] }));
+  const box = await sandbox({ script: [{ raw: (response) => response.write(`${events.join("")}data: [DONE]\n\n`) }] });
+  const printed = parseLines((await box.ask("--json", "hi")).stdout);
+  expect(
+    printed
+      .filter(({ type }) => type === "text_delta")
+      .map(({ text }) => text)
+      .join(""),
+  ).toBe("[redacted] yes");
+  expect(printed.at(-1).status).toBe("completed");
 });

@@ -138,6 +138,8 @@ test.each([
   [500, "context size has been exceeded", "too_large"],
   [413, "<html>Request Entity Too Large</html>", "too_large"],
   [504, "context deadline exceeded", "retry"],
+  [504, "The request took too long to complete", "retry"],
+  [403, "Your input was flagged by moderation", "bad_request"],
   [400, "temperature must be at most 2", "bad_request"],
 ])("synthetic wording: %i %s", (status, message, errorClass) => {
   expect(diagnose(status, { error: { message } }).errorClass).toBe(errorClass);

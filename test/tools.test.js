@@ -187,3 +187,13 @@ test("search_files gives up on a pattern that never ends", async () => {
   const box = await sandbox({ files: { a: `${"a".repeat(60)}!` } });
   expect((await results(box, ["search_files", { pattern: "^(a+)+$" }]))[0]).toContain("Gave up");
 });
+
+test("the mask is never written over a key, and a placeholder key is no secret", async () => {
+  const box = await sandbox({ files: { settings: `KEY=${KEY}` }, env: { OPENAI_API_KEY: "lm-studio" } });
+  const told = await results(
+    box,
+    ["write_file", { path: "settings", content: "KEY=[redacted]\nDEBUG=1" }],
+    shell("echo lm-studio"),
+  );
+  expect([box.read("settings"), ...told]).toEqual([`KEY=${KEY}`, expect.stringContaining("edit_file"), "lm-studio\n"]);
+});

@@ -1,9 +1,11 @@
 /** Runs one permitted call, through the overflow guard. */
+
 import { wasInterrupted } from "../context/rounds.ts";
 import type { ImageRef, ToolStatus } from "../core/entries.ts";
 import { AgentError, messageOf } from "../core/errors.ts";
+import { REDACTED } from "../core/secrets.ts";
 import type { ToolContext } from "../core/tool.ts";
-import { isHidden } from "../policy/judge.ts";
+import { isHidden } from "../policy/judge-file.ts";
 import { hashOf } from "../store/blobs.ts";
 import { guardOutput } from "../tools/guard.ts";
 import { awaitForeign } from "./hooks.ts";
@@ -56,6 +58,11 @@ export async function runCall(turn: Turn, valid: ValidCall): Promise<Ran> {
     attach: (bytes, mediaType) => images.push({ blob: turn.blobs.put(bytes), media_type: mediaType }),
     isHidden: (path) => isHidden(path, turn.policy),
     recordChange(path, before, after) {
+      if (before && masksAKey(Buffer.from(before), Buffer.from(after), turn.secrets)) {
+        throw new Error(
+          `${path} holds a key, which you were shown as ${REDACTED}. Writing that would destroy it. Use edit_file on the text around it.`,
+        );
+      }
       // A sub-agent's changes belong to the turn that it works for, which is the one that a person can undo.
       const owner = turn.options.child?.parent ?? turn;
       owner.record({
@@ -92,4 +99,9 @@ export async function runCall(turn: Turn, valid: ValidCall): Promise<Ran> {
     images: images.length ? images : undefined,
     diff: status === "ok" ? diff : undefined,
   };
+}
+
+/** True if new content has the mask where the old had a key. */
+function masksAKey(before: Buffer, after: Buffer, secrets: string[]): boolean {
+  return after.includes(REDACTED) && secrets.some((secret) => before.includes(secret) && !after.includes(secret));
 }

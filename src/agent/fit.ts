@@ -1,28 +1,28 @@
 /** Makes a request fit the window: first whole old turns go, then the current turn's oldest results, then the summary. */
-import shrunk from "../../prompts/notes/shrunk.md?raw";
+
 import { withShrinks } from "../context/history.ts";
 import { bytesOf, newestWithin } from "../context/size.ts";
 import { historyAllowance } from "../context/trim.ts";
-import { ofKind, type ToolResultEntry } from "../core/entries.ts";
-import { count, formatBytes, grouped } from "../core/format.ts";
+import { count, grouped } from "../core/format.ts";
 import { type Diagnosis, ProviderError } from "../core/provider-error.ts";
-import { fill } from "../core/text.ts";
 import { writeSkip } from "../store/skip.ts";
-import { openSpill } from "../store/spill.ts";
-import { savedNote } from "../tools/guard.ts";
 import { measure } from "./request.ts";
+import { shrinkOldest } from "./shrink.ts";
 import type { Turn } from "./state.ts";
 
-const SMALLEST_WORTH_SHRINKING = 400;
+/** With no numbers to go by, a turn this large that outweighs all before it is taken to be the cause. */
+const SUSPECT_TURN_BYTES = 8192;
 /** At the byte bound, keep less than all, so that the start can stay where it is for the next turns. */
 const SHARE_KEPT_AT_BOUND = 0.75;
 const SPARSEST_BYTES_PER_TOKEN = 4.5;
+
+type Numbers = Pick<Diagnosis, "limitTokens" | "sentTokens">;
 
 export interface Fitter {
   /** Trims to a window that is known in advance. */
   beforeSending(): void;
   /** Makes the request smaller, and says whether that was possible. */
-  afterRejection(numbers: Pick<Diagnosis, "limitTokens" | "sentTokens">): boolean;
+  afterRejection(numbers: Numbers): boolean;
   /** Saves and reports the trimming. Only for once a reply has come, so that a failed turn costs no context. */
   commit(): void;
 }
@@ -45,23 +45,34 @@ export function newFitter(turn: Turn): Fitter {
   function keepNewest(turns: Turn["history"]["turns"]): void {
     dropped += history.turns.length - turns.length;
     history.turns = turns;
-    history.leftOut = true;
+    history.leftOut ||= dropped > 0;
   }
 
-  function reduce({ limitTokens, sentTokens }: Pick<Diagnosis, "limitTokens" | "sentTokens">): boolean {
+  function shrink(bytesToFree: number, isWindowKnown: boolean): boolean {
+    const sizes = shrinkOldest(turn, bytesToFree);
+    shrunkResults += sizes.length;
+    // Otherwise the model would follow the pointer, and get a page that is just as large.
+    if (sizes.length && !isWindowKnown) turn.outputCap = Math.floor(Math.max(...sizes) / 2);
+    return sizes.length > 0;
+  }
+
+  function reduce({ limitTokens, sentTokens }: Numbers): boolean {
     const size = measure(turn);
-    const hadHistory = history.turns.length > 0;
-    if (hadHistory)
+    const limitBytes = limitTokens && limitTokens / (sentTokens ? sentTokens / size.bytes : size.density);
+    const turnBytes = bytesOf(withShrinks(turn.entries));
+    if (limitBytes && size.fixedBytes > limitBytes && shrink(size.fixedBytes - limitBytes * 0.6, true)) {
+      const { bytes, fixedBytes } = measure(turn);
+      if (bytes > limitBytes * 0.8) keepNewest(newestWithin(history.turns, (limitBytes - fixedBytes) / 2));
+      return true;
+    }
+    const isSuspect = !limitBytes && turnBytes > Math.max(SUSPECT_TURN_BYTES, size.historyBytes);
+    if ((isSuspect || !history.turns.length) && shrink(turnBytes / 2, Boolean(limitBytes))) return true;
+    if (history.turns.length) {
       keepNewest(
         newestWithin(history.turns.slice(1), historyAllowance({ ...size, limitTokens, sentTokens, missedBefore })),
       );
-    const limitBytes =
-      (limitTokens ?? Number.POSITIVE_INFINITY) / (sentTokens ? sentTokens / size.bytes : size.density);
-    const isTooLargeAlone = size.fixedBytes > limitBytes;
-    if (hadHistory && !isTooLargeAlone) return true;
-    const shrinks = shrinkResults(turn, isTooLargeAlone ? size.fixedBytes - limitBytes * 0.6 : size.fixedBytes / 2);
-    shrunkResults += shrinks;
-    if (hadHistory || shrinks) return true;
+      return true;
+    }
     if (!history.summary) return false;
     [history.summary, history.leftOut] = [undefined, true];
     return true;
@@ -81,6 +92,7 @@ export function newFitter(turn: Turn): Fitter {
     beforeSending() {
       if (history.hitBound)
         keepNewest(history.turns.slice(Math.floor(history.turns.length * (1 - SHARE_KEPT_AT_BOUND))));
+      if (history.hitBound) dropped ||= 1;
       history.hitBound = false;
       if (turn.fixedWindow) fitTo(turn.fixedWindow);
       forgetReasoning();
@@ -96,7 +108,7 @@ export function newFitter(turn: Turn): Fitter {
       if (!dropped && !shrunkResults) return;
       const what = [
         dropped && `left out ${count(dropped, "older turn")}`,
-        shrunkResults && `moved ${count(shrunkResults, "tool result")} to files`,
+        shrunkResults && `shortened ${count(shrunkResults, "tool result")}`,
       ];
       turn.notify(
         "trim",
@@ -116,25 +128,3 @@ export const cannotFit = (diagnosis: Diagnosis): ProviderError =>
     `This turn does not fit the model's context, even with no earlier turns (${diagnosis.detail}). Send less, or use a model or server with a larger window.`,
     diagnosis,
   );
-
-/** Turns the oldest results of this turn into pointers until enough bytes are freed. Returns how many. */
-function shrinkResults(turn: Turn, bytesToFree: number): number {
-  let freed = 0;
-  let shrinks = 0;
-  const done = new Set(ofKind(turn.entries, "shrink").map(({ result }) => result));
-  for (const [position, result] of ofKind(withShrinks(turn.entries), "tool_result").entries()) {
-    if (freed >= bytesToFree || done.has(position) || bytesOf([result]) < SMALLEST_WORTH_SHRINKING) continue;
-    const output = pointerTo(result, turn.files.output);
-    turn.record({ kind: "shrink", result: position, output });
-    freed += bytesOf([result]) - output.length;
-    shrinks++;
-  }
-  return shrinks;
-}
-
-function pointerTo({ output }: ToolResultEntry, folder: string): string {
-  const bytes = Buffer.from(output);
-  const spill = openSpill(folder);
-  spill.write(bytes);
-  return fill(shrunk, { size: formatBytes(bytes.length), saved: ` ${savedNote(spill.close())}` });
-}

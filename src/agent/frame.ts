@@ -1,4 +1,5 @@
 /** What surrounds every turn: the lock and the deadline while it runs, and one result however it ends. */
+
 import { lastRound, standIns, toSteps } from "../context/rounds.ts";
 import { ofKind, type Spent } from "../core/entries.ts";
 import { AgentError, attempt, type ErrorKind, messageOf } from "../core/errors.ts";
@@ -10,6 +11,7 @@ import { NO_LOG } from "../store/log.ts";
 import { tellHooks } from "./hooks.ts";
 import { withDeadline } from "./limits.ts";
 import { lockLog, openTurn } from "./open.ts";
+import { shrinkUnaccepted } from "./shrink.ts";
 import type { Outcome, Setup, Turn, TurnOptions } from "./state.ts";
 
 const STATUSES: Partial<Record<ErrorKind, Status>> = {
@@ -62,18 +64,21 @@ export async function underLock(setup: Setup, work: (turn: Turn) => Promise<Outc
   return outcome;
 }
 
-/** Keeps a turn that got nowhere out of later context, where it would make every request fail in the same way. */
-export function leaveOut(turn: Turn): void {
+/** Keeps what the server rejected out of later context, where it would make every request fail in the same way. */
+export function leaveOut(turn: Turn, isBeyondShrinking = false): void {
   const hasActed = turn.entries.some(({ kind }) => kind === "tool_call");
-  if (turn.entries.length && !hasActed) turn.record({ kind: "exclude", turn: turn.id, reason: "rejected" });
+  if (hasActed && !isBeyondShrinking) shrinkUnaccepted(turn);
+  else if (turn.entries.length) turn.record({ kind: "exclude", turn: turn.id, reason: "rejected" });
 }
 
 function endWith(turn: Turn, error: unknown): Outcome {
-  const errorClass = diagnosisOf(error)?.errorClass;
+  const { errorClass, retryable } = diagnosisOf(error) ?? {};
+  const isRejection =
+    errorClass === "too_large" || errorClass === "bad_request" || (errorClass === "rate_limit" && !retryable);
   // If the log itself is what failed, the next turn mends it.
   attempt(() => {
     turn.record(...standIns(lastRound(turn.entries)));
-    if (errorClass === "too_large" || errorClass === "bad_request") leaveOut(turn);
+    if (isRejection) leaveOut(turn, errorClass === "too_large");
   });
   const outcome = failure(turn.signal.aborted ? turn.signal.reason : error, turn.signal);
   return outcome.status === "limit_reached" ? { ...outcome, text: lastWords(turn) } : outcome;

@@ -63,14 +63,17 @@ export function withDeadline({ config, signal, spent }: Setup): { signal: AbortS
 /** How many bytes of one tool's output the model is shown. */
 export function outputLimit(turn: Turn): number {
   const forWindow = Math.floor((windowOf(turn) ?? Number.POSITIVE_INFINITY) * OUTPUT_BYTES_PER_WINDOW_TOKEN);
-  return Math.min(turn.config.limits.tool_output_bytes, Math.max(forWindow, 256));
+  return Math.min(
+    turn.config.limits.tool_output_bytes,
+    Math.max(Math.min(forWindow, turn.outputCap ?? forWindow), 256),
+  );
 }
 
 /** Counts a call with its result, and gives the warning for the model if it is one of a loop. */
 export function noteRepeat({ repeats }: Turn, call: Call, output: string, changesThings: boolean): string {
   const key = fingerprint(JSON.stringify([call.name, Object.entries(call.arguments).sort(), output]));
   // After something new was done, looking again is progress.
-  if (changesThings && !repeats.has(key)) repeats.clear();
+  if (changesThings && !repeats.has(key)) for (const seen of repeats.keys()) repeats.set(seen, 0);
   const times = (repeats.get(key) ?? 0) + 1;
   repeats.set(key, times);
   return times >= WARN_AT_REPEAT && times < STOP_AT_REPEAT ? fill(loopWarning, { times }) : "";

@@ -1,4 +1,5 @@
 /** Makes the `user` entry of a turn from a prompt, piped input and attached files. */
+
 import { createReadStream, statSync } from "node:fs";
 import { abortable } from "../core/abort.ts";
 import type { ImageRef } from "../core/entries.ts";
@@ -6,6 +7,7 @@ import { AgentError, codeOf } from "../core/errors.ts";
 import { formatBytes } from "../core/format.ts";
 import { paragraphs } from "../core/text.ts";
 import { absolutePath } from "../store/paths.ts";
+import { SPILL_CAP_BYTES } from "../store/spill.ts";
 import { guardOutput } from "../tools/guard.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "../tools/images.ts";
 import type { Setup } from "./state.ts";
@@ -103,8 +105,10 @@ async function readInput(
   if (isCut)
     setup.notify(
       "input",
-      `${name} has ${formatBytes(size)}. The model gets its start and end${path ? `, and can read the rest in ${path}` : " only"}.`,
+      `${name} has ${formatBytes(size)}. The model gets its start and end${path ? `, and can read ${size > SPILL_CAP_BYTES ? `${formatBytes(SPILL_CAP_BYTES)} of it` : "the rest"} in ${path}` : " only"}.`,
     );
+  if (text.includes("\ufffd"))
+    setup.notify("input", `${name} has bytes that are not UTF-8. The model sees \ufffd in their place.`);
   return text
     .replace(/^\ufeff/, "")
     .replaceAll("\r\n", "\n")
@@ -114,7 +118,8 @@ async function readInput(
 /** The media type of an image; undefined for text. Other binary data is refused, as the model would get noise. */
 function checkOpening(chunk: Buffer, name: string): string | undefined {
   const mediaType = imageTypeOf(chunk);
-  const opening = chunk.toString("latin1", 0, 1024);
-  if (mediaType || !(/^(%PDF-|\xff\xfe|\xfe\xff)/.test(opening) || /\0.?\0/s.test(opening))) return mediaType;
+  const opening = chunk.toString("utf8", 0, 1024);
+  const isNoText = /^%PDF-|\0.?\0|\ufffd.?\ufffd.?\ufffd/s.test(opening);
+  if (mediaType || !isNoText) return mediaType;
   throw new AgentError("usage", `${name} is not UTF-8 text, nor a PNG, JPEG, GIF or WebP image. Convert it first.`);
 }

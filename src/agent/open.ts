@@ -1,15 +1,18 @@
 /** The part of a turn just after the lock: read the end of the log, mend it, and gather the toolkit. */
+
 import denied from "../../prompts/notes/denied.md?raw";
 import type { Config } from "../config/schema.ts";
 import { withoutSecrets } from "../config/secrets.ts";
 import { HISTORY_BYTES, type History, noHistory, readHistory } from "../context/history.ts";
 import { lastRound, openCalls, standIns } from "../context/rounds.ts";
 import type { Entry, ToolResultEntry } from "../core/entries.ts";
-import type { NoticeTopic } from "../core/events.ts";
+import { AgentError } from "../core/errors.ts";
+import type { FrontEnd, NoticeTopic } from "../core/events.ts";
 import { count } from "../core/format.ts";
 import { redact } from "../core/secrets.ts";
 import { fill, newId } from "../core/text.ts";
 import type { Environment } from "../core/tool.ts";
+import { isHeldAs } from "../store/lock.ts";
 import { type Log, openLog } from "../store/log.ts";
 import type { SessionFiles } from "../store/paths.ts";
 import { readSkip } from "../store/skip.ts";
@@ -24,18 +27,36 @@ export interface Locker {
   runtime: { env: Environment };
   config: Config;
   files: SessionFiles;
-  signal?: AbortSignal;
+  front: FrontEnd;
   notify(topic: NoticeTopic, text: string): void;
 }
 
+/** Throws `busy` if the turn that holds this conversation is waiting for us. */
+export function refuseIfNested(env: Environment, files: SessionFiles): void {
+  if (!env[HELD_LOCKS]?.split(" ").some((token) => token && isHeldAs(files.log, token))) return;
+  throw new AgentError(
+    "busy",
+    "This command was started by the turn that holds the session. Use --session NAME or --no-history, with the key in config.yaml: commands do not inherit keys.",
+  );
+}
+
 /** Takes a conversation's lock and opens its log. */
-export function lockLog({ runtime, config, files, signal, notify }: Locker, ifFree = false): Promise<Log> {
-  return openLog(files.log, {
+export async function lockLog({ runtime, config, files, front, notify }: Locker, ifFree = false): Promise<Log> {
+  refuseIfNested(runtime.env, files);
+  const log = await openLog(files.log, {
     timeoutMs: ifFree ? 0 : config.limits.lock_timeout_seconds * 1000,
-    signal,
-    inherited: runtime.env[HELD_LOCKS]?.split(" "),
+    signal: front.signal,
+
     onWait: (holder) => notify("lock", `Waiting for the session, which is held by ${holder}.`),
   });
+  front.onLock?.(true);
+  return {
+    ...log,
+    close() {
+      front.onLock?.(false);
+      log.close();
+    },
+  };
 }
 
 /** A turn that has read its history and has its tools, and has recorded nothing yet. */

@@ -8,7 +8,8 @@ import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 import { redact } from "../core/secrets.ts";
 import { clip, fill } from "../core/text.ts";
 import { effectOf, type Tool } from "../core/tool.ts";
-import { judge, type Verdict } from "../policy/judge.ts";
+import { judge } from "../policy/judge.ts";
+import { ALLOW, strictest, type Verdict } from "../policy/verdict.ts";
 import { awaitForeign, beforeTool } from "./hooks.ts";
 import type { Turn } from "./state.ts";
 
@@ -70,7 +71,7 @@ export async function checkCall(
   }
 }
 
-const STRICTNESS: Decision[] = ["allow", "ask", "deny"];
+const DECISIONS: Decision[] = ["allow", "ask", "deny"];
 
 /** The strictest answer of the rules and the policies, with this turn's restrictions and `--yes` applied. */
 export async function verdictOn(turn: Turn, { tool, args, isApproved }: ValidCall): Promise<Verdict> {
@@ -81,9 +82,8 @@ export async function verdictOn(turn: Turn, { tool, args, isApproved }: ValidCal
       const call = { name: tool.name, arguments: structuredClone(args), effect: effectOf(tool) };
       const answer = (await awaitForeign(turn, () => policy(call, turn.hookContext))) ?? "allow";
       const { decision, reason = "A policy says so." } = typeof answer === "string" ? { decision: answer } : answer;
-      if (!STRICTNESS.includes(decision)) throw new Error(`a policy answered ${JSON.stringify(answer)}`);
-      if (STRICTNESS.indexOf(decision) >= Math.max(1, STRICTNESS.indexOf(verdict.decision)))
-        verdict = { decision, reason };
+      if (!DECISIONS.includes(decision)) throw new Error(`a policy answered ${JSON.stringify(answer)}`);
+      verdict = strictest([verdict, { decision, reason }]);
     }
   } catch (error) {
     turn.signal.throwIfAborted();
@@ -92,7 +92,11 @@ export async function verdictOn(turn: Turn, { tool, args, isApproved }: ValidCal
   if (verdict.decision !== "ask") return verdict;
   if ((turn.options.access ?? "all") !== "all")
     return { decision: "deny", reason: `${verdict.reason} That needs approval, which this read-only turn cannot get.` };
-  return isApproved || turn.options.yes ? { decision: "allow", reason: "" } : verdict;
+  if (isApproved) return ALLOW;
+  if (!turn.options.yes) return verdict;
+  return verdict.needsPerson
+    ? { decision: "deny", reason: `${verdict.reason} A deny rule might apply. Write the command out plainly.` }
+    : ALLOW;
 }
 
 /** The change that a call would make; undefined if it is not that kind of call or is going to fail. */

@@ -22,6 +22,9 @@ export async function previewRequest(
   front: FrontEnd,
 ): Promise<{ url: string; body: string }> {
   const setup = await setUp(runtime, options, front);
+  if (!setup.endpoint.model || setup.endpoint.dialect === "ollama") {
+    setup.notify("warning", "A real turn first asks this server for its model or window, and may then send less.");
+  }
   const message = await compose(setup, question);
   const unsaved = blobsInMemory();
   const turn = await openTurn(

@@ -110,7 +110,7 @@ async function report(
     status: status === "ok" ? undefined : status,
     images,
   });
-  turn.emit({ type: "tool_result", id, name, status, output, ms, diff });
+  turn.emit({ type: "tool_result", id, name, status, output, ms, diff, file: spill });
   await tellHooks(turn, "afterTool", { ...call, status, output });
 }
 

@@ -1,6 +1,8 @@
 /** One request to the model: checked against the limits, passed by the hooks, and counted. */
+
 import { bytesOf } from "../context/size.ts";
 import type { Delta, ModelRequest, Reply } from "../core/model.ts";
+import { textRedactor } from "../core/secrets.ts";
 import type { Usage } from "../core/usage.ts";
 import { complete } from "../providers/client.ts";
 import { beforeModel, tellHooks } from "./hooks.ts";
@@ -23,19 +25,39 @@ export async function send(
 ): Promise<{ reply: Reply; usage: Usage }> {
   turn.signal.throwIfAborted();
   checkTokens(turn);
+  const stream = masked(listener, turn.secrets);
   const reply = await complete(await beforeModel(turn, request), turn.endpoint, {
     connections: await turn.runtime.connections(),
     signal: turn.signal,
-    onDelta: (delta) => listener?.onDelta(delta),
+    onDelta: stream.onDelta,
     onRetry(notice) {
+      stream.flush();
       listener?.onDiscard();
       turn.notify("retry", notice);
     },
   });
+  stream.flush();
   const usage = reply.usage ? priced(reply.usage, turn) : estimate(request, reply);
   spend(turn, usage);
   await tellHooks(turn, "afterModel", reply);
   return { reply, usage };
+}
+
+/** A model streams a key as many small pieces, which masking each event alone would miss. */
+function masked(listener: Listener | undefined, secrets: string[]): { onDelta(delta: Delta): void; flush(): void } {
+  const redactor = textRedactor(secrets);
+  let last: Delta | undefined;
+  const pass = (text: string): void => {
+    if (last && text) listener?.onDelta({ ...last, text });
+  };
+  return {
+    onDelta(delta) {
+      if (delta.type !== last?.type) pass(redactor.end());
+      last = delta;
+      pass(redactor.next(delta.text));
+    },
+    flush: () => pass(redactor.end()),
+  };
 }
 
 function priced(usage: Usage, { endpoint }: Turn): Usage {

@@ -1,4 +1,5 @@
 /** The part of a turn before the lock: any fault found here has sent and stored nothing. */
+
 import { statSync } from "node:fs";
 import { findEndpoint, modelId } from "../config/endpoint.ts";
 import { findSecrets } from "../config/secrets.ts";
@@ -11,6 +12,7 @@ import { noUsage } from "../core/usage.ts";
 import { blobsIn, blobsInMemory } from "../store/blobs.ts";
 import { realPath } from "../store/files.ts";
 import { checkName, sessionFiles } from "../store/paths.ts";
+import { refuseIfNested } from "./open.ts";
 import type { Runtime } from "./runtime.ts";
 import type { Setup, TurnOptions } from "./state.ts";
 
@@ -34,9 +36,10 @@ export async function setUp(
 ): Promise<Setup> {
   const loaded = await runtime.loadConfig(configFlags(options));
   const { config, standingModel } = loaded;
+  const files = options.child?.files ?? sessionFiles(runtime.paths, config.session);
+  if (options.history !== false) refuseIfNested(runtime.env, files);
   const endpoint = findEndpoint(loaded, runtime.env);
   const standing = options.model ? attempt(() => findEndpoint(loaded, runtime.env, standingModel ?? "")) : endpoint;
-  const files = options.child?.files ?? sessionFiles(runtime.paths, config.session);
   const folder = realPath(options.folder ?? runtime.folder);
   if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new AgentError("usage", `The working folder ${folder} does not exist. Create it, or work in another.`);

@@ -6,7 +6,7 @@ import type { Entry, Spent, TurnSettings, UserEntry } from "../core/entries.ts";
 import type { AgentEvent, FrontEnd, NoticeTopic, TurnResult } from "../core/events.ts";
 import type { CallPolicy, HookContext, Hooks } from "../core/extension.ts";
 import type { Environment, Tool } from "../core/tool.ts";
-import type { Policy } from "../policy/judge.ts";
+import type { Policy } from "../policy/verdict.ts";
 import type { Blobs } from "../store/blobs.ts";
 import type { Log } from "../store/log.ts";
 import type { SessionFiles } from "../store/paths.ts";
@@ -80,8 +80,10 @@ export interface Turn extends Setup, Toolkit {
   env: Environment;
   /** Parts of a request that the server has refused in this turn. */
   refused: Set<"thinking" | "schema" | "images">;
-  /** How often each call has given the same result. */
+  /** How often each call has given the same result since something new was last done. */
   repeats: Map<string, number>;
+  /** A lower limit on tool output, learnt from a rejection that gave no numbers. */
+  outputCap?: number;
   hasCompacted?: boolean;
   startedAt: number;
   hookContext: HookContext;

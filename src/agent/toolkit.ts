@@ -2,9 +2,12 @@ import systemPrompt from "../../prompts/system.md?raw";
 import { ofKind } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
 import { localDay } from "../core/format.ts";
+import { parseRule, type Rule } from "../core/rule.ts";
+import { nearMiss } from "../core/spelling.ts";
 import { fill, paragraphs } from "../core/text.ts";
-import { type Effect, effectOf, type Tool } from "../core/tool.ts";
+import { EFFECTS, type Effect, effectOf, type Tool } from "../core/tool.ts";
 import type { Places } from "../policy/places.ts";
+import type { Rules } from "../policy/verdict.ts";
 import { realPath } from "../store/files.ts";
 import { editFile, writeFile } from "../tools/change-file.ts";
 import { readFile } from "../tools/read-file.ts";
@@ -45,6 +48,8 @@ export async function gatherToolkit(turn: Turn): Promise<Toolkit> {
     hooks: added.flatMap(({ hooks }) => hooks ?? []),
     policies: added.flatMap(({ policies }) => policies ?? []),
     policy: {
+      rules: rulesOf(turn, allTools),
+      grants: runtime.grants,
       places: placesOf(
         turn,
         added.flatMap(({ readable }) => readable ?? []),
@@ -70,5 +75,23 @@ function placesOf({ runtime: { paths }, folder, files }: Turn, readable: string[
     open: [realPath(files.output), ...readable],
     own: [paths.configFile, paths.state].map(realPath),
     extensions: [],
+  };
+}
+
+/** A misspelt name would make a `deny` rule forbid nothing, so it is an error. Other names may be another program's tools. */
+function rulesOf({ config: { permissions } }: Turn, tools: Tool[]): Rules {
+  const known = [...EFFECTS, ...tools.map(({ name }) => name.toLowerCase())];
+  const checked = (written: string): Rule[] => {
+    const rule = parseRule(written);
+    const isKnown = !rule || /\*|^mcp__/.test(rule.name) || known.includes(rule.name);
+    const meant = isKnown ? undefined : rule.name === "bash" ? "shell" : nearMiss(rule.name, known);
+    if (meant)
+      throw new AgentError("usage", `The permission rule "${written}" names no tool. Did you mean "${meant}"?`);
+    return rule ? [rule] : [];
+  };
+  return {
+    allow: permissions.allow.flatMap(checked),
+    ask: permissions.ask.flatMap(checked),
+    deny: permissions.deny.flatMap(checked),
   };
 }

@@ -1,8 +1,10 @@
 /** The `config` commands. */
+
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import example from "../../config.example.yaml?raw";
 import { configFlags } from "../agent/setup.ts";
+import type { ConfigEdit } from "../config/edit.ts";
 import { findEndpoint, modelId } from "../config/endpoint.ts";
 import { findSecrets, namesASecret } from "../config/secrets.ts";
 import { AgentError, attempt } from "../core/errors.ts";
@@ -10,7 +12,8 @@ import { columns } from "../core/format.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
 import { REDACTED, redact } from "../core/secrets.ts";
 import { oneLine } from "../core/text.ts";
-import { makePrivateFolder, replaceFile, storing } from "../store/files.ts";
+import { MAX_TEXT_BYTES, makePrivateFolder, readBytes, replaceFile, storing } from "../store/files.ts";
+import { withLock } from "../store/lock.ts";
 import { openEditor } from "./editor.ts";
 import type { Caller, Report } from "./report.ts";
 
@@ -31,7 +34,8 @@ export async function showConfig({ runtime, options }: Caller): Promise<Report> 
       if (isObject(value)) return settingsIn(value, path);
       const isSecret =
         typeof value === "string" &&
-        (name === "api_key" ||
+        (/^\w+:\/\/[^/]*@/.test(value) ||
+          name === "api_key" ||
           name === "webhook" ||
           (/^(headers|env)$/.test(parents.at(-1) ?? "") && namesASecret(name)));
       const shown = value === undefined ? "(needs a variable that is not set)" : attempt(() => structuredClone(value));
@@ -50,7 +54,7 @@ export async function showConfig({ runtime, options }: Caller): Promise<Report> 
 }
 
 /** Writes a config file that only its owner can read. */
-export function writeConfig(file: string, content: string): void {
+function writeConfig(file: string, content: string): void {
   storing(file, () => {
     makePrivateFolder(dirname(file));
     replaceFile(file, content);
@@ -72,4 +76,12 @@ export async function editConfig(caller: Caller): Promise<Report> {
   await openEditor(file, caller.runtime.env);
   await caller.runtime.loadConfig();
   return { data: { file }, text: `${file} is valid.` };
+}
+
+/** Changes values in config.yaml, and nothing else in it. A new file starts as the commented example. */
+export async function writeConfigValues(file: string, edits: ConfigEdit[]): Promise<void> {
+  const { editYaml } = await import("../config/edit.ts");
+  await withLock(file, () =>
+    writeConfig(file, edits.reduce(editYaml, readBytes(file, MAX_TEXT_BYTES)?.toString() ?? `${example}\n`)),
+  );
 }

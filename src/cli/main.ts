@@ -1,6 +1,6 @@
 /** The entry of the `agent` command. */
 import { CommanderError } from "commander";
-import { AgentError, messageOf } from "../core/errors.ts";
+import { AgentError, codeOf, messageOf } from "../core/errors.ts";
 import { inert } from "../core/text.ts";
 import { noUsage } from "../core/usage.ts";
 import { exitCodeOf } from "./exit.ts";
@@ -10,15 +10,25 @@ const PRINTS_EVENTS = ["ask", "approve", "deny"];
 
 /** Runs the command that the arguments name, and resolves once all of its output has been taken. */
 export async function main(args: string[]): Promise<void> {
-  try {
-    await buildProgram().parseAsync(args, { from: "user" });
-  } catch (error) {
-    fail(error, args);
-  }
-  for (const stream of [process.stdout, process.stderr]) {
-    if (stream.writableLength) await new Promise((resolve) => stream.write("", resolve));
-  }
+  let outputFault: unknown;
+  const program = buildProgram().hook("preAction", () => {
+    // A reader that has gone, as after `| head`, is no fault. Nor may a full disk stop a turn half way.
+    process.stdout.on("error", (error) => {
+      if (codeOf(error) !== "EPIPE" && codeOf(error) !== "EIO") outputFault ??= error;
+    });
+    process.stderr.on("error", () => {});
+  });
+  await program.parseAsync(args, { from: "user" }).catch((error) => fail(error, args));
+  await flushed(process.stdout);
+  if (outputFault)
+    fail(new Error(`The output could not be written: ${messageOf(outputFault)}. The log has the answer.`), []);
+  await flushed(process.stderr);
 }
+
+const flushed = (stream: NodeJS.WriteStream): Promise<unknown> =>
+  new Promise((resolve) =>
+    stream.writableLength ? stream.write("", () => setImmediate(resolve)) : setImmediate(resolve),
+  );
 
 function fail(cause: unknown, args: string[]): void {
   if (cause instanceof CommanderError && /^commander\.(help|version)/.test(cause.code)) {

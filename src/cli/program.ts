@@ -41,6 +41,10 @@ export function buildProgram(): Command {
     .exitOverride()
     .configureOutput({ outputError() {} });
 
+  add(program, "chat (default)", "the terminal chat (also plain `agent`)", turn).action(async (flags) =>
+    (await import("./chat.ts")).chat(flags),
+  );
+
   add(program, "ask [prompt...]", "run one turn; piped input is added after the prompt", turn, events)
     .option("-n, --no-stdin", "leave stdin alone")
     .option("--dry-run", "print the request and send nothing")
@@ -56,6 +60,13 @@ export function buildProgram(): Command {
     (await configCommands()).edit(flags),
   );
   add(config, "init", "write a commented config.yaml").action(async (flags) => (await configCommands()).init(flags));
+
+  add(program, "doctor", "check the config, key, server, model and state folder", model, json).action(async (flags) =>
+    (await import("./doctor.ts")).doctor(flags),
+  );
+  add(program, "models", "list the server's models", model, json).action(async (flags) =>
+    (await import("./models.ts")).models(flags),
+  );
 
   return program;
 }

@@ -15,8 +15,6 @@ export async function withCaller(flags: Flags, command: (caller: Caller) => Prom
   if (!folder) throw new AgentError("usage", "The working folder no longer exists. Change to another one.");
   const runtime = createRuntime({ env: process.env, folder, configFile: flags.config });
   const front = { signal: stopOnSignals(), approve: terminalApproval(), onEvent: newPrinter(flags) };
-  // A reader that has gone, as after `| head`, is no reason to leave a turn half done.
-  for (const stream of [process.stdout, process.stderr]) stream.on("error", () => {});
   try {
     await command({ runtime, options: turnOptions(flags), front });
   } catch (error) {

@@ -1,4 +1,3 @@
-import type { Environment } from "../core/tool.ts";
 import type { ProtocolName } from "./schema.ts";
 
 export interface BuiltInProvider {
@@ -41,14 +40,12 @@ export const BUILT_IN_PROVIDERS: Record<string, BuiltInProvider> = {
   vllm: local(8000),
 };
 
-/** The base URL that a maker's own variable gives for its provider, read as the maker reads it. */
-export function makersBaseUrl(provider: string, env: Environment): string | undefined {
-  if (provider === "openai") return env.OPENAI_BASE_URL || undefined;
-  if (provider === "anthropic" && env.ANTHROPIC_BASE_URL)
-    return `${env.ANTHROPIC_BASE_URL.replace(/(\/v1)?\/*$/, "")}/v1`;
-  if (provider !== "ollama" || !env.OLLAMA_HOST) return undefined;
+/** A variable's value in our terms. Anthropic's address has no /v1, and Ollama's may be a bare host. */
+export function asItsMakerMeans(variable: string, value: string): string {
+  if (variable === "ANTHROPIC_BASE_URL") return `${value.replace(/(\/v1)?\/*$/, "")}/v1`;
+  if (variable !== "OLLAMA_HOST") return value;
   const [, scheme, host = "", port, path = ""] =
-    /^(https?:\/\/)?(\[.*\]|[^:/]*)(:\d+)?(.*?)\/*$/.exec(env.OLLAMA_HOST.trim()) ?? [];
+    /^(https?:\/\/)?(\[.*\]|[^:/]*)(:\d+)?(.*?)\/*$/.exec(value.trim()) ?? [];
   const reachable = ["", "0.0.0.0", "[::]"].includes(host) ? "127.0.0.1" : host;
   return `${scheme ?? "http://"}${reachable}${port ?? (scheme ? "" : ":11434")}${path}/v1`;
 }

@@ -3,7 +3,7 @@ import { AgentError, attempt } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { suggest } from "../core/spelling.ts";
 import type { Environment } from "../core/tool.ts";
-import { BUILT_IN_PROVIDERS, makersBaseUrl } from "./built-in-providers.ts";
+import { BUILT_IN_PROVIDERS } from "./built-in-providers.ts";
 import type { LoadedConfig } from "./load.ts";
 import type { Config, Price, ProtocolName } from "./schema.ts";
 
@@ -58,27 +58,25 @@ const providerNames = (config: Config): string[] => [
 ];
 const plain = (name: string): string => name.toLowerCase().replace(/[ ._-]/g, "");
 
-function providerCalled(written: string, config: Config): string | undefined {
+/** The provider that a name means, however it is spelt. */
+export function providerCalled(written: string, config: Config): string | undefined {
   const names = providerNames(config);
   return names.includes(written) ? written : names.find((name) => plain(name) === plain(written));
 }
 
 /** The provider that holds when no model names one. */
-export function defaultProvider(config: Config, env: Environment): string | undefined {
+function defaultProvider(config: Config, env: Environment): string | undefined {
   if (env.AGENT_BASE_URL) return "custom";
   const withKey = Object.entries(BUILT_IN_PROVIDERS).find(
     ([, { keyVariable, model }]) => model && env[keyVariable ?? ""],
   );
-  return withKey?.[0] ?? Object.keys(config.providers)[0];
+  return withKey?.[0] ?? Object.keys(config.providers).find((name) => !BUILT_IN_PROVIDERS[name]);
 }
 
 function endpointOf(provider: string, model: string, config: Config, env: Environment): Endpoint {
   const builtIn = Object.hasOwn(BUILT_IN_PROVIDERS, plain(provider)) ? BUILT_IN_PROVIDERS[plain(provider)] : undefined;
   const own = config.providers[provider];
-  const baseUrl =
-    provider === DEMO
-      ? ""
-      : checkUrl(provider, makersBaseUrl(plain(provider), env) ?? own?.base_url ?? builtIn?.baseUrl);
+  const baseUrl = provider === DEMO ? "" : checkUrl(provider, own?.base_url ?? builtIn?.baseUrl);
   const keyVariable = builtIn?.keyVariable ?? (provider === "custom" ? "AGENT_API_KEY" : undefined);
   const keySource =
     keyVariable && (!own?.api_key || provider === "custom") ? keyVariable : `providers.${provider}.api_key`;
@@ -92,8 +90,8 @@ function endpointOf(provider: string, model: string, config: Config, env: Enviro
       `${keySource} holds a line break or another character that no key has. Copy the key again.`,
     );
   }
-  const sameHost = Object.entries(BUILT_IN_PROVIDERS).find(
-    ([, known]) => known.keyVariable && known.baseUrl === baseUrl,
+  const sameHost = Object.entries(BUILT_IN_PROVIDERS).find(([name, known]) =>
+    name === "ollama" ? baseUrl.endsWith(":11434/v1") : known.keyVariable && known.baseUrl === baseUrl,
   );
   return {
     provider,
@@ -119,6 +117,12 @@ function checkUrl(provider: string, url: string | undefined): string {
       "usage",
       `The provider ${provider} has no address. Set providers.${provider}.base_url in config.yaml.`,
     );
+  if (/^\w+:\/\/[^/]*@/.test(url)) {
+    throw new AgentError(
+      "usage",
+      `The address of ${provider} holds a password. Give it as api_key, or as an Authorization entry in headers.`,
+    );
+  }
   if (/^https?:$/.test(attempt(() => new URL(url).protocol) ?? "")) return url.trim().replace(/\/+$/, "");
   throw new AgentError(
     "usage",

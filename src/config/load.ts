@@ -1,8 +1,10 @@
 /** Builds the config from its layers: defaults < file < environment < code < the options of one turn. */
+
 import { AgentError } from "../core/errors.ts";
 import { asObject, isObject, type JsonObject, mapStrings } from "../core/json.ts";
 import type { Environment } from "../core/tool.ts";
 import { readText } from "../store/files.ts";
+import { asItsMakerMeans } from "./built-in-providers.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { validate } from "./validate.ts";
 
@@ -29,13 +31,16 @@ interface Layer {
   locate(path: readonly string[]): string;
 }
 
-const VARIABLES: Record<string, string[]> = {
-  AGENT_MODEL: ["model"],
-  AGENT_THINKING: ["thinking"],
-  AGENT_SESSION: ["session"],
-  AGENT_BASE_URL: ["providers", "custom", "base_url"],
-  AGENT_API_KEY: ["providers", "custom", "api_key"],
-  AGENT_PROTOCOL: ["providers", "custom", "protocol"],
+const VARIABLES: Record<string, string> = {
+  AGENT_MODEL: "model",
+  AGENT_THINKING: "thinking",
+  AGENT_SESSION: "session",
+  AGENT_BASE_URL: "providers.custom.base_url",
+  AGENT_API_KEY: "providers.custom.api_key",
+  AGENT_PROTOCOL: "providers.custom.protocol",
+  OPENAI_BASE_URL: "providers.openai.base_url",
+  ANTHROPIC_BASE_URL: "providers.anthropic.base_url",
+  OLLAMA_HOST: "providers.ollama.base_url",
 };
 
 /** Reads the config afresh. Any fault in it is a usage error; it never falls back to defaults. */
@@ -87,7 +92,9 @@ function environmentLayers(env: Environment): Layer[] {
   return Object.entries(VARIABLES)
     .filter(([variable]) => env[variable])
     .map(([variable, path]) => ({
-      value: path.reduceRight<unknown>((inner, key) => ({ [key]: inner }), env[variable]),
+      value: path
+        .split(".")
+        .reduceRight<unknown>((inner, key) => ({ [key]: inner }), asItsMakerMeans(variable, env[variable] ?? "")),
       locate: () => variable,
     }));
 }

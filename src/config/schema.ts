@@ -1,11 +1,14 @@
 /** Every key of config.yaml, with its default. config.example.yaml is the same list for people. */
+
 import * as v from "valibot";
+import { parseRule } from "../core/rule.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
 import {
   amount,
   choice,
   filledText,
   flag,
+  listOf,
   mapOf,
   orEmpty,
   seconds,
@@ -43,14 +46,29 @@ const limits = section({
   tool_output_bytes: v.optional(v.pipe(whole(256), v.maxValue(16 * 1024 * 1024, "must be at most 16777216.")), 32_768),
 });
 
+const rules = v.optional(
+  listOf(
+    v.pipe(
+      text,
+      v.check(
+        (rule) => parseRule(rule) !== undefined,
+        'must be an effect, a tool name or tool(pattern), such as "shell(git status*)".',
+      ),
+    ),
+  ),
+  [],
+);
+
 export const configSchema = section({
   model: v.optional(text),
   thinking: v.optional(thinkingLevel),
   session: v.optional(filledText, "default"),
   system_prompt: v.optional(text, ""),
   prompt_caching: v.optional(flag, true),
+  theme: v.optional(choice(["auto", "dark", "light"]), "auto"),
   providers: mapOf(orEmpty(provider)),
   limits: v.optional(limits, {}),
+  permissions: v.optional(section({ allow: rules, ask: rules, deny: rules }), {}),
   compaction: switchable(
     section({ trigger_tokens: v.optional(whole(), 80_000), keep_tokens: v.optional(whole(0), 20_000) }),
   ),

@@ -4,8 +4,8 @@ import type { Environment } from "../core/tool.ts";
 import { BUILT_IN_PROVIDERS } from "./built-in-providers.ts";
 import type { Config } from "./schema.ts";
 
-/** Shorter keys are placeholders such as "ollama"; masking those would mangle ordinary text. */
-const SHORTEST_SECRET = 8;
+/** What people give a server that wants no key. Masking it would mangle ordinary text. */
+const PLACEHOLDER = /^(.{0,7}|[a-z]{8,11}|lm.studio|llama.cpp|not.(needed|required|used)|(sk-)?no.key.*)$/i;
 const KEY_VARIABLES = [
   "AGENT_API_KEY",
   ...Object.values(BUILT_IN_PROVIDERS).flatMap(({ keyVariable }) => keyVariable ?? []),
@@ -23,7 +23,7 @@ export function findSecrets(config: Config, env: Environment): string[] {
       .map((name) => attempt(() => provider.headers[name]?.replace(/^(Bearer|Basic) /i, ""))),
   ]);
   const all = [...KEY_VARIABLES.map((variable) => env[variable]), ...configured].map((secret) => secret?.trim() ?? "");
-  return [...new Set(all)].filter((secret) => secret.length >= SHORTEST_SECRET).sort((a, b) => b.length - a.length);
+  return [...new Set(all)].filter((secret) => !PLACEHOLDER.test(secret)).sort((a, b) => b.length - a.length);
 }
 
 /** The environment without any variable that holds a provider's key. */

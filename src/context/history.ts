@@ -1,6 +1,6 @@
 /** Decides which earlier turns the model is shown, reading the log no further back than that. */
 import { statSync } from "node:fs";
-import { type Entry, ofKind } from "../core/entries.ts";
+import { type Entry, ofKind, type ToolCallEntry, type ToolResultEntry } from "../core/entries.ts";
 import { entryAt, type ReadTurn, turnsBackward } from "../store/log-reader.ts";
 import type { Skip } from "../store/skip.ts";
 
@@ -25,7 +25,12 @@ export interface History {
 export const noHistory = (): History => ({ turns: [], leftOut: false, hitBound: false, damaged: [] });
 
 /** The turns since the last `new`, summary or skip, less those that a marker excludes. */
-export function readHistory(log: string, skip: Skip, maxBytes = HISTORY_BYTES): History {
+export function readHistory(
+  log: string,
+  skip: Skip,
+  maxBytes = HISTORY_BYTES,
+  maxTurns = Number.POSITIVE_INFINITY,
+): History {
   const history = noHistory();
   const excluded = new Set<string>();
   const warnedOf = new Set<number>();
@@ -54,7 +59,7 @@ export function readHistory(log: string, skip: Skip, maxBytes = HISTORY_BYTES): 
 
   let wantsMore = true;
   for (const turn of turnsBackward(log, { maxBytes })) {
-    wantsMore = take(turn);
+    wantsMore = take(turn) && history.turns.length < maxTurns;
     if (!wantsMore) break;
   }
   history.hitBound = wantsMore && (statSync(log, { throwIfNoEntry: false })?.size ?? 0) > maxBytes;
@@ -68,14 +73,18 @@ function summaryAt(log: string, offset: number | undefined): History["summary"] 
   return entry?.kind === "summary" ? { text: entry.text, offset } : undefined;
 }
 
-/** A turn's entries, with a pointer in the place of each result that a `shrink` entry names by its position. */
+/** The entries that a `shrink` entry can name, by their position among those of the turn. */
+export const isShrinkable = (entry: Entry): entry is ToolCallEntry | ToolResultEntry =>
+  entry.kind === "tool_call" || entry.kind === "tool_result";
+
+/** A turn's entries, with the short form in the place of each call and result that was shrunk. */
 export function withShrinks(entries: Entry[]): Entry[] {
-  const shrinks = ofKind(entries, "shrink");
-  if (!shrinks.length) return entries;
-  const pointers = new Map(shrinks.map(({ result, output }) => [result, output]));
+  const shortForms = new Map(ofKind(entries, "shrink").map(({ position, text }) => [position, text]));
+  if (!shortForms.size) return entries;
   let position = 0;
   return entries.map((entry) => {
-    const output = entry.kind === "tool_result" ? pointers.get(position++) : undefined;
-    return entry.kind === "tool_result" && output ? { ...entry, output, images: undefined } : entry;
+    const text = isShrinkable(entry) && shortForms.get(position++);
+    if (!text) return entry;
+    return entry.kind === "tool_call" ? { ...entry, arguments: text } : { ...entry, output: text, images: undefined };
   });
 }

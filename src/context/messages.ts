@@ -1,5 +1,7 @@
 /** Makes the messages of a request from log entries. Whatever the entries hold, every server accepts the result. */
+
 import goOn from "../../prompts/notes/continue.md?raw";
+import unanswered from "../../prompts/notes/unanswered.md?raw";
 import type { Entry, ImageRef, ReplyPart, ToolCallEntry } from "../core/entries.ts";
 import { localDay } from "../core/format.ts";
 import { isObject, parseJson, sendableJson } from "../core/json.ts";
@@ -20,6 +22,7 @@ export function toMessages(entries: readonly Entry[], audience: Audience, prefac
   const messages: Message[] = [];
   const wireId = uniqueIds(audience.dialect);
   let day: string | undefined;
+  let awaitsReply = false;
 
   function tell(text: string, images: Image[] = []): void {
     const previous = messages.at(-1);
@@ -32,8 +35,11 @@ export function toMessages(entries: readonly Entry[], audience: Audience, prefac
   for (const step of toSteps(withoutStaleReasoning(entries, audience))) {
     if (step.kind === "round") {
       messages.push(...roundMessages(step, audience, wireId));
+      awaitsReply &&= messages.at(-1)?.role === "user";
       continue;
     }
+    if (step.kind === "user" && awaitsReply) tell(fill(unanswered));
+    if (step.kind === "user") awaitsReply = step.origin !== "shell";
     const stepDay = step.kind === "user" ? localDay(step.time) : "";
     const dateLine = day !== undefined && stepDay && stepDay !== day && `[Date: ${stepDay}]`;
     day = stepDay || day;

@@ -22,8 +22,8 @@ export interface UserEntry {
   time?: string;
   folder?: string;
   model?: string;
-  /** Set when no person wrote the message. */
-  origin?: "heartbeat" | "job" | "followup" | "agent";
+  /** Set unless a person wrote the message to the model. `shell` is the output of their own command. */
+  origin?: "heartbeat" | "job" | "followup" | "agent" | "shell";
   images?: ImageRef[];
 }
 
@@ -132,7 +132,7 @@ export type Entry =
   | PauseEntry
   | { kind: "resume"; id: string; approved: boolean }
   | { kind: "tool_start"; id: string; arguments?: string }
-  | { kind: "shrink"; result: number; output: string }
+  | { kind: "shrink"; position: number; text: string }
   | { kind: "note"; text: string }
   | { kind: "exclude"; turn: string; reason: "undo" | "quiet" | "rejected" }
   | { kind: "new"; time?: string }
@@ -166,7 +166,7 @@ const SHAPES: Record<Entry["kind"], Check> = {
   tool_start: shaped({ id: text }),
   tool_result: shaped({ id: text, output: text, images }),
   usage: shaped({ ...tokens, bytes: number }),
-  shrink: shaped({ result: number, output: text }),
+  shrink: shaped({ position: number, text }),
   note: shaped({ text }),
   summary: shaped({ text }),
   file_change: shaped({ path: text, before: maybe(text), after: text }),

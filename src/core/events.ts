@@ -27,7 +27,16 @@ export type AgentEvent = (
   | { type: "message"; text: string; phase: Phase }
   | { type: "tool_call"; id: string; name: string; arguments: string }
   | { type: "tool_progress"; id: string; tail: string }
-  | { type: "tool_result"; id: string; name: string; status: ToolStatus; output: string; ms: number; diff?: string }
+  | {
+      type: "tool_result";
+      id: string;
+      name: string;
+      status: ToolStatus;
+      output: string;
+      ms: number;
+      diff?: string;
+      file?: string;
+    }
   | { type: "usage"; model: string; usage: Usage; window?: number }
   | { type: "notice"; topic: NoticeTopic; text: string }
   | ({ type: "result" } & TurnResult)
@@ -58,4 +67,6 @@ export interface FrontEnd {
   signal?: AbortSignal;
   /** Adds the diff of an edit to its `tool_result` event. */
   diffs?: boolean;
+  /** Called just after the session's lock is taken, and just before it is released. */
+  onLock?: (isHeld: boolean) => void;
 }

@@ -8,30 +8,53 @@ export function redact<T>(value: T, secrets: readonly string[]): T {
   return mapStrings(value, (text) => secrets.reduce((masked, secret) => masked.replaceAll(secret, REDACTED), text));
 }
 
-/** Masks secrets in a stream of bytes, also where one spans two chunks. `end` gives what was held back. */
-export function streamRedactor(secrets: readonly string[]): { next(chunk: Buffer): Buffer; end(): Buffer } {
-  const needles = secrets.map((secret) => Buffer.from(secret));
-  const needleTexts = needles.map((needle) => needle.toString("latin1"));
-  let held: Buffer = Buffer.alloc(0);
+export interface Redactor<Piece> {
+  next(piece: Piece): Piece;
+  /** Gives what was held back in case a secret started there. */
+  end(): Piece;
+}
+
+/** Masks secrets in streamed text, also where one spans several pieces. */
+export function textRedactor(secrets: readonly string[]): Redactor<string> {
+  let held = "";
   return {
-    next(chunk) {
-      let bytes = held.length ? Buffer.concat([held, chunk]) : chunk;
-      if (needles.some((needle) => bytes.includes(needle))) {
-        bytes = Buffer.from(redact(bytes.toString("latin1"), needleTexts), "latin1");
-      }
-      const cut = bytes.length - Math.max(0, ...needles.map((needle) => overlap(bytes, needle)));
-      held = bytes.subarray(cut);
-      return bytes.subarray(0, cut);
+    next(piece) {
+      const text = redact(held + piece, secrets);
+      const cut = text.length - Math.max(0, ...secrets.map((secret) => overlap(text, secret)));
+      held = text.slice(cut);
+      return text.slice(0, cut);
     },
-    end: () => held,
+    end() {
+      const rest = held;
+      held = "";
+      return rest;
+    },
   };
 }
 
-/** How many of the last bytes could be the start of the needle. */
-function overlap(bytes: Buffer, needle: Buffer): number {
-  for (let start = Math.max(0, bytes.length - needle.length + 1); start < bytes.length; start++) {
-    const length = bytes.length - start;
-    if (bytes[start] === needle[0] && needle.compare(bytes, start, bytes.length, 0, length) === 0) return length;
+/** The same for bytes. The middle of a chunk that holds no secret is passed on as it is, which keeps huge outputs fast. */
+export function byteRedactor(secrets: readonly string[]): Redactor<Buffer> {
+  const asText = secrets.map((secret) => Buffer.from(secret).toString("latin1"));
+  const longest = Math.max(0, ...asText.map(({ length }) => length));
+  const redactor = textRedactor(asText);
+  let isHolding = false;
+  return {
+    next(chunk) {
+      const ending = chunk.toString("latin1", Math.max(0, chunk.length - longest));
+      const mayEndInOne = asText.some((secret) => overlap(ending, secret) > 0);
+      if (!isHolding && !mayEndInOne && !secrets.some((secret) => chunk.includes(secret))) return chunk;
+      isHolding = mayEndInOne || chunk.length < longest;
+      return Buffer.from(redactor.next(chunk.toString("latin1")), "latin1");
+    },
+    end: () => Buffer.from(redactor.end(), "latin1"),
+  };
+}
+
+/** How many of the last characters could be the start of the secret. */
+function overlap(text: string, secret: string): number {
+  const first = secret.charAt(0);
+  for (let at = text.indexOf(first, text.length - secret.length + 1); at >= 0; at = text.indexOf(first, at + 1)) {
+    if (secret.startsWith(text.slice(at))) return text.length - at;
   }
   return 0;
 }

@@ -1,6 +1,11 @@
-import { closest } from "fastest-levenshtein";
+import { closest, distance } from "fastest-levenshtein";
 
 /** A sentence that offers the valid spelling nearest to a wrong one. */
 export function suggest(wrong: string, valid: readonly string[]): string {
   return valid.length ? `Did you mean "${closest(wrong.toLowerCase().slice(0, 100), valid)}"?` : "";
+}
+
+/** The valid spelling that a word is a slip of the finger away from, if there is one. */
+export function nearMiss(word: string, valid: readonly string[]): string | undefined {
+  return valid.find((each) => distance(word, each) <= (each.length > 6 ? 2 : 1));
 }

@@ -1,30 +1,38 @@
-/** Decides whether a call may run. */
+/** Decides whether a call may run. Among the rules that match, deny beats ask beats allow. */
 import type { JsonObject } from "../core/json.ts";
+import { matchesWildcard, parseRule } from "../core/rule.ts";
 import { effectOf, type Tool } from "../core/tool.ts";
-import { toolPath } from "../store/paths.ts";
-import { holdsSecrets, isFreeToRead, type Places } from "./places.ts";
-
-export interface Verdict {
-  decision: "allow" | "ask" | "deny";
-  reason: string;
-  /** Narrow rules that would allow such calls. */
-  rules?: string[];
-}
-
-export interface Policy {
-  places: Places;
-}
-
-const ALLOW: Verdict = { decision: "allow", reason: "" };
+import { judgeFile } from "./judge-file.ts";
+import { ALLOW, forbidden, type Policy, rulesFor, type Verdict } from "./verdict.ts";
 
 /** The verdict on one call. */
-export async function judge(tool: Tool, args: JsonObject, { places }: Policy): Promise<Verdict> {
+export async function judge(tool: Tool, args: JsonObject, policy: Policy): Promise<Verdict> {
+  const all = {
+    ...policy.rules,
+    allow: [...policy.rules.allow, ...policy.grants.flatMap((grant) => parseRule(grant) ?? [])],
+  };
+  if (
+    Object.values(all)
+      .flat()
+      .some(({ pattern }) => pattern)
+  )
+    policy.patterns ??= await import("./file-patterns.ts");
   const effect = effectOf(tool);
   const subject = tool.subject?.(args);
-  const path = subject && "path" in subject ? toolPath(subject.path, places.folder) : undefined;
-  if (effect === "internal" || (effect === "read" && (!path || isFreeToRead(path, places)))) return ALLOW;
-  return { decision: "ask", reason: effect === "read" ? "It reads outside the working folder." : "It has effects." };
-}
+  if (subject && "path" in subject) return judgeFile(tool.name, effect, subject.path, { ...policy, rules: all });
+  const rules = rulesFor(all, tool.name, effect);
+  if (subject) return (await import("./judge-shell.ts")).judgeShell(subject.command, rules, { ...policy, rules: all });
 
-/** True for a real path that a search must pass over. */
-export const isHidden = (path: string, { places }: Policy): boolean => holdsSecrets(path, places);
+  // For any other tool, a pattern is about its text arguments: one must match to forbid, and all to allow.
+  const texts = Object.values(args)
+    .flat()
+    .map((value) => (typeof value === "string" ? value : JSON.stringify(value)));
+  const isAllowed = rules.allow.some(
+    ({ pattern }) => !pattern || (texts.length > 0 && texts.every((text) => matchesWildcard(pattern, text))),
+  );
+  const byDefault: Verdict = { decision: "ask", reason: "It can change things.", rules: [tool.name] };
+  return (
+    forbidden(rules, (pattern) => texts.some((text) => matchesWildcard(pattern, text))) ??
+    (isAllowed || effect === "read" || effect === "internal" ? ALLOW : byDefault)
+  );
+}

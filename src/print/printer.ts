@@ -14,7 +14,7 @@ export interface PrintOptions {
 }
 
 /** What the person must learn even with `--quiet`. */
-const ALWAYS_SHOWN: NoticeTopic[] = ["warning", "input", "memory"];
+const ALWAYS_SHOWN: NoticeTopic[] = ["warning", "input", "trim", "memory"];
 const CLEAR_LINE = "\r\x1b[K";
 
 /** The event callback for a command that runs a turn. */
@@ -53,7 +53,7 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
       const isUnshown = event.type === "message" && event.phase === "commentary" && !streams && !streamsCommentary;
       if (isUnshown) screen.note(inert(event.text.trim()));
       screen.settle();
-      if (event.type === "discard" && streams) screen.note("(That reply broke off, and is asked for again.)");
+      if (event.type === "discard" && streams) screen.note("(That reply broke off.)");
     } else if (event.type === "usage") {
       streamsCommentary = false;
     }

@@ -120,10 +120,11 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
         if (typeof value === "number") counts[name] = value;
       }
     },
+    isOver: () => isWhole,
     finish() {
       if (!isWhole) return undefined;
       const reason = asString(ending.stop_reason);
-      if (reason === "schema_enforcement_failed") throw serverGaveUp(reason);
+      if (reason === "schema_enforcement_failed" || reason === "pause_turn") throw serverGaveUp(reason);
       const cached = asNumber(counts.cache_read_input_tokens);
       const input = asNumber(counts.input_tokens) + asNumber(counts.cache_creation_input_tokens) + cached;
       return {

@@ -118,7 +118,7 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
     },
     finish(sawDone) {
       if (!finishReason && !sawDone) return undefined;
-      if (finishReason === "error" || finishReason === "network_error") throw serverGaveUp(finishReason);
+      if (/error|abort|insufficient/.test(finishReason)) throw serverGaveUp(finishReason);
       content.end();
       const parts: ReplyPart[] = [];
       if (said.reasoning_delta || details.length) {

@@ -74,9 +74,13 @@ export async function complete(request: ModelRequest, endpoint: Endpoint, exchan
   }
 }
 
-function sendOnce(wire: { url: string; body: string }, endpoint: Endpoint, exchange: Exchange): Promise<Reply> {
+async function sendOnce(wire: { url: string; body: string }, endpoint: Endpoint, exchange: Exchange): Promise<Reply> {
   const decoder = WIRE_PROTOCOLS[endpoint.protocol].decoder(exchange.onDelta);
-  return callEndpoint(endpoint, { ...wire, ...exchange }, (response) => readReply(response.body, decoder));
+  const reply = await callEndpoint(endpoint, { ...wire, ...exchange }, (response) => readReply(response.body, decoder));
+  // Local servers call a Responses reply complete even where they cut it off.
+  const limit = Number(endpoint.body.max_output_tokens ?? endpoint.maxOutputTokens);
+  const isCut = endpoint.protocol === "responses" && reply.stop === "done" && (reply.usage?.output ?? 0) >= limit;
+  return isCut ? { ...reply, stop: "length" } : reply;
 }
 
 /** Makes one request and reads a successful response. Every failure becomes a ProviderError. */

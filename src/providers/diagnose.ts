@@ -15,7 +15,7 @@ const BAD_KEY =
   /(invalid|incorrect|missing|expired).{0,12}(api.?key|token\b)|api.?key.{0,12}(invalid|not valid|expired)|authentication/i;
 const NO_MODEL = /model_not_found|model.{0,80}(not found|not exist)|(invalid|unknown|no such|not a valid) model/i;
 const TRANSIENT =
-  /overloaded|api_error|server_error|tool_use_failed|unavailable|timeout|timed out|internal.?(server.?)?error/i;
+  /overloaded|api_error|server_error|tool_use_failed|unavailable|timeout|timed out|too long|internal.?(server.?)?error/i;
 const PERMANENT = /not supported|does not support|failed to parse|requires --jinja/i;
 const OVERFLOW = new RegExp(
   [
@@ -27,6 +27,9 @@ const OVERFLOW = new RegExp(
   ].join("|"),
   "i",
 );
+/** A failing server is believed only in the plainest words, as trimming would hide its real fault. */
+const PLAIN_OVERFLOW = /context.?(length|window|size)|(prompt|input) is too long/i;
+const NO_OVERFLOW = /deadline|(took|taking) too long|image (exceeds|is too)/i;
 const LIMIT_WORDINGS = [
   /"n_ctx":(\d+)/,
   /context limit: \d+ \+ \d+ > (\d+)/,
@@ -72,9 +75,15 @@ export function diagnose(status: number, body: unknown, headers: Headers = {}): 
 function classOf(status: number, text: string): ErrorClass {
   if (status === 402 || (QUOTA.test(text) && !/PerMinute/.test(text))) return "quota";
   if (status === 429 || RATE.test(text)) return "rate_limit";
-  if (status === 401 || status === 403 || (status < 500 && BAD_KEY.test(text))) return "auth";
+  if (
+    status === 401 ||
+    (status === 403 && !/moderat|flagged|policy/i.test(text)) ||
+    (status < 500 && BAD_KEY.test(text))
+  )
+    return "auth";
   if (OUTPUT_LIMIT.test(text)) return "bad_request";
-  if (status === 413 || (OVERFLOW.test(text) && !/deadline|image (exceeds|is too)/i.test(text))) return "too_large";
+  const overflow = status >= 500 || status === 408 ? PLAIN_OVERFLOW : OVERFLOW;
+  if (status === 413 || (overflow.test(text) && !NO_OVERFLOW.test(text))) return "too_large";
   if (status === 404 || NO_MODEL.test(text)) return "not_found";
   if (PERMANENT.test(text)) return "bad_request";
   if (status === 408 || status === 409 || status >= 500 || /tool_use_failed/.test(text)) return "retry";

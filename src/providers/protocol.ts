@@ -6,6 +6,8 @@ import type { Delta, Image, ModelRequest, Reply } from "../core/model.ts";
 /** Assembles one reply from the JSON events of its stream. */
 export interface Decoder {
   push(event: JsonObject): void;
+  /** True after the last event of a protocol that has one other than [DONE]. */
+  isOver?(): boolean;
   /** The reply, or undefined if the stream ended before it was whole. */
   finish(sawDone: boolean): Reply | undefined;
 }

@@ -91,6 +91,7 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
         startsMessage = false;
       }
     },
+    isOver: () => response !== undefined,
     finish() {
       if (!response) return undefined;
       const summed = asObjects(response.output);

@@ -1,5 +1,7 @@
 /** Turns the bytes of a server-sent event stream into a reply. How the bytes are split makes no difference. */
+
 import { createParser } from "eventsource-parser";
+import { deferred } from "../core/abort.ts";
 import { isObject, parseJson } from "../core/json.ts";
 import type { Reply } from "../core/model.ts";
 import { oneLine } from "../core/text.ts";
@@ -7,6 +9,8 @@ import { type Decoder, StreamError } from "./protocol.ts";
 
 const MAX_EVENT_CHARACTERS = 16 * 1024 * 1024;
 const MAX_STREAM_BYTES = 512 * 1024 * 1024;
+/** After its last event a body gets this long to end, which frees the socket for the next request. */
+const CLOSING_GRACE_MS = 100;
 const KEPT_START_CHARACTERS = 16 * 1024;
 
 /** A stream that holds no whole reply. */
@@ -40,18 +44,27 @@ export async function readReply(
         throw new BrokenStream(`an event is not JSON ("${oneLine(data, 60)}"). Try again`, true);
     },
     onError(error) {
+      if (error.field === "error") throw new StreamError(parseJson(error.value ?? "") ?? error.value);
       if (error.type === "max-buffer-size-exceeded")
         throw new BrokenStream("it sent a line of over 16 MB. Check the address", false);
     },
   });
-  for await (const chunk of chunks) {
-    const piece = text.decode(chunk, { stream: true });
-    if (seen.start.length < KEPT_START_CHARACTERS) seen.start += piece;
-    seen.bytes += chunk.length;
-    if (seen.bytes > MAX_STREAM_BYTES)
-      throw new BrokenStream("its reply does not end. Set max_output_tokens for the provider", false);
-    parser.feed(piece);
-  }
+  const over = deferred<void>();
+  let grace: NodeJS.Timeout | undefined;
+  const readAll = async (): Promise<void> => {
+    for await (const chunk of chunks) {
+      if (grace) continue;
+      const piece = text.decode(chunk, { stream: true });
+      if (seen.start.length < KEPT_START_CHARACTERS) seen.start += piece;
+      seen.bytes += chunk.length;
+      if (seen.bytes > MAX_STREAM_BYTES)
+        throw new BrokenStream("its reply does not end. Set max_output_tokens for the provider", false);
+      parser.feed(piece);
+      if (seen.done || decoder.isOver?.()) grace = setTimeout(over.resolve, CLOSING_GRACE_MS);
+    }
+  };
+  await Promise.race([readAll().catch((error) => (grace ? undefined : Promise.reject(error))), over.promise]);
+  clearTimeout(grace);
   parser.feed(`${text.decode()}\n\n`);
   if (!seen.events && /^\s*[^\s:]/.test(seen.start)) throw notAStream(seen.start);
   const reply = decoder.finish(seen.done);

@@ -23,6 +23,7 @@ import { formatBytes } from "../core/format.ts";
 import { decode, newId } from "../core/text.ts";
 
 export const PRIVATE_FILE = 0o600;
+export const MAX_TEXT_BYTES = 1024 * 1024;
 
 /** Makes a folder and its parents, for the owner alone. */
 export function makePrivateFolder(path: string): void {
@@ -51,7 +52,7 @@ export function readBytes(path: string, limit: number): Buffer | undefined {
 }
 
 /** The text of a file that a person wrote, with LF line ends, or undefined if it does not exist. */
-export function readText(path: string, limit = 1024 * 1024): string | undefined {
+export function readText(path: string, limit = MAX_TEXT_BYTES): string | undefined {
   const bytes = readBytes(path, limit);
   if (bytes?.includes(0)) throw new AgentError("usage", `${path} is not UTF-8 text. Save it as UTF-8.`);
   return bytes && decode(bytes).replace(/\r\n?/g, "\n");

@@ -30,8 +30,6 @@ export interface Lock {
 export interface LockOptions {
   timeoutMs: number;
   signal?: AbortSignal;
-  /** Tokens of locks whose holders wait for this process. Waiting for one of those would never end. */
-  inherited?: readonly string[];
   onWait?: (holder: string) => void;
 }
 
@@ -46,12 +44,6 @@ export async function acquireLock(file: string, options: LockOptions): Promise<L
     const lock = holder ? undefined : storing(dirname(file), () => tryLock(file));
     if (lock) return lock;
     if (!holder) continue;
-    if (options.inherited?.includes(holder.token)) {
-      throw new AgentError(
-        "busy",
-        `This command was started by the turn that holds the session (${holder.name}). Use --session NAME or --no-history.`,
-      );
-    }
     const waited = performance.now() - started;
     if (waited >= options.timeoutMs) {
       const wait = options.timeoutMs ? ` after ${formatDuration(options.timeoutMs)}` : "";
@@ -67,6 +59,9 @@ export async function acquireLock(file: string, options: LockOptions): Promise<L
     await untilRemoved(join(folder, holder.token), Math.min(LOOK_AGAIN_MS, options.timeoutMs - waited), options.signal);
   }
 }
+
+/** True while the lock on a file is held under this token. */
+export const isHeldAs = (file: string, token: string): boolean => fs.existsSync(join(`${file}.lock`, token));
 
 /** Runs a short piece of work under a file's lock. */
 export async function withLock<T>(file: string, work: () => T | Promise<T>): Promise<T> {
@@ -107,7 +102,7 @@ function removeLock(folder: string, names: string[]): void {
 function tryLock(file: string): Lock | undefined {
   const token = newOwnerToken();
   const folder = `${file}.lock`;
-  const isHeld = (): boolean => fs.existsSync(join(folder, token));
+  const isHeld = (): boolean => isHeldAs(file, token);
   const ownedFolder = {
     mkdirSync: () => placeLock(folder, token),
     rmdirSync: () => removeLock(folder, [token]),

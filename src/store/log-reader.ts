@@ -101,3 +101,16 @@ export function entryAt(path: string, offset: number, maxBytes: number): Entry |
   const oldest = [...linesBackward(path, { from: offset, to: offset + maxBytes })].at(-1);
   return oldest?.offset === offset && oldest.entry !== "damaged" ? oldest.entry : undefined;
 }
+
+/** The whole entries after an offset, oldest first, and the offset to go on from. A line still being written waits. */
+export function entriesSince(path: string, from: number, maxBytes: number): { entries: Entry[]; end: number } {
+  const blocks: Entry[][] = [];
+  let end = from;
+  for (const { bytes, offset } of blocksBackward(path, { from, maxBytes })) {
+    const whole = bytes.subarray(0, bytes.lastIndexOf(NEWLINE) + 1);
+    end = Math.max(end, offset + whole.length);
+    const lines = whole.toString().split("\n").map(parseLine);
+    blocks.unshift(lines.filter((entry) => typeof entry === "object"));
+  }
+  return { entries: blocks.flat(), end };
+}

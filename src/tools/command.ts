@@ -87,7 +87,6 @@ export async function runCommand(command: string | string[], options: CommandOpt
   signal?.removeEventListener("abort", stop);
   await drained(child.stdout as Socket);
   (child.stdout as Socket).off("data", options.onOutput).unref();
-  children.prune();
   return { exitCode, timedOut };
 }
 

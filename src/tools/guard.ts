@@ -1,7 +1,7 @@
 /** The overflow guard: output of any size passes through in flat memory, and the model gets at most its limit. */
 import overflow from "../../prompts/notes/overflow.md?raw";
 import { formatBytes } from "../core/format.ts";
-import { streamRedactor } from "../core/secrets.ts";
+import { byteRedactor } from "../core/secrets.ts";
 import { fill } from "../core/text.ts";
 import { openSpill, SPILL_CAP_BYTES, type Spill, tailBuffer } from "../store/spill.ts";
 
@@ -33,7 +33,7 @@ const BINARY_SAMPLE_BYTES = 256;
 
 /** Collects one output. Keys are masked before any of it is kept. */
 export function guardOutput({ limit, folder, secrets, favourTail }: GuardOptions): Guard {
-  const redactor = streamRedactor(secrets);
+  const redactor = byteRedactor(secrets);
   const start: Buffer[] = [];
   const tail = tailBuffer(limit);
   const recent = tailBuffer(RECENT_BYTES);

@@ -15,11 +15,21 @@ while read -r line; do leaders=$line; done
 stop() { for pid in $leaders; do kill -s "$1" -- "-$pid"; pkill "-$1" -s "$pid"; done; }
 stop TERM; stop CONT; sleep 1; stop KILL`;
 const PRUNE_MS = 5000;
+const HELPER_OPTIONS = {
+  reject: false,
+  extendEnv: false,
+  env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
+  cwd: "/",
+};
 
 function startReaper(): Socket {
-  const env = { PATH: `/usr/bin:/bin:${process.env.PATH}` };
-  const options = { detached: true, reject: false, extendEnv: false, env, cwd: "/" };
-  const reaper = execa("/bin/sh", ["-c", REAP], { ...options, stdin: "pipe", stdout: "ignore", stderr: "ignore" });
+  const reaper = execa("/bin/sh", ["-c", REAP], {
+    ...HELPER_OPTIONS,
+    detached: true,
+    stdin: "pipe",
+    stdout: "ignore",
+    stderr: "ignore",
+  });
   reaper.unref();
   return (reaper.stdin as Socket).unref().on("error", () => {});
 }
@@ -27,8 +37,6 @@ function startReaper(): Socket {
 export interface Children {
   /** Watches a child that was started detached. */
   adopt(pid: number): void;
-  /** Forgets the children that have ended, with all they started, as their pids may be given out again. */
-  prune(): void;
   /** Stops one child and all it started: SIGTERM now, SIGKILL a second later. */
   stop(pid: number): void;
   /** Stops them all. */
@@ -43,17 +51,21 @@ export function watchChildren(): Children {
 
   function report(): void {
     reaper.write(`${[...leaders].join(" ")}\n`);
-    clearTimeout(pruning);
-    if (leaders.size) pruning = setTimeout(prune, PRUNE_MS).unref();
+    if (leaders.size) pruning ??= setTimeout(prune, PRUNE_MS).unref();
   }
 
-  function prune(): void {
-    for (const pid of leaders) if (!attempt(() => process.kill(-pid, 0))) leaders.delete(pid);
+  /** Forgets the sessions that have ended, as their pids may be given out again. */
+  async function prune(): Promise<void> {
+    for (const pid of [...leaders]) {
+      const isAlive =
+        attempt(() => process.kill(-pid, 0)) || (await execa("pgrep", ["-s", `${pid}`], HELPER_OPTIONS)).exitCode === 0;
+      if (!isAlive) leaders.delete(pid);
+    }
+    pruning = undefined;
     report();
   }
 
   return {
-    prune,
     adopt(pid) {
       leaders.add(pid);
       report();
@@ -62,7 +74,6 @@ export function watchChildren(): Children {
       startReaper().end(`${pid}\n`);
     },
     close() {
-      prune();
       clearTimeout(pruning);
       reaper.end();
     },

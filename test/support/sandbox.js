@@ -26,7 +26,11 @@ export const plainTurns = (count, size = 20) =>
   ]).flat();
 
 /** Resolves with the condition's first true value. */
-export async function until(condition, describe = () => String(condition), ms = 20_000) {
+export async function until(
+  condition,
+  describe = () => String(condition),
+  ms = Number(process.env.PATIENCE_MS ?? 20_000),
+) {
   for (const deadline = Date.now() + ms; Date.now() < deadline; await sleep(15)) {
     const value = await condition();
     if (value) return value;

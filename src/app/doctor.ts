@@ -1,0 +1,91 @@
+/** `agent doctor`: tries each thing that a turn depends on, and says what is wrong. It asks no model anything. */
+import { existsSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { configFlags } from "../agent/setup.ts";
+import { DEMO, findEndpoint, modelId } from "../config/endpoint.ts";
+import { messageOf } from "../core/errors.ts";
+import { count } from "../core/format.ts";
+import { diagnosisOf } from "../core/provider-error.ts";
+import { suggest } from "../core/spelling.ts";
+import { newId } from "../core/text.ts";
+import { makePrivateFolder, replaceFile, storing } from "../store/files.ts";
+import { serverModels } from "./models.ts";
+import type { Caller, Report } from "./report.ts";
+
+interface Finding {
+  check: string;
+  ok: boolean;
+  detail: string;
+}
+
+/** Runs one check. What it returns is the good news, and what it throws is the fault. */
+export type Check = (name: string, run: () => string | Promise<string>) => Promise<boolean>;
+
+/** The findings. A check that depends on one that failed is not run. */
+export async function runDoctor(caller: Caller): Promise<Report> {
+  const { runtime, options } = caller;
+  const { configFile, state } = runtime.paths;
+  const findings: Finding[] = [];
+  const check: Check = async (name, run) => {
+    const finding = await (async () => run())().then(
+      (detail) => ({ check: name, ok: true, detail }),
+      (error) => ({ check: name, ok: false, detail: messageOf(error) }),
+    );
+    findings.push(finding);
+    return finding.ok;
+  };
+
+  const isLoaded = await check("config", async () => {
+    await runtime.loadConfig(configFlags(options));
+    return existsSync(configFile) ? configFile : `${configFile} does not exist, so the defaults hold`;
+  });
+  if (isLoaded) await checkModel(caller, check);
+  await check("state", () => checkState(state));
+
+  const line = ({ check: name, ok, detail }: Finding): string =>
+    `${ok ? "ok   " : "FAULT"} ${name}: ${detail.replaceAll("\n", "\n      ")}`;
+  return { data: findings, text: findings.map(line).join("\n"), isFault: findings.some(({ ok }) => !ok) };
+}
+
+async function checkModel(caller: Caller, check: Check): Promise<void> {
+  const { runtime, options } = caller;
+  const loaded = await runtime.loadConfig(configFlags(options));
+  const listing = serverModels(caller);
+  const hasKey = await check("key", async () => {
+    await listing.catch((error) => (diagnosisOf(error)?.errorClass === "auth" ? Promise.reject(error) : undefined));
+    const { apiKey, keySource, provider } = findEndpoint(loaded, runtime.env);
+    return apiKey ? `set in ${keySource}` : `none is set for ${provider}`;
+  });
+  const isUp =
+    hasKey &&
+    (await check("server", async () => {
+      const { endpoint, models } = await listing;
+      return endpoint.provider === DEMO
+        ? "the demo needs none"
+        : `${endpoint.baseUrl} lists ${count(models.length, "model")}`;
+    }));
+  if (!isUp) return;
+  await check("model", async () => {
+    const { endpoint, models } = await listing;
+    const ids = models.map(({ id }) => id);
+    const wanted = modelId(endpoint);
+    // Servers list an alias under its tag or its date.
+    const listed = ids.find((id) => !endpoint.model || id === wanted || id.replace(/(:latest|-\d{8})$/, "") === wanted);
+    if (!listed) throw new Error(`${wanted} is not listed. ${suggest(wanted, ids) || "Load a model on the server."}`);
+    return `${listed} is listed`;
+  });
+}
+
+function checkState(state: string): string {
+  const probe = join(state, `probe-${newId()}`);
+  storing(state, () => {
+    makePrivateFolder(state);
+    replaceFile(probe, "probe");
+    rmSync(probe);
+  });
+  const sessions = join(state, "sessions");
+  const isOpen = (folder: string): boolean => ((statSync(folder, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) !== 0;
+  if (isOpen(state) && isOpen(sessions))
+    throw new Error(`Other users can look into ${sessions}. Run: chmod 700 ${state}`);
+  return `${state} is writable`;
+}

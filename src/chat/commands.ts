@@ -1,0 +1,142 @@
+/** The slash commands. Those with a twin in the CLI call the same function in app/, loaded when it is needed. */
+import type { TurnOptions } from "../agent/state.ts";
+import type { Caller, Report } from "../app/report.ts";
+import { AgentError } from "../core/errors.ts";
+import { columns } from "../core/format.ts";
+import { THINKING_LEVELS } from "../core/thinking.ts";
+import { wrapText } from "./cells.ts";
+import { pick } from "./dialogs.ts";
+import { sendMessage } from "./send-message.ts";
+import type { Chat } from "./state.ts";
+import { printBlock, printNotice, printPrompt, printText } from "./transcript.ts";
+import { enqueue, refreshStatus } from "./work.ts";
+
+export interface Command {
+  about: string;
+  takes?: string;
+  /** Words to complete its argument with. */
+  choices?: readonly string[];
+  run(chat: Chat, argument: string, typed: string): unknown;
+}
+
+type Reporter = (caller: Caller, argument: string, chat: Chat) => Promise<Report>;
+
+/** A command that waits for the running turn, and then prints a report. */
+const reporting =
+  (reporter: Reporter): Command["run"] =>
+  (chat, argument, typed) =>
+    enqueue(chat, {
+      typed,
+      async run(caller) {
+        printPrompt(chat, typed);
+        printText(chat, (await reporter(caller, argument, chat)).text);
+        await refreshStatus(chat);
+      },
+    });
+
+/** Changes the chat's options, unless that leaves it unable to run a turn. */
+async function change(chat: Chat, options: TurnOptions): Promise<void> {
+  const before = chat.caller.options;
+  chat.caller.options = { ...before, ...options };
+  try {
+    await refreshStatus(chat);
+  } catch (error) {
+    chat.caller.options = before;
+    await refreshStatus(chat).catch(() => {});
+    throw error;
+  }
+}
+
+async function chooseModel(chat: Chat, argument: string): Promise<void> {
+  const ask = async (): Promise<string | undefined> => {
+    const { models } = await (await import("../app/models.ts")).serverModels(chat.caller);
+    const items = models.map(({ id }) => ({ label: id }));
+    return (
+      await pick(
+        chat,
+        "Model for this chat",
+        items,
+        models.findIndex(({ id }) => id === chat.status.model),
+      )
+    )?.label;
+  };
+  // A bare name means the provider in use here, which may not be the configured one.
+  const named = argument && (await import("../app/models.ts")).withCurrentProvider(chat.caller, argument);
+  const model = (await named) || (await ask());
+  if (!model) return;
+  await change(chat, { model });
+  printNotice(chat, `This chat now uses ${chat.status.model}.`);
+}
+
+async function chooseThinking(chat: Chat, argument: string, typed: string): Promise<void> {
+  const [, word, text] = /^(\S*)\s*(.*)$/s.exec(argument) ?? [];
+  const name =
+    word?.toLowerCase() ||
+    (
+      await pick(
+        chat,
+        "Thinking level",
+        THINKING_LEVELS.map((label) => ({ label })),
+      )
+    )?.label;
+  if (!name) return;
+  const thinking = THINKING_LEVELS.find((level) => level === name);
+  if (!thinking && name !== "default")
+    throw new AgentError("usage", `The levels are ${THINKING_LEVELS.join(", ")} and default.`);
+  if (text) return sendMessage(chat, typed, text, { thinking });
+  await change(chat, { thinking });
+  printNotice(chat, `Thinking is ${chat.status.thinking ?? "the provider's default"} for this chat.`);
+}
+
+async function configReport(caller: Caller, argument: string, chat: Chat): Promise<Report> {
+  const { editConfig, showConfig } = await import("../app/config.ts");
+  return argument === "show" ? showConfig(caller) : chat.lendTerminal(() => editConfig(caller));
+}
+
+async function copyAnswer(chat: Chat): Promise<void> {
+  if (!chat.lastAnswer) throw new AgentError("usage", "There is no answer to copy yet.");
+  await (await import("./clipboard.ts")).copyToClipboard(chat.lastAnswer, chat.caller.runtime.env);
+  printNotice(chat, "Sent the last answer to the clipboard.");
+}
+
+const KEY_HELP = [
+  ["@path", "attach a file"],
+  ["!command", "run it yourself and show the model"],
+  ["Shift+Enter, Ctrl+J", "new line"],
+  ["Up, Ctrl+R", "earlier prompts"],
+  ["Ctrl+G", "write in $EDITOR"],
+  ["Ctrl+O", "show the last output whole"],
+  ["Esc", "stop the turn"],
+  ["Ctrl+C, Ctrl+D", "clear, then quit; quit"],
+];
+
+function help(chat: Chat): void {
+  const entries = [
+    ...Object.entries(COMMANDS).map(([name, { takes, about }]) => [`/${name} ${takes ?? ""}`.trim(), about]),
+    ["", ""],
+    ...KEY_HELP,
+  ];
+  const width = chat.screen.width();
+  const table = columns(entries).split("\n");
+  const fits = table.every((row) => row.length <= width);
+  printBlock(chat, fits ? table : entries.flatMap(([name, about]) => wrapText(name ? `${name}: ${about}` : "", width)));
+}
+
+export const COMMANDS: Record<string, Command> = {
+  help: { about: "commands and keys", run: help },
+  model: { takes: "[NAME]", about: "choose the model for this chat", run: chooseModel },
+  thinking: {
+    takes: "LEVEL [TEXT]",
+    about: "set the level; with text, for that turn only",
+    choices: [...THINKING_LEVELS, "default"],
+    run: chooseThinking,
+  },
+  config: {
+    takes: "[show]",
+    about: "edit config.yaml, or show the settings",
+    choices: ["show", "edit"],
+    run: reporting(configReport),
+  },
+  copy: { about: "copy the last answer", run: copyAnswer },
+  quit: { about: "leave the chat", run: (chat) => chat.quit() },
+};

@@ -1,0 +1,63 @@
+/** Sends each key to whoever should have it: the chat as a whole, an open dialog, or the composer. */
+import { formatBytes } from "../core/format.ts";
+import { readBytes } from "../store/files.ts";
+import { actionOf, type Input } from "./bindings.ts";
+import { compose } from "./composer.ts";
+import { draftOf } from "./draft.ts";
+import type { Key } from "./keys.ts";
+import type { Chat } from "./state.ts";
+import { printNotice, printText } from "./transcript.ts";
+import { guarded } from "./work.ts";
+
+const LONGEST_SHOWN_BYTES = 2 * 1024 * 1024;
+
+/** Acts on one key. */
+export function onKey(chat: Chat, key: Exclude<Key, { type: "background" }>): void {
+  const action = key.type === "key" ? actionOf(key.name) : undefined;
+  const input: Input | undefined =
+    key.type === "key" ? action && { action } : { text: key.text, isPaste: key.type === "paste" };
+  if (!input) return;
+  chat.hint = undefined;
+  if (action === "suspend") guarded(chat, () => chat.lendTerminal(suspend));
+  else if (action === "expand") guarded(chat, () => showLastOutput(chat));
+  else if (action === "redraw")
+    guarded(chat, () => chat.lendTerminal(async () => process.stdout.write("\x1b[H\x1b[2J")));
+  else if (!chat.dialog?.handle(input) && !stopOrQuit(chat, input)) compose(chat, input);
+  chat.screen.updateNow();
+}
+
+/** Says whether the input was one of the ways to stop something. */
+function stopOrQuit(chat: Chat, { action }: Input): boolean {
+  const { draft, work } = chat;
+  if (action === "stop" && chat.completion) {
+    chat.completion = undefined;
+  } else if (action === "clearOrQuit" && draft.text) {
+    Object.assign(chat, { draft: draftOf("", draft.text), completion: undefined, recall: undefined });
+    chat.hint = work ? "Cleared. Ctrl+C again stops the turn." : "Cleared (Ctrl+Y puts it back). Ctrl+C again quits.";
+  } else if (action === "stop" || (action === "clearOrQuit" && work)) {
+    work?.controller.abort();
+  } else if (action === "clearOrQuit" || (action === "deleteOrQuit" && !draft.text)) {
+    chat.quit();
+  } else {
+    return false;
+  }
+  return true;
+}
+
+/** Stops the whole job, as Ctrl+Z does in a shell. The timer fires once we are continued. */
+function suspend(): Promise<void> {
+  process.kill(0, "SIGTSTP");
+  return new Promise((resolve) => setTimeout(resolve, 20));
+}
+
+function showLastOutput(chat: Chat): void {
+  if (!chat.lastOutput) {
+    chat.hint = "There is no output to show yet.";
+    return;
+  }
+  const { text, file } = chat.lastOutput;
+  const whole = file ? readBytes(file, Number.POSITIVE_INFINITY) : undefined;
+  printText(chat, (whole?.subarray(-LONGEST_SHOWN_BYTES).toString() ?? text).trimEnd());
+  if (whole && whole.length > LONGEST_SHOWN_BYTES)
+    printNotice(chat, `That was the last ${formatBytes(LONGEST_SHOWN_BYTES)} of ${file}`);
+}

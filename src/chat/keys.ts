@@ -1,0 +1,129 @@
+/** Turns what a terminal sends into keys. How the input is split into chunks makes no difference. */
+
+export type Key =
+  /** Named like "enter", "ctrl+a", "alt+left". */
+  | { type: "key"; name: string }
+  | { type: "text"; text: string }
+  | { type: "paste"; text: string }
+  /** The terminal's answer about its background colour. */
+  | { type: "background"; isLight: boolean };
+
+const PASTE_START = "\x1b[200~";
+const PASTE_END = "\x1b[201~";
+const LONGEST_SEQUENCE = 64;
+const CSI = /^\x1b(\x1b?)(?:\[([0-?]*)[ -/]*([@-~])|O([@-~]))/;
+const OSC = /^\x1b\]([^\x07\x1b]*)(?:\x07|\x1b\\)/;
+const UNFINISHED = /^\x1b(\x1b?(\[[0-?]*[ -/]*|O)?|\][^\x07\x1b]*\x1b?)$/;
+
+const BY_LETTER: Record<string, string> = {
+  A: "up",
+  B: "down",
+  C: "right",
+  D: "left",
+  H: "home",
+  F: "end",
+  Z: "shift+tab",
+  M: "enter",
+};
+const BY_NUMBER: Record<string, string> = { 1: "home", 3: "delete", 4: "end", 7: "home", 8: "end" };
+const BY_CODE: Record<number, string> = {
+  8: "backspace",
+  9: "tab",
+  13: "enter",
+  27: "escape",
+  31: "ctrl+_",
+  127: "backspace",
+  57414: "enter",
+};
+
+export interface KeyDecoder {
+  feed(input: string): Key[];
+  /** True while an escape sequence is unfinished. Call `flush` if nothing follows soon. */
+  isWaiting(): boolean;
+  flush(): Key[];
+}
+
+/** A decoder for one terminal. */
+export function keyDecoder(): KeyDecoder {
+  let pending = "";
+  let pasted: string[] | undefined;
+
+  function takePaste(pieces: string[]): Key[] {
+    const end = pending.indexOf(PASTE_END);
+    const taken = end < 0 ? Math.max(0, pending.length - PASTE_END.length) : end;
+    pieces.push(pending.slice(0, taken));
+    pending = pending.slice(end < 0 ? taken : end + PASTE_END.length);
+    if (end < 0) return [];
+    pasted = undefined;
+    return [{ type: "paste", text: pieces.join("").replace(/\r\n?/g, "\n") }];
+  }
+
+  function drain(isFinal: boolean): Key[] {
+    const keys: Key[] = [];
+    while (pending) {
+      if (pasted) {
+        keys.push(...takePaste(pasted));
+        if (pasted) break;
+      } else if (pending.startsWith(PASTE_START)) {
+        [pasted, pending] = [[], pending.slice(PASTE_START.length)];
+      } else if (!isFinal && pending.length < LONGEST_SEQUENCE && UNFINISHED.test(pending)) {
+        break;
+      } else {
+        const [length, key] = firstKey(pending);
+        pending = pending.slice(length);
+        if (key) keys.push(key);
+      }
+    }
+    return keys;
+  }
+
+  return {
+    feed(input) {
+      pending += input;
+      return drain(false);
+    },
+    isWaiting: () => !pasted && pending !== "",
+    flush: () => drain(true),
+  };
+}
+
+const named = (name: string | undefined, modifiers = ""): Key | undefined =>
+  name ? { type: "key", name: modifiers + name } : undefined;
+const controlName = (code: number): string => BY_CODE[code] ?? `ctrl+${String.fromCharCode(code + 96)}`;
+
+/** How many characters the first key takes, and the key unless it is one that we do not know. */
+function firstKey(input: string): [number, Key | undefined] {
+  const text = /^[^\x00-\x1f\x7f]+/.exec(input)?.[0];
+  if (text) return [text.length, { type: "text", text }];
+  if (input[0] !== "\x1b") return [1, named(controlName(input.charCodeAt(0)))];
+  const start = input.slice(0, LONGEST_SEQUENCE);
+  const csi = CSI.exec(start);
+  if (csi) return [csi[0].length, sequenceKey(csi[2] ?? "", csi[3] ?? csi[4] ?? "", Boolean(csi[1]))];
+  const osc = OSC.exec(start);
+  if (osc) return [osc[0].length, backgroundOf(osc[1] ?? "")];
+  const next = input.charCodeAt(1);
+  if (!(next <= 127) || next === 27) return [1, named("escape")];
+  return [2, named(next < 32 || next === 127 ? controlName(next) : input[1], "alt+")];
+}
+
+/** Keys in the classic form, in CSI-u and in xterm's modifyOtherKeys. */
+function sequenceKey(parameters: string, final: string, hasAlt: boolean): Key | undefined {
+  const [first = 0, second = 1, third = 0] = parameters
+    .split(";")
+    .map((part) => Number.parseInt(part, 10) || undefined);
+  const bits = (second - 1) | (hasAlt ? 2 : 0);
+  const modifiers = (bits & 4 ? "ctrl+" : "") + (bits & 2 ? "alt+" : "") + (bits & 1 ? "shift+" : "");
+  const code = final === "u" ? first : final === "~" && first === 27 ? third : 0;
+  if (!code) return named(final === "~" ? BY_NUMBER[first] : BY_LETTER[final], modifiers);
+  if (BY_CODE[code]) return named(BY_CODE[code], modifiers);
+  if (code < 32 || code >= 0xd800) return undefined;
+  const character = String.fromCharCode(code);
+  return bits & 6 ? named(character.toLowerCase(), modifiers) : { type: "text", text: character };
+}
+
+function backgroundOf(answer: string): Key | undefined {
+  const channels = /^11;rgba?:(\w\w)\w*\/(\w\w)\w*\/(\w\w)/.exec(answer)?.slice(1);
+  return (
+    channels && { type: "background", isLight: channels.reduce((sum, hex) => sum + Number.parseInt(hex, 16), 0) > 384 }
+  );
+}

@@ -1,0 +1,102 @@
+/** Opens the chat, and puts the terminal back when it ends. */
+import { watch } from "node:fs";
+import { basename, dirname } from "node:path";
+import manifest from "../../package.json" with { type: "json" };
+import type { Caller } from "../app/report.ts";
+import { NO_MODEL } from "../config/endpoint.ts";
+import { deferred } from "../core/abort.ts";
+import { AgentError, attempt, messageOf } from "../core/errors.ts";
+import { inert } from "../core/text.ts";
+import { fit } from "./cells.ts";
+import { draftOf } from "./draft.ts";
+import { frameOf } from "./frame.ts";
+import { onKey } from "./input.ts";
+import { newScreen } from "./screen.tsx";
+import type { Chat } from "./state.ts";
+import { ASK_BACKGROUND, newKeyboard } from "./terminal.ts";
+import { newTheme, shadeFrom } from "./theme.ts";
+import { guarded, refreshStatus } from "./work.ts";
+
+/** Runs the chat until the person quits or the caller's signal aborts. */
+export async function openChat(caller: Caller, files: string[]): Promise<void> {
+  const { env, folder, paths } = caller.runtime;
+  const ended = deferred<void>();
+  const screen = newScreen(() => frameOf(chat));
+  const keyboard = newKeyboard((key) => {
+    if (key.type !== "background") guarded(chat, () => onKey(chat, key));
+    else if (!chat.isThemeFixed) chat.theme = newTheme(key.isLight ? "light" : "dark", env);
+  });
+  const takeTerminal = (): void => {
+    keyboard.take();
+    screen.open();
+  };
+  const releaseTerminal = (): void => {
+    screen.close();
+    keyboard.release();
+  };
+  const chat: Chat = {
+    caller,
+    screen,
+    theme: newTheme(shadeFrom(env), env),
+    status: { model: "no model", session: "", tokens: 0 },
+    draft: draftOf(""),
+    pastes: new Map(),
+    files,
+    queue: [],
+    quit: ended.resolve,
+    lendTerminal(use) {
+      releaseTerminal();
+      return use().finally(takeTerminal);
+    },
+  };
+
+  const place = inert(
+    folder === paths.home || folder.startsWith(`${paths.home}/`) ? `~${folder.slice(paths.home.length)}` : folder,
+  );
+  screen.print([
+    fit(`${chat.theme.bold("turnlog")} ${chat.theme.dim(`${manifest.version} · ${place}`)}`, screen.width()),
+  ]);
+  const hasModel = await refreshStatus(chat).then(
+    () => true,
+    (error) => (messageOf(error) === NO_MODEL ? false : Promise.reject(error)),
+  );
+  const configWatcher = watchConfig(chat);
+  caller.front.signal?.addEventListener("abort", chat.quit);
+  process.stdin.on("end", chat.quit);
+  takeTerminal();
+  if (chat.theme.hasColour && !chat.isThemeFixed) process.stdout.write(ASK_BACKGROUND);
+  try {
+    const isReady = hasModel || (await Promise.race([(await import("./first-run.ts")).firstRun(chat), ended.promise]));
+    if (isReady === false) throw new AgentError("usage", NO_MODEL);
+    await ended.promise;
+  } finally {
+    chat.queue = [];
+    chat.work?.controller.abort();
+    await chat.work?.done;
+    configWatcher?.close();
+    chat.follower?.close();
+    releaseTerminal();
+  }
+}
+
+const SAVE_SETTLES_MS = 100;
+
+/** Keeps the status line true to config.yaml. The folder is watched, as editors replace the file. */
+function watchConfig(chat: Chat): { close(): void } | undefined {
+  const file = chat.caller.runtime.paths.configFile;
+  let timer: NodeJS.Timeout | undefined;
+  const refresh = async (): Promise<void> => {
+    if (chat.work) return;
+    chat.hint = await refreshStatus(chat).then(
+      () => undefined,
+      (error) => inert(messageOf(error).replace(file, basename(file)).split("\n")[0] ?? ""),
+    );
+    chat.screen.update();
+  };
+  const onChange = (_: string, name: string | null): void => {
+    if (name !== basename(file)) return;
+    clearTimeout(timer);
+    timer = setTimeout(refresh, SAVE_SETTLES_MS);
+  };
+  return attempt(() => watch(dirname(file), onChange).on("error", () => {}));
+}

@@ -1,0 +1,41 @@
+import { statSync } from "node:fs";
+import type { TurnOptions } from "../agent/state.ts";
+import { attempt } from "../core/errors.ts";
+import type { AgentEvent } from "../core/events.ts";
+import { absolutePath } from "../store/paths.ts";
+import type { Chat } from "./state.ts";
+import { printNotice, printPrompt } from "./transcript.ts";
+import { enqueue, giveBack, refreshStatus } from "./work.ts";
+
+/** The files that @words name. A word that names none is only text. */
+function mentionedFiles(typed: string, folder: string): string[] {
+  const isFile = (name: string): boolean => attempt(() => statSync(absolutePath(name, folder)).isFile()) ?? false;
+  const names = [...typed.matchAll(/(?<=^|[\s(])@(?:"([^"\n]+)"|(\S+))/g)].map(
+    ([, quoted, bare = ""]) => quoted ?? bare,
+  );
+  return [...new Set(names.flatMap((name) => [name, name.replace(/[.,;:!?)]+$/, "")].find(isFile) ?? []))];
+}
+
+/** Queues a turn. If it never starts, as with a broken config, the message goes back into the draft. */
+export function sendMessage(chat: Chat, typed: string, text: string, overrides: TurnOptions = {}): void {
+  enqueue(chat, {
+    typed,
+    async run({ runtime, options, front }, view) {
+      const { runTurn } = await import("../agent/turn.ts");
+      // Only what was typed attaches files. A pasted text may hold any @word.
+      const files = [...chat.files, ...mentionedFiles(typed, runtime.folder)];
+      let hasStarted = false;
+      const onEvent = (event: AgentEvent): void => {
+        if (event.type === "turn_start" && !event.agent) {
+          [hasStarted, chat.files] = [true, []];
+          printPrompt(chat, typed);
+          if (files.length) printNotice(chat, `Attached ${files.join(", ")}`);
+        }
+        view.onEvent(event);
+      };
+      await refreshStatus(chat).catch(() => {}); // the turn reports the same fault
+      await runTurn(runtime, { text, files }, { ...options, ...overrides }, { ...front, onEvent });
+      if (!hasStarted) giveBack(chat, typed);
+    },
+  });
+}

@@ -1,0 +1,111 @@
+/** How each thing looks in the scrollback. All text from outside is made inert here or in the Markdown renderer. */
+import { describeArguments } from "../core/describe.ts";
+import type { Phase, ToolStatus } from "../core/entries.ts";
+import { count, formatDuration } from "../core/format.ts";
+import { inert, oneLine } from "../core/text.ts";
+import { fit, widthOf, wrapText } from "./cells.ts";
+import { renderMarkdown } from "./markdown/stream.ts";
+import type { Chat } from "./state.ts";
+import { newTheme } from "./theme.ts";
+
+const SHOWN_PROMPT_LINES = 12;
+const SHOWN_OUTPUT_LINES = 3;
+const SHOWN_DIFF_LINES = 40;
+
+/** Prints rows after a blank line, unless they go on a run of the same kind. */
+export function printBlock(chat: Chat, rows: string[], kind?: string): void {
+  if (!rows.length) return;
+  chat.screen.print(kind && kind === chat.lastBlock ? rows : ["", ...rows]);
+  chat.lastBlock = kind;
+}
+
+/** The first lines of a text, and a note of how many more it has. */
+function folded(lines: string[], shown: number, { theme }: Chat, remark = ""): string[] {
+  return lines.length <= shown + 1
+    ? lines
+    : [...lines.slice(0, shown), theme.dim(`  … ${count(lines.length - shown, "more line")}${remark}`)];
+}
+
+/** A message to the model. `source` says who sent it, if not the person at this chat. */
+export function printPrompt(chat: Chat, text: string, source?: string): void {
+  const { theme, screen } = chat;
+  const lines = folded(
+    inert(text)
+      .split("\n")
+      .map((line) => line.slice(0, 1500)),
+    SHOWN_PROMPT_LINES,
+    chat,
+  );
+  const rows = wrapText(lines.join("\n"), screen.width(), `${theme.accent("›")} `).map(theme.bold);
+  printBlock(chat, source ? [theme.dim(fit(`── ${inert(source)} ──`, screen.width())), ...rows] : rows);
+}
+
+/** Commentary is dim and indented, and the answer is not. */
+export function messageRows({ theme, screen }: Chat, text: string, phase: Phase): string[] {
+  if (phase === "final_answer") return renderMarkdown(text, screen.width(), theme);
+  const rows = renderMarkdown(text, screen.width() - 2, newTheme("dark", { NO_COLOR: "1" }));
+  return rows.map((row) => theme.dim(`│ ${theme.italic(row)}`));
+}
+
+/** A short remark from the program itself. */
+export function printNotice(chat: Chat, text: string, tone: "dim" | "warning" | "bad" = "dim"): void {
+  const lead = { dim: "· ", warning: "! ", bad: "✗ " }[tone];
+  printBlock(chat, wrapText(inert(text), chat.screen.width(), lead).map(chat.theme[tone]), "activity");
+}
+
+/** Text that must be shown exactly, such as a command's report. */
+export const printText = (chat: Chat, text: string): void => printBlock(chat, inert(text).split("\n"));
+
+/** A diff in colour. */
+export function diffRows({ theme }: Chat, diff: string): string[] {
+  const paints: Record<string, (text: string) => string> = { "+": theme.good, "-": theme.bad, "@": theme.dim };
+  return inert(diff)
+    .split("\n")
+    .map((line) => `  ${paints[line.charAt(0)]?.(line) ?? line}`);
+}
+
+/** The last lines of an output, dim and cut to the window. */
+export function tailRows({ theme, screen }: Chat, output: string): string[] {
+  const lines = output.slice(-4000).trimEnd().split("\n").slice(-SHOWN_OUTPUT_LINES);
+  // A progress bar redraws its line with a carriage return, and only its last state is of use.
+  const lastState = (line: string): string => line.replace(/\r$/, "").replace(/^.*\r/s, "");
+  return output.trim() ? lines.map((line) => theme.dim(fit(`  ${inert(lastState(line))}`, screen.width()))) : [];
+}
+
+export interface CallLine {
+  name: string;
+  arguments: string;
+  agent?: string;
+}
+
+/** A call on one row: a mark, the tool, what it is about, and an ending. */
+export function callRow({ theme, screen }: Chat, call: CallLine, mark: string, ending: string): string {
+  const start = `${call.agent ? `  ${theme.dim(`${call.agent}`)} ` : ""}${mark} ${theme.bold(inert(oneLine(call.name, 64)))} `;
+  const end = ending && theme.dim(` · ${ending}`);
+  const about = fit(describeArguments(call.arguments, 300), Math.max(4, screen.width() - widthOf(start + end)));
+  return fit((start + about).trimEnd() + end, screen.width());
+}
+
+export interface Finished {
+  status: ToolStatus;
+  output: string;
+  ms?: number;
+  diff?: string;
+}
+
+const QUIET_TOOLS = ["read_file", "search_files", "search_history", "load_skill", "write_file", "edit_file", "memory"];
+
+/** A finished call, with its diff or the end of its output. */
+export function printCall(chat: Chat, call: CallLine, { status, output, ms, diff }: Finished): void {
+  const { theme, screen } = chat;
+  const isOk = status === "ok";
+  const ending = [isOk ? "" : status.replace("_", " "), ms === undefined ? "" : formatDuration(ms)]
+    .filter(Boolean)
+    .join(" · ");
+  const row = callRow(chat, call, isOk ? theme.good("✓") : theme.bad("✗"), ending);
+  const changes =
+    diff && folded(diffRows(chat, diff), SHOWN_DIFF_LINES, chat, " (Ctrl+O)").map((line) => fit(line, screen.width()));
+  const showsOutput =
+    status === "error" || status === "denied" || (isOk && !call.agent && !QUIET_TOOLS.includes(call.name));
+  printBlock(chat, [row, ...(changes || (showsOutput ? tailRows(chat, output) : []))], "activity");
+}

@@ -1,0 +1,63 @@
+/** The verdict on a shell line: each command and each redirection is judged, and the strictest answer holds. */
+import { matchesWildcard } from "../core/rule.ts";
+import { judgeFile } from "./judge-file.ts";
+import { parseShellLine, type ShellCommand, type ShellLine } from "./shell-line.ts";
+import { ALLOW, forbidden, type Policy, type Rules, strictest, type Verdict } from "./verdict.ts";
+
+/** Quotes keep one word from passing for two. */
+const spelt = ({ words }: ShellCommand): string =>
+  words.map((word) => (/^$|[\s'"]/.test(word) ? `'${word.replaceAll("'", "'\\''")}'` : word)).join(" ");
+const programOf = (pattern: string): string => pattern.split(" ")[0] ?? "";
+
+/** "git push *" also covers a bare "git push". */
+const fits = (pattern: string, text: string): boolean =>
+  matchesWildcard(pattern, text) || matchesWildcard(pattern.replace(/ \*$/, ""), text);
+
+/** Judges a line by the rules that are about the shell. */
+export function judgeShell(source: string, rules: Rules, policy: Policy): Verdict {
+  const line = parseShellLine(source);
+  const all = [...line.commands, ...line.indirect];
+  const spellings = [source.trim(), ...all.flatMap((command) => [spelt(command), command.words.join(" ")])];
+  const byRule = forbidden(rules, (pattern) => spellings.some((text) => fits(pattern, text)));
+
+  /** The line might run something that these rules name, without showing it. */
+  const mayEvade = (kind: "deny" | "ask"): boolean =>
+    rules[kind].some(({ pattern = "" }) => line.isOpaque || all.some((command) => couldBecome(command, pattern)));
+  const allowsAll = rules.allow.some(({ pattern }) => pattern === undefined);
+  const isInDoubt = mayEvade("deny") || mayEvade("ask") || (line.isOpaque && !allowsAll);
+  const doubt: Verdict = {
+    decision: "ask",
+    reason: "What it would run cannot be told from the line.",
+    needsPerson: mayEvade("deny"),
+  };
+
+  const files = line.files.map((file) => judgeRedirection(file, policy));
+  const parts = allowsAll
+    ? files.filter(({ decision }) => decision === "deny")
+    : [...line.commands.map((command) => judgeCommand(command, rules)), ...files];
+  const isEmpty = !allowsAll && !line.commands.length;
+  return strictest([byRule ?? ALLOW, isInDoubt || isEmpty ? doubt : ALLOW, ...parts]);
+}
+
+/** True if the words known before the line runs leave it open whether the pattern fits. */
+function couldBecome({ words, isDynamic }: ShellCommand, pattern: string): boolean {
+  if (!isDynamic) return false;
+  const known = words.join(" ").replace(/[$`*?[{].*/s, "");
+  const fixed = pattern.replace(/\*.*/s, "");
+  return fixed.startsWith(known) || known.startsWith(fixed);
+}
+
+function judgeCommand(command: ShellCommand, rules: Rules): Verdict {
+  const text = spelt(command);
+  // "ls*" is about a program on the PATH, and not about ls/anything or an assignment.
+  const isSameKind = (pattern: string): boolean =>
+    pattern === "*" || /[/=]/.test(programOf(pattern)) || !/[/=]/.test(command.words[0] ?? "");
+  if (rules.allow.some(({ pattern = "" }) => isSameKind(pattern) && fits(pattern, text))) return ALLOW;
+  return { decision: "ask", reason: "It runs a command.", rules: [`shell(${text.replace(/[*\\]/g, "\\$&")})`] };
+}
+
+function judgeRedirection({ path, writes }: ShellLine["files"][number], policy: Policy): Verdict {
+  if (path === undefined)
+    return { decision: "ask", reason: "It redirects to a file that cannot be told from the line." };
+  return writes ? judgeFile("write_file", "write", path, policy) : judgeFile("read_file", "read", path, policy);
+}

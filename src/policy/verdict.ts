@@ -1,0 +1,51 @@
+import type { Decision } from "../core/extension.ts";
+import { matchesWildcard, type Rule } from "../core/rule.ts";
+import type { Effect } from "../core/tool.ts";
+import type { Places } from "./places.ts";
+
+export interface Verdict {
+  decision: Decision;
+  reason: string;
+  /** Narrow rules that would allow such calls. Absent if none can. */
+  rules?: string[];
+  /** A `deny` rule might apply, so `--yes` is not enough. */
+  needsPerson?: boolean;
+}
+
+export type Rules = Record<Decision, Rule[]>;
+
+export interface Policy {
+  places: Places;
+  rules: Rules;
+  /** Rules allowed for this process only. The list grows while a turn runs. */
+  grants: string[];
+  /** Loaded only where some rule has a pattern. */
+  patterns?: typeof import("./file-patterns.ts");
+}
+
+export const ALLOW: Verdict = { decision: "allow", reason: "" };
+
+/** The rules that are about a tool, by its name or by its effect. */
+export function rulesFor(rules: Rules, name: string, effect: Effect): Rules {
+  const isAbout = (rule: Rule): boolean => rule.name === effect || matchesWildcard(rule.name, name.toLowerCase());
+  return { allow: rules.allow.filter(isAbout), ask: rules.ask.filter(isAbout), deny: rules.deny.filter(isAbout) };
+}
+
+/** The verdict of the first `deny` rule that applies, or else of the first `ask` rule. One with no pattern always does. */
+export function forbidden(rules: Rules, matches: (pattern: string) => boolean): Verdict | undefined {
+  for (const decision of ["deny", "ask"] as const) {
+    const rule = rules[decision].find(({ pattern }) => pattern === undefined || matches(pattern));
+    if (rule) return { decision, reason: `The rule "${rule.written}" ${decision === "deny" ? "forbids it" : "asks"}.` };
+  }
+  return undefined;
+}
+
+/** The strictest of several verdicts. It offers rules only if they would settle every question among them. */
+export function strictest(verdicts: Verdict[]): Verdict {
+  const denial = verdicts.find(({ decision }) => decision === "deny");
+  const questions = verdicts.filter(({ decision }) => decision === "ask");
+  const [first] = [...questions.filter(({ rules }) => !rules), ...questions];
+  if (denial || !first) return denial ?? ALLOW;
+  const rules = first.rules && [...new Set(questions.flatMap((question) => question.rules ?? []))];
+  return { ...first, rules, needsPerson: questions.some(({ needsPerson }) => needsPerson) };
+}

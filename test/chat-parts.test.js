@@ -1,0 +1,114 @@
+import fc from "fast-check";
+import { expect, test } from "vitest";
+
+import { parse } from "yaml";
+import { keyDecoder } from "../src/chat/keys.ts";
+import { markdownStream, renderMarkdown } from "../src/chat/markdown/stream.ts";
+import { newTheme } from "../src/chat/theme.ts";
+import { editYaml } from "../src/config/edit.ts";
+
+function decodeKeys(chunks) {
+  const decoder = keyDecoder();
+  const keys = [...chunks.flatMap((chunk) => decoder.feed(chunk)), ...decoder.flush()];
+  return keys.flatMap((key) => (key.type === "text" ? [...key.text] : key));
+}
+
+test("any split of any input gives the same keys, and no control code is ever text", () => {
+  const piece = fc.constantFrom(
+    "\x1b",
+    "[",
+    "O",
+    "]",
+    "1",
+    ";",
+    "5",
+    "~",
+    "u",
+    "A",
+    "\r",
+    "\x07",
+    "\\",
+    "é",
+    "\x1b[200~",
+    "\x1b[201~",
+    "\x1b[27;2;13~",
+    "\x7f",
+    "\0",
+  );
+  const property = fc.property(fc.array(piece, { maxLength: 25, size: "max" }), (pieces) => {
+    const whole = decodeKeys([pieces.join("")]);
+    expect(decodeKeys([...pieces.join("")])).toEqual(whole);
+    expect(whole.filter((key) => typeof key === "string").join("")).not.toMatch(/[\0-\x1f\x7f]/);
+  });
+  fc.assert(property, { seed: 6, numRuns: 5000 });
+});
+
+test.each([
+  ["\x1b[99;5u", "ctrl+c"],
+  ["\x1b[27u", "escape"],
+  ["\x1b[1;5D", "ctrl+left"],
+  ["\x1bOA", "up"],
+  ["\x1b[27;5;100~", "ctrl+d"],
+  ["\x1b[3~", "delete"],
+])("%j is %s", (input, name) => {
+  expect(decodeKeys([input])).toEqual([{ type: "key", name }]);
+});
+
+test("Markdown renders the same however it is split, and lets no escape code through", () => {
+  const theme = newTheme("dark", { NO_COLOR: "1" });
+  const piece = fc.constantFrom(
+    "\n",
+    "\n",
+    "# ",
+    "- ",
+    "1. ",
+    "> ",
+    "```",
+    "|a|b|",
+    "|-|-|",
+    "**",
+    "word ",
+    "`",
+    "\x1b[2J",
+    "&#27;",
+    "[x](y)",
+    "  ",
+    "<b>",
+  );
+  const property = fc.property(fc.array(piece, { maxLength: 30, size: "max" }), (pieces) => {
+    const text = pieces.join("").trim();
+    const stream = markdownStream(theme);
+    const rows = [...[...text].flatMap((character) => stream.push(character, 40)), ...stream.end(40)];
+    expect(rows).toEqual(renderMarkdown(text, 40, theme));
+    expect(rows.join("")).not.toContain("\x1b");
+  });
+  fc.assert(property, { seed: 7, numRuns: 2000 });
+});
+
+test.each([
+  "",
+  "# only a comment",
+  "model: x",
+  "permissions:\n",
+  "permissions:   # later\nmodel: x\n",
+  "Permissions: {}\n",
+  "permissions: { deny: [b] }\n",
+  "permissions:\n  allow:\n  deny: [b]\n",
+  "permissions:\n  allow: []  # none\n",
+  "permissions:\n  allow: [a, ]\n",
+  "permissions:\n  allow: a\n",
+  "permissions:\n  allow:\n  - a # first\n  deny:\n  - b",
+  "permissions:\n  deny:\n    - b\n\n# next\nmodel: x\n",
+  '{"model": "x"}',
+])("a rule is added to %j by insertion alone", (source) => {
+  const rule = 'shell(echo "a: b" #c)';
+  const edited = editYaml(source, { path: ["permissions", "allow"], value: rule, append: true });
+  const read = (text) =>
+    Object.fromEntries(Object.entries(parse(text) ?? {}).map(([key, value]) => [key.toLowerCase(), value]));
+  const before = read(source);
+  expect(read(edited)).toEqual({
+    ...before,
+    permissions: { ...before.permissions, allow: [before.permissions?.allow ?? [], rule].flat() },
+  });
+  expect([...edited].reduce((rest, character) => (rest[0] === character ? rest.slice(1) : rest), source)).toBe("");
+});
