@@ -38,3 +38,10 @@
 #  allow: [edit_file, "shell(git status*)"]    # example
 #  ask: []
 #  deny: ["shell(git push*)"]                  # example
+
+#compaction: { trigger_tokens: 80000, keep_tokens: 20000 }    # or false
+#memory:                               # or false
+#  blocks:                             # limits count characters; more blocks may be added
+#    memory: { limit: 2200, description: facts and lessons }
+#    user: { limit: 1375, description: who you work for }
+#skills: []                            # more folders, beside .agents/skills and ~/.agents/skills

@@ -251,9 +251,9 @@ test("NO_COLOR, 40 columns and resizing leave one live area", async () => {
   await terminal.sees("forty \n  columns".replace(" \n", "\n"));
   await terminal.send();
   expect(terminal.text()).toMatch(
-    /\nSome words that need more than one row\nof forty columns\.\n\n─{40}\n› .*\n─{40}\ncustom\/m · default · \d+$/,
+    /\nSome words that need more than one row\nof forty columns\.\n\n─{40}\n› .*\n\ncustom\/m · default · \d+$/,
   );
-  expect(occurrences(terminal.text(), "─")).toBe(80);
+  expect(occurrences(terminal.text(), "─")).toBe(40);
   expect(terminal.raw).not.toMatch(/\x1b\[[1-9][\d;]*m/);
 });
 

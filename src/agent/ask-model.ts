@@ -1,9 +1,11 @@
 /** Gets the next reply of a turn into the log, asking again with less where the server refuses. */
+
 import { ofKind, type ReplyPart } from "../core/entries.ts";
 import type { ModelRequest, Reply } from "../core/model.ts";
 import { type Diagnosis, diagnosisOf } from "../core/provider-error.ts";
 import { newId } from "../core/text.ts";
 import type { Usage } from "../core/usage.ts";
+import { compactIfDue } from "./compact.ts";
 import { cannotFit, newFitter } from "./fit.ts";
 import { buildRequest, measure } from "./request.ts";
 import { type Listener, send } from "./send.ts";
@@ -11,6 +13,7 @@ import { type Turn, windowOf } from "./state.ts";
 
 /** The reply, as it was recorded. With `textOnly`, it has no calls. */
 export async function askModel(turn: Turn, textOnly = false): Promise<Reply> {
+  await compactIfDue(turn);
   const fitter = newFitter(turn);
   const stream = streamTo(turn);
   fitter.beforeSending();

@@ -5,7 +5,7 @@ import { bytesOf, newestWithin } from "../context/size.ts";
 import { historyAllowance } from "../context/trim.ts";
 import { count, grouped } from "../core/format.ts";
 import { type Diagnosis, ProviderError } from "../core/provider-error.ts";
-import { writeSkip } from "../store/skip.ts";
+import { type Skip, writeSkip } from "../store/skip.ts";
 import { measure } from "./request.ts";
 import { shrinkOldest } from "./shrink.ts";
 import type { Turn } from "./state.ts";
@@ -98,7 +98,7 @@ export function newFitter(turn: Turn): Fitter {
       forgetReasoning();
     },
     afterRejection(numbers) {
-      if (numbers.limitTokens) turn.skip = { ...turn.skip, window: numbers.limitTokens, learnt: Date.now() };
+      if (numbers.limitTokens) learnWindow(turn, numbers.limitTokens);
       const isSmaller = reduce(numbers);
       missedBefore = numbers.sentTokens !== undefined;
       forgetReasoning();
@@ -114,9 +114,7 @@ export function newFitter(turn: Turn): Fitter {
         "trim",
         `To fit the context of ${turn.model}, ${what.filter(Boolean).join(" and ")}. The log keeps everything.`,
       );
-      if (dropped)
-        turn.skip = { ...turn.skip, turn: history.turns[0]?.id ?? turn.id, summary: history.summary?.offset };
-      if (turn.options.history !== false) writeSkip(turn.files.skip, turn.model, turn.skip);
+      if (dropped) updateSkip(turn, { turn: history.turns[0]?.id ?? turn.id, summary: history.summary?.offset });
       if (forgetsReasoning) turn.log.append({ kind: "forget_reasoning" });
     },
   };
@@ -128,3 +126,11 @@ export const cannotFit = (diagnosis: Diagnosis): ProviderError =>
     `This turn does not fit the model's context, even with no earlier turns (${diagnosis.detail}). Send less, or use a model or server with a larger window.`,
     diagnosis,
   );
+
+function updateSkip(turn: Turn, changes: Skip): void {
+  turn.skip = { ...turn.skip, ...changes };
+  if (turn.options.history !== false) writeSkip(turn.files.skip, turn.model, turn.skip);
+}
+
+/** Remembers the window that a rejection revealed. */
+export const learnWindow = (turn: Turn, window: number): void => updateSkip(turn, { window, learnt: Date.now() });

@@ -1,5 +1,7 @@
 /** What the model is shown at this point of a turn, and how large that is. */
+
 import leftOutNote from "../../prompts/notes/left-out.md?raw";
+import summaryNote from "../../prompts/notes/summary.md?raw";
 import { withShrinks } from "../context/history.ts";
 import { toMessages } from "../context/messages.ts";
 import { bytesOf, bytesOfTurns, densityOf } from "../context/size.ts";
@@ -16,7 +18,11 @@ const SCHEMA_EXCLUDES_TOOLS = ["ollama", "llamacpp", "lmstudio", "vllm", "groq",
 export const toolDefinitions = ({ tools }: Turn): ToolDefinition[] =>
   tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
 
-const preface = ({ history }: Turn): string => paragraphs(history.summary?.text, history.leftOut && fill(leftOutNote));
+const preface = ({ history }: Turn): string =>
+  paragraphs(
+    history.summary && fill(summaryNote, { summary: history.summary.text }),
+    history.leftOut && fill(leftOutNote),
+  );
 
 /** The next request. */
 export function buildRequest(turn: Turn): ModelRequest {

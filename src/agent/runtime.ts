@@ -1,8 +1,11 @@
 /** What the turns of one process share: where things are, and what is worth keeping open between turns. */
+
 import { type LoadedConfig, loadConfig } from "../config/load.ts";
 import type { JsonObject } from "../core/json.ts";
+import type { MemoryStore } from "../core/memory.ts";
 import type { Environment } from "../core/tool.ts";
 import type { Connections } from "../providers/connections.ts";
+import { fileMemory } from "../store/memory.ts";
 import { findPaths, type Paths } from "../store/paths.ts";
 import type { Children } from "../tools/reaper.ts";
 import type { Feature } from "./state.ts";
@@ -14,6 +17,8 @@ export interface RuntimeOptions {
   /** Config given in code. */
   config?: JsonObject;
   features: Feature[];
+  /** Default: files under the state folder. */
+  memory?: MemoryStore;
 }
 
 interface Closable {
@@ -25,6 +30,9 @@ export interface Runtime {
   folder: string;
   paths: Paths;
   features: Feature[];
+  memory: MemoryStore;
+  /** The warnings that this process has given, so that each is given once. */
+  warnings: Set<string>;
   /** Rules that the person allowed for as long as this process lives. */
   grants: string[];
   loadConfig(flags?: JsonObject): Promise<LoadedConfig>;
@@ -36,7 +44,7 @@ export interface Runtime {
 }
 
 /** A runtime that has opened nothing yet. */
-export function newRuntime({ env, folder, configFile, config, features }: RuntimeOptions): Runtime {
+export function newRuntime({ env, folder, configFile, config, features, memory }: RuntimeOptions): Runtime {
   const paths = findPaths(env, configFile);
   const kept = new Map<string, Promise<Closable>>();
 
@@ -50,6 +58,8 @@ export function newRuntime({ env, folder, configFile, config, features }: Runtim
     folder,
     paths,
     features,
+    memory: memory ?? fileMemory(paths.state),
+    warnings: new Set(),
     grants: [],
     keep,
     loadConfig: (flags) =>

@@ -65,6 +65,10 @@ export async function setUp(
     spent,
     emit,
     notify: (topic, text) => emit({ type: "notice", topic, text }),
+    warnOnce(text) {
+      if (!runtime.warnings.has(text)) emit({ type: "notice", topic: "warning", text });
+      runtime.warnings.add(text);
+    },
   };
 }
 

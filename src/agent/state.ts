@@ -54,6 +54,8 @@ export interface Setup {
   spent: Spent;
   emit(event: AgentEvent): void;
   notify(topic: NoticeTopic, text: string): void;
+  /** Warns of a lasting fault, unless this process has done so already. */
+  warnOnce(text: string): void;
 }
 
 /** What features have added to a turn. */

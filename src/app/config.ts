@@ -85,3 +85,9 @@ export async function writeConfigValues(file: string, edits: ConfigEdit[]): Prom
     writeConfig(file, edits.reduce(editYaml, readBytes(file, MAX_TEXT_BYTES)?.toString() ?? `${example}\n`)),
   );
 }
+
+/** Where config.yaml is. With --json, where the state is too. */
+export const showPath = ({ runtime: { paths } }: Caller): Report => ({
+  data: { config: paths.configFile, state: paths.state },
+  text: paths.configFile,
+});

@@ -2,7 +2,7 @@
 import type { TurnOptions } from "../agent/state.ts";
 import type { Caller, Report } from "../app/report.ts";
 import { AgentError } from "../core/errors.ts";
-import { columns } from "../core/format.ts";
+import { columns, localTime } from "../core/format.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
 import { wrapText } from "./cells.ts";
 import { pick } from "./dialogs.ts";
@@ -29,7 +29,10 @@ const reporting =
       typed,
       async run(caller) {
         printPrompt(chat, typed);
-        printText(chat, (await reporter(caller, argument, chat)).text);
+        const { text, changesContext } = await reporter(caller, argument, chat);
+        printText(chat, text);
+        if (changesContext)
+          chat.status.tokens = (await (await import("../app/context.ts")).showContext(caller)).data.tokens;
         await refreshStatus(chat);
       },
     });
@@ -93,6 +96,23 @@ async function configReport(caller: Caller, argument: string, chat: Chat): Promi
   return argument === "show" ? showConfig(caller) : chat.lendTerminal(() => editConfig(caller));
 }
 
+async function memoryReport(caller: Caller, argument: string, chat: Chat): Promise<Report> {
+  const { editMemory, showMemory } = await import("../app/memory.ts");
+  return argument === "edit" ? chat.lendTerminal(() => editMemory(caller)) : showMemory(caller);
+}
+
+async function switchSession(caller: Caller, argument: string, chat: Chat): Promise<Report> {
+  const { forkSession, listSessions } = await import("../app/sessions.ts");
+  const listing = await listSessions(caller);
+  const fork = /^fork\s+(.+)/.exec(argument)?.[1];
+  if (fork) await forkSession(caller, fork);
+  const items = listing.data.map(({ name, updated }) => ({ label: name, hint: localTime(updated) }));
+  const session = fork ?? (argument || (items.length ? (await pick(chat, "Session", items))?.label : undefined));
+  if (!session) return listing;
+  await change(chat, { session });
+  return { data: { session }, text: `This chat is now in the session "${session}".` };
+}
+
 async function copyAnswer(chat: Chat): Promise<void> {
   if (!chat.lastAnswer) throw new AgentError("usage", "There is no answer to copy yet.");
   await (await import("./clipboard.ts")).copyToClipboard(chat.lastAnswer, chat.caller.runtime.env);
@@ -131,6 +151,33 @@ export const COMMANDS: Record<string, Command> = {
     choices: [...THINKING_LEVELS, "default"],
     run: chooseThinking,
   },
+  new: {
+    about: "start a fresh context",
+    run: reporting(async (caller) => (await import("../app/undo.ts")).startFresh(caller)),
+  },
+  undo: {
+    about: "take back the last turn and its file edits",
+    run: reporting(async (caller) => (await import("../app/undo.ts")).undo(caller)),
+  },
+  compact: {
+    about: "summarise the older turns now",
+    run: reporting(async (caller) => (await import("../app/context.ts")).compactNow(caller)),
+  },
+  context: {
+    about: "show what fills the next request",
+    run: reporting(async (caller) => (await import("../app/context.ts")).showContext(caller)),
+  },
+  usage: {
+    about: "tokens and cost by day and model",
+    run: reporting(async (caller) => (await import("../app/usage.ts")).showUsage(caller)),
+  },
+  memory: {
+    takes: "[edit]",
+    about: "show or edit the memory blocks",
+    choices: ["show", "edit"],
+    run: reporting(memoryReport),
+  },
+  session: { takes: "[NAME | fork NAME]", about: "switch to another conversation", run: reporting(switchSession) },
   config: {
     takes: "[show]",
     about: "edit config.yaml, or show the settings",

@@ -1,11 +1,12 @@
 /** Shows the log: its last few turns when the chat opens, and from then on what other processes append. */
-import { statSync, unwatchFile, watch, watchFile } from "node:fs";
+
+import { unwatchFile, watch, watchFile } from "node:fs";
 import { readHistory } from "../context/history.ts";
 import { type Entry, ofKind, type ToolCallEntry, type UserEntry } from "../core/entries.ts";
 import { attempt } from "../core/errors.ts";
 import { localTime } from "../core/format.ts";
 import { makePrivateFolder } from "../store/files.ts";
-import { entriesSince } from "../store/log-reader.ts";
+import { entriesSince, logSize } from "../store/log-reader.ts";
 import type { SessionFiles } from "../store/paths.ts";
 import { loadLanguages } from "./markdown/code.ts";
 import type { Chat, Follower } from "./state.ts";
@@ -56,14 +57,13 @@ async function showLastTurns(chat: Chat, log: string): Promise<void> {
 
 /** Shows the end of a session and follows it. It holds no lock and uses no CPU while nothing is written. */
 export async function follow(chat: Chat, files: SessionFiles): Promise<Follower> {
-  const sizeNow = (): number => statSync(files.log, { throwIfNoEntry: false })?.size ?? 0;
-  let seen = sizeNow();
+  let seen = logSize(files.log);
   await showLastTurns(chat, files.log);
   const print = entryPrinter(chat, ({ origin }) => (origin ? `from a ${origin}` : "from another process"));
   let isOurs = false;
 
   function catchUp(): void {
-    const { entries, end } = entriesSince(files.log, Math.min(seen, sizeNow()), CATCH_UP_BYTES);
+    const { entries, end } = entriesSince(files.log, Math.min(seen, logSize(files.log)), CATCH_UP_BYTES);
     seen = end;
     if (!isOurs) entries.forEach(print);
   }

@@ -54,7 +54,10 @@ export function newScreen(currentFrame: () => Frame): Screen {
     if (!ink || !drawn) return;
     const { above, input, cursor } = drawn;
     const widthsAbove = [...above.map(widthOf), drawnWidth, ...input.map(widthOf)].slice(0, cursor.y);
-    const rowsUp = widthsAbove.reduce((sum, cells) => sum + Math.max(1, Math.ceil(cells / width())), 0);
+    const rowsUp = widthsAbove.reduce(
+      (sum, cells) => sum + Math.max(1, Math.ceil(cells / width())),
+      Math.floor(cursor.x / width()),
+    );
     sink.flush();
     ink.unmount();
     sink.drop();

@@ -20,6 +20,9 @@ export interface Flags {
   quiet?: boolean;
   stdin?: boolean;
   dryRun?: boolean;
+  turns?: string;
+  search?: string;
+  days?: string;
 }
 
 /** The options of a turn that these flags ask for. */

@@ -1,7 +1,9 @@
 /** The commands and their options. The code of each is loaded only when it is called. */
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
+import type { Caller, Report } from "../app/report.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
+import type { Flags } from "./flags.ts";
 
 type Adds = (command: Command) => Command;
 
@@ -20,17 +22,123 @@ const turn: Adds = (command) =>
     .option("--read-only", "offer only tools that read")
     .option("--no-tools", "offer no tools")
     .option("--max-steps <n>", "the most tool rounds in a turn")
-    .option("-f, --file <path>", "attach text or an image; repeatable", (path, paths: string[] = []) => [
-      ...paths,
-      path,
-    ]);
+    .option("-f, --file <path>", "attach text or an image; repeatable", collect);
+
+const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
 
 /** Adds a command with `--config` and the given options. */
 function add(parent: Command, usage: string, description: string, ...options: Adds[]): Command {
+  const isDefault = usage.endsWith(" (default)");
   const command = parent
-    .command(usage.replace(/ \(default\)$/, ""), { isDefault: usage.endsWith(" (default)") })
-    .description(description);
+    .command(usage.replace(" (default)", ""), { isDefault })
+    .description(description + (isDefault ? " (default)" : ""));
   return options.reduce((built, adds) => adds(built), command).option("--config <file>", "use this config file");
+}
+
+/** The action of a command that prints a report. `load` gives the module that makes it. */
+function report<Module>(
+  load: () => Promise<Module>,
+  make: (module: Module, caller: Caller, words: string[], flags: Flags) => Report | Promise<Report>,
+): (this: Command) => Promise<void> {
+  return async function () {
+    const [{ runAsReport }, module] = await Promise.all([import("./run.ts"), load()]);
+    await runAsReport(this.opts(), (caller) => make(module, caller, this.args, this.opts()));
+  };
+}
+
+function addTurnCommands(program: Command): void {
+  add(program, "chat (default)", "the terminal chat", turn).action(async (flags) =>
+    (await import("./chat.ts")).chat(flags),
+  );
+  add(program, "ask [prompt...]", "run one turn; piped input is added after the prompt", turn, events)
+    .option("-n, --no-stdin", "leave stdin alone")
+    .option("--dry-run", "print the request and send nothing")
+    .action(async (words, flags) => (await import("./ask.ts")).ask(words, flags));
+}
+
+function addConversationCommands(program: Command): void {
+  const undo = () => import("../app/undo.ts");
+  add(program, "new", "start a fresh context; the log keeps everything", session).action(
+    report(undo, (app, caller) => app.startFresh(caller)),
+  );
+  add(program, "undo", "take back the last turn and its file edits", session, json).action(
+    report(undo, (app, caller) => app.undo(caller)),
+  );
+  add(program, "compact", "summarise the older turns now", session, model).action(
+    report(
+      () => import("../app/context.ts"),
+      (app, caller) => app.compactNow(caller),
+    ),
+  );
+  add(program, "history", "show the last turns, or those that match", session, json)
+    .option("-n, --turns <n>", "how many turns (default: 10)")
+    .option("--search <text>", "only turns with an entry that holds all these words, in any case")
+    .action(
+      report(
+        () => import("../app/history.ts"),
+        (app, caller, _, flags) => app.showHistory(caller, flags),
+      ),
+    );
+
+  const sessions = program.command("sessions").description("list, fork or remove named conversations");
+  const sessionsApp = () => import("../app/sessions.ts");
+  add(sessions, "list (default)", "list the sessions", session, json).action(
+    report(sessionsApp, (app, caller) => app.listSessions(caller)),
+  );
+  add(sessions, "fork <name>", "copy the current session to a new name", session).action(
+    report(sessionsApp, (app, caller, [name = ""]) => app.forkSession(caller, name)),
+  );
+  add(sessions, "remove <name>", "delete a session and its log").action(
+    report(sessionsApp, (app, caller, [name = ""]) => app.removeSession(caller, name)),
+  );
+
+  add(program, "usage", "tokens, cache hits and cost, by day and model", json)
+    .option("-s, --session <name>", "only this session")
+    .option("--days <n>", "how many days with any usage (default: 30)")
+    .action(
+      report(
+        () => import("../app/usage.ts"),
+        (app, caller, _, flags) => app.showUsage(caller, flags),
+      ),
+    );
+
+  const blocks = program.command("memory").description("show or edit the memory blocks");
+  const memoryApp = () => import("../app/memory.ts");
+  add(blocks, "show (default)", "show each block and its fill", memory, json).action(
+    report(memoryApp, (app, caller) => app.showMemory(caller)),
+  );
+  add(blocks, "edit", "open the memory in $EDITOR", memory).action(
+    report(memoryApp, (app, caller) => app.editMemory(caller)),
+  );
+}
+
+function addSetupCommands(program: Command): void {
+  const config = program.command("config").description("find, show or change config.yaml");
+  const configApp = () => import("../app/config.ts");
+  add(config, "path", "print where config.yaml is", json).action(
+    report(configApp, (app, caller) => app.showPath(caller)),
+  );
+  add(config, "show (default)", "show each setting and its source, with keys masked", json).action(
+    report(configApp, (app, caller) => app.showConfig(caller)),
+  );
+  add(config, "edit", "open config.yaml in $EDITOR, then check it").action(
+    report(configApp, (app, caller) => app.editConfig(caller)),
+  );
+  add(config, "init", "write a commented config.yaml").action(
+    report(configApp, (app, caller) => app.initConfig(caller)),
+  );
+  add(program, "doctor", "check the config, key, server, model and state folder", model, json).action(
+    report(
+      () => import("../app/doctor.ts"),
+      (app, caller) => app.runDoctor(caller),
+    ),
+  );
+  add(program, "models", "list the server's models", model, json).action(
+    report(
+      () => import("../app/models.ts"),
+      (app, caller) => app.showModels(caller),
+    ),
+  );
 }
 
 /** The whole command line. Errors are thrown, for the caller to turn into an exit code. */
@@ -40,33 +148,6 @@ export function buildProgram(): Command {
     .version(manifest.version)
     .exitOverride()
     .configureOutput({ outputError() {} });
-
-  add(program, "chat (default)", "the terminal chat (also plain `agent`)", turn).action(async (flags) =>
-    (await import("./chat.ts")).chat(flags),
-  );
-
-  add(program, "ask [prompt...]", "run one turn; piped input is added after the prompt", turn, events)
-    .option("-n, --no-stdin", "leave stdin alone")
-    .option("--dry-run", "print the request and send nothing")
-    .action(async (words, flags) => (await import("./ask.ts")).ask(words, flags));
-
-  const config = program.command("config").description("find, show or change config.yaml");
-  const configCommands = () => import("./config.ts");
-  add(config, "path", "print where config.yaml is", json).action(async (flags) => (await configCommands()).path(flags));
-  add(config, "show (default)", "show each setting and its source, with keys masked", json).action(async (flags) =>
-    (await configCommands()).show(flags),
-  );
-  add(config, "edit", "open config.yaml in $EDITOR, then check it").action(async (flags) =>
-    (await configCommands()).edit(flags),
-  );
-  add(config, "init", "write a commented config.yaml").action(async (flags) => (await configCommands()).init(flags));
-
-  add(program, "doctor", "check the config, key, server, model and state folder", model, json).action(async (flags) =>
-    (await import("./doctor.ts")).doctor(flags),
-  );
-  add(program, "models", "list the server's models", model, json).action(async (flags) =>
-    (await import("./models.ts")).models(flags),
-  );
-
+  for (const addCommands of [addTurnCommands, addConversationCommands, addSetupCommands]) addCommands(program);
   return program;
 }

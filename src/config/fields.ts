@@ -29,8 +29,8 @@ export function section<Entries extends v.ObjectEntries>(entries: Entries) {
 }
 
 /** A map whose keys are the person's own. */
-export function mapOf<Item extends Field>(item: Item) {
-  const map = v.pipe(aMap, v.record(v.string(), item) as Field) as v.GenericSchema<
+export function mapOf<Item extends Field>(item: Item, key: v.GenericSchema<string> = v.string()) {
+  const map = v.pipe(aMap, v.record(key, item) as Field) as v.GenericSchema<
     unknown,
     Record<string, v.InferOutput<Item>>
   >;

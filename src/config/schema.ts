@@ -23,6 +23,8 @@ export type ProtocolName = (typeof PROTOCOLS)[number];
 
 export const thinkingLevel = choice(THINKING_LEVELS);
 
+const NAME = v.pipe(v.string(), v.regex(/^[\p{L}\p{N}_-]+$/u, "must be a name of letters, digits, _ and -."));
+
 const price = section({ input: amount, cached: v.optional(amount), output: amount });
 
 const provider = section({
@@ -72,6 +74,10 @@ export const configSchema = section({
   compaction: switchable(
     section({ trigger_tokens: v.optional(whole(), 80_000), keep_tokens: v.optional(whole(0), 20_000) }),
   ),
+  memory: switchable(
+    section({ blocks: mapOf(orEmpty(section({ limit: v.optional(whole()), description: v.optional(text) })), NAME) }),
+  ),
+  skills: v.optional(listOf(filledText), []),
 });
 
 export type Config = v.InferOutput<typeof configSchema>;

@@ -1,7 +1,7 @@
 /** Decides which earlier turns the model is shown, reading the log no further back than that. */
-import { statSync } from "node:fs";
+
 import { type Entry, ofKind, type ToolCallEntry, type ToolResultEntry } from "../core/entries.ts";
-import { entryAt, type ReadTurn, turnsBackward } from "../store/log-reader.ts";
+import { entryAt, logSize, type ReadTurn, turnsBackward } from "../store/log-reader.ts";
 import type { Skip } from "../store/skip.ts";
 
 export const HISTORY_BYTES = 4 * 1024 * 1024;
@@ -62,7 +62,7 @@ export function readHistory(
     wantsMore = take(turn) && history.turns.length < maxTurns;
     if (!wantsMore) break;
   }
-  history.hitBound = wantsMore && (statSync(log, { throwIfNoEntry: false })?.size ?? 0) > maxBytes;
+  history.hitBound = wantsMore && logSize(log) > maxBytes;
   history.leftOut ||= history.hitBound;
   history.turns.reverse();
   return history;

@@ -22,9 +22,12 @@ const SECRET_FILES = new RegExp(
   "i",
 );
 
-/** True where secrets usually live. */
+/** True for the names that secrets usually go by. */
+export const looksSecret = (path: string): boolean => SECRET_FILES.test(path) || SECRET_FOLDERS.test(path);
+
+/** True where secrets usually live, the agent's own files included. */
 export function holdsSecrets(path: string, places: Places): boolean {
-  if (SECRET_FILES.test(path) || SECRET_FOLDERS.test(path)) return true;
+  if (looksSecret(path)) return true;
   const isOpen = places.open.some((folder) => isInside(path, folder));
   return !isOpen && places.own.some((own) => isInside(path, own));
 }

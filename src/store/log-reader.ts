@@ -1,5 +1,5 @@
 /** Reads a log from its end, so that the cost follows what is wanted and never the size of the file. */
-import { closeSync, fstatSync, openSync, readSync } from "node:fs";
+import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { type Entry, type LoggedTurn, toEntry } from "../core/entries.ts";
 import { unlessMissing } from "../core/errors.ts";
 import { parseJson } from "../core/json.ts";
@@ -113,4 +113,28 @@ export function entriesSince(path: string, from: number, maxBytes: number): { en
     blocks.unshift(lines.filter((entry) => typeof entry === "object"));
   }
   return { entries: blocks.flat(), end };
+}
+
+/** The `user` line that starts the turn of the line at an offset. */
+export function turnStart(path: string, line: Line): Line | undefined {
+  if (line.entry !== "damaged" && line.entry.kind === "user") return line;
+  for (const earlier of linesBackward(path, { to: line.offset })) {
+    if (earlier.entry !== "damaged" && earlier.entry.kind === "user") return earlier;
+  }
+  return undefined;
+}
+
+/** The size of a log, which is where its next line will start; 0 if there is none. */
+export const logSize = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;
+
+/** The offset of the first `user` line after the line at an offset, or the end of the log. */
+export function turnEnd(path: string, offset: number): number {
+  const size = logSize(path);
+  for (let reach = FIRST_BLOCK_BYTES / 4; ; reach *= 4) {
+    let end: number | undefined;
+    for (const line of linesBackward(path, { from: offset, to: offset + reach })) {
+      if (line.offset > offset && line.entry !== "damaged" && line.entry.kind === "user") end = line.offset;
+    }
+    if (end !== undefined || offset + reach >= size) return end ?? size;
+  }
 }

@@ -1,9 +1,10 @@
 /** Where everything is kept. */
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
-import { isAbsolute, join, resolve } from "node:path";
-import { AgentError } from "../core/errors.ts";
+import { dirname, isAbsolute, join, resolve } from "node:path";
+import { AgentError, attempt } from "../core/errors.ts";
 import type { Environment } from "../core/tool.ts";
-import { realPath } from "./files.ts";
+import { namesIn, realPath } from "./files.ts";
 
 export interface Paths {
   home: string;
@@ -66,3 +67,13 @@ export const filesIn = (folder: string): SessionFiles => ({
 /** The files of a named session. */
 export const sessionFiles = (paths: Paths, name: string): SessionFiles =>
   filesIn(join(paths.state, "sessions", checkName(name, "a session")));
+
+/** The sessions that have a log. */
+export function sessionNames(paths: Paths): string[] {
+  const hasLog = (name: string): boolean | undefined => attempt(() => existsSync(sessionFiles(paths, name).log));
+  return namesIn(join(paths.state, "sessions")).filter(hasLog);
+}
+
+/** A path that stands in config.yaml, made absolute. */
+export const configPath = (path: string, { configFile, home }: Paths): string =>
+  absolutePath(path, dirname(configFile), home);

@@ -1,9 +1,11 @@
 /** Lists the files below a folder as git would see them. */
-import { existsSync, readdirSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+
+import { readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { attempt } from "../core/errors.ts";
 import { isInside, readText, realPath } from "../store/files.ts";
+import { foldersFromRepositoryRoot } from "../store/repository.ts";
 
 interface IgnoreFile {
   folder: string;
@@ -34,16 +36,6 @@ export function walkFiles(root: string, isHidden: (path: string) => boolean): Ge
   const above = foldersFromRepositoryRoot(root).slice(0, -1).flatMap(ignoreFileIn);
   // Naming an ignored folder is a wish to see inside it.
   return walk(root, isIgnored(`${root}/`, above) ? [] : above);
-}
-
-/** The folders from the repository's root down to this one; only this one if it is in no repository. */
-export function foldersFromRepositoryRoot(folder: string): string[] {
-  const chain = [folder];
-  for (let current = folder; !existsSync(join(current, ".git")); chain.unshift(current)) {
-    if (dirname(current) === current) return [folder];
-    current = dirname(current);
-  }
-  return chain;
 }
 
 function ignoreFileIn(folder: string): IgnoreFile[] {

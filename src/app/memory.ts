@@ -1,0 +1,72 @@
+/** `memory show` and `memory edit`. */
+import { rmSync } from "node:fs";
+import { dirname } from "node:path";
+import { blocksOf, scopeOf } from "../agent/memory.ts";
+import { AgentError } from "../core/errors.ts";
+import { grouped } from "../core/format.ts";
+import { fillOf } from "../core/memory.ts";
+import { newId } from "../core/text.ts";
+import { makePrivateFolder, readText, replaceFile, storing } from "../store/files.ts";
+import { asListItem, changeBlock, memoryFile, parseMemory, rewriteMemory } from "../store/memory.ts";
+import { openEditor } from "./editor.ts";
+import type { Caller, Report } from "./report.ts";
+import { sessionOf } from "./session-lock.ts";
+
+/** Each block with its entries and its fill. */
+export async function showMemory(caller: Caller): Promise<Report> {
+  const { config, name: session } = await sessionOf(caller);
+  if (!config.memory) return { data: [], text: "Memory is turned off in config.yaml." };
+  const stored = await caller.runtime.memory.read(scopeOf(caller.options, session));
+  const blocks = blocksOf(config);
+  const data = blocks.map(({ name, limit }) => ({
+    block: name,
+    limit,
+    fill: fillOf(stored[name] ?? []),
+    entries: stored[name] ?? [],
+  }));
+  const shown = data.map(({ block, limit, fill, entries }) =>
+    [`## ${block} (${grouped(fill)} of ${grouped(limit)})`, ...entries.map(asListItem)].join("\n"),
+  );
+  const strays = Object.keys(stored).filter(
+    (name) => stored[name]?.length && !blocks.some((block) => block.name === name),
+  );
+  if (strays.length)
+    shown.push(`The model does not see "${strays.join('", "')}". Add such a block under memory.blocks in config.yaml.`);
+  return { data, text: shown.join("\n\n") };
+}
+
+/** Opens a copy in the editor. What the agent wrote in the meantime is merged into what the person saves. */
+export async function editMemory(caller: Caller): Promise<Report> {
+  const { config, name: session } = await sessionOf(caller);
+  const file = memoryFile(caller.runtime.paths.state, scopeOf(caller.options, session));
+  const original =
+    readText(file) ??
+    blocksOf(config)
+      .map(({ name }) => `## ${name}\n`)
+      .join("\n");
+  const copy = `${dirname(file)}/.editing-${newId()}.md`;
+  storing(copy, () => {
+    makePrivateFolder(dirname(file));
+    replaceFile(copy, original);
+  });
+  await openEditor(copy, caller.runtime.env).catch((error: AgentError) => {
+    throw new AgentError(error.kind, `${error.message} Memory is unchanged; what you saved is in ${copy}.`);
+  });
+  const edited = readText(copy) ?? original;
+  await rewriteMemory(file, (current) => withChanges(edited, original, current));
+  rmSync(copy, { force: true });
+  return showMemory(caller);
+}
+
+/** The text, with the entries added and removed that differ between two other versions. */
+function withChanges(text: string, from: string, to: string): string {
+  const [before, after] = [parseMemory(from), parseMemory(to)];
+  return Object.entries(after).reduce((merged, [block, now]) => {
+    const then = before[block] ?? [];
+    const kept = (entry: string): boolean => now.includes(entry) || !then.includes(entry);
+    return changeBlock(merged, block, (entries) => [
+      ...entries.filter(kept),
+      ...now.filter((entry) => !then.includes(entry) && !entries.includes(entry)),
+    ]);
+  }, text);
+}

@@ -1,0 +1,86 @@
+/** Named conversations. */
+import { cpSync, existsSync, renameSync, rmSync, statSync } from "node:fs";
+import { basename, join } from "node:path";
+import { readHistory } from "../context/history.ts";
+import { lastRound, neverStarted, openCalls } from "../context/rounds.ts";
+import { AgentError } from "../core/errors.ts";
+import { columns, formatBytes, localTime } from "../core/format.ts";
+import { newId } from "../core/text.ts";
+import { makePrivateFolder, namesIn, storing } from "../store/files.ts";
+import { openLog } from "../store/log.ts";
+import { filesIn, sessionFiles, sessionNames } from "../store/paths.ts";
+import type { Caller, Report } from "./report.ts";
+import { type Session, sessionOf, withSessionLock } from "./session-lock.ts";
+
+export interface SessionInfo {
+  name: string;
+  bytes: number;
+  updated: string;
+  current: boolean;
+}
+
+/** The sessions that have a log, most recently used first. */
+export async function listSessions(caller: Caller): Promise<Report<SessionInfo[]>> {
+  const current = await sessionOf(caller);
+  const { paths } = caller.runtime;
+  const data = sessionNames(paths).map((name) => {
+    const stats = statSync(sessionFiles(paths, name).log);
+    return { name, bytes: stats.size, updated: stats.mtime.toISOString(), current: name === current.name };
+  });
+  data.sort((a, b) => (a.updated < b.updated ? 1 : -1));
+  const rows = data.map(({ name, bytes, updated, current: isCurrent }) => [
+    isCurrent ? "*" : " ",
+    name,
+    localTime(updated),
+    formatBytes(bytes),
+  ]);
+  return { data, text: columns(rows) || "There are no sessions yet." };
+}
+
+async function existing(caller: Caller, name?: string): Promise<Session> {
+  const session = await sessionOf(caller, name);
+  if (existsSync(session.files.log)) return session;
+  throw new AgentError("usage", `There is no session "${session.name}". See: agent sessions`);
+}
+
+/** Copies the current session, with its sub-agents, to a new name. The copy appears whole or not at all. */
+export async function forkSession(caller: Caller, name: string): Promise<Report> {
+  const [source, target] = [await existing(caller), await sessionOf(caller, name)];
+  if (namesIn(target.files.folder).length)
+    throw new AgentError("usage", `The session "${name}" exists already. Choose another name.`);
+  const staged = join(target.files.folder, `../.fork-${newId()}`);
+  try {
+    await withSessionLock(caller, source, () =>
+      storing(staged, () => {
+        makePrivateFolder(staged);
+        cpSync(source.files.folder, staged, { recursive: true, filter: (path) => !basename(path).includes(".lock") });
+      }),
+    );
+    await closePause(filesIn(staged).log);
+    storing(target.files.folder, () => renameSync(staged, target.files.folder));
+  } finally {
+    rmSync(staged, { recursive: true, force: true });
+  }
+  return { data: { session: name }, text: `Copied "${source.name}" to "${name}".` };
+}
+
+/** A pause is used once, so it stays with the original. */
+async function closePause(path: string): Promise<void> {
+  const round = lastRound(readHistory(path, {}, Number.POSITIVE_INFINITY, 1).last?.entries ?? []);
+  if (!round?.pause) return;
+  const log = await openLog(path, { timeoutMs: 0 });
+  log.append(
+    { kind: "resume", id: round.pause.id, approved: false },
+    ...openCalls(round).map(({ call }) => neverStarted(call.id)),
+  );
+  log.close();
+}
+
+/** Deletes a session with its log, once no turn runs in it. */
+export async function removeSession(caller: Caller, name: string): Promise<Report> {
+  const session = await existing(caller, name);
+  const doomed = join(session.files.folder, `../.removed-${newId()}`);
+  await withSessionLock(caller, session, () => storing(doomed, () => renameSync(session.files.folder, doomed)));
+  storing(doomed, () => rmSync(doomed, { recursive: true }));
+  return { data: { session: name }, text: `Removed "${name}".` };
+}

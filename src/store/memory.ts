@@ -1,0 +1,90 @@
+/**
+ * Memory as one Markdown file a scope: a heading for each block, and a list item for each entry.
+ * An edit rewrites only the lines of the entries that it changes, so that what a person wrote there stays.
+ */
+import { dirname, join } from "node:path";
+import type { Blocks, MemoryStore } from "../core/memory.ts";
+import { tidyEntry } from "../core/memory.ts";
+import { makePrivateFolder, readText, replaceFile, storing } from "./files.ts";
+import { withLock } from "./lock.ts";
+import { checkName } from "./paths.ts";
+
+const DEFAULT_BLOCK = "memory";
+const HEADING = /^#{1,6}[ \t]+(.*?)[\s:#]*$/;
+const BULLET = /^(?:[-*+•]|\d+\.)(?:[ \t]+|$)/;
+
+/** Lines that belong together: a heading, an entry, or a blank. */
+interface Piece {
+  block: string;
+  lines: string[];
+  isEntry: boolean;
+}
+
+/** The file of a scope. A sub-agent's scope is "scope/agent". */
+export const memoryFile = (state: string, scope: string): string =>
+  `${join(state, "memory", ...scope.split("/").map((part) => checkName(part, "a memory scope")))}.md`;
+
+function toPieces(text: string): Piece[] {
+  const pieces: Piece[] = [];
+  let block = DEFAULT_BLOCK;
+  for (const line of text ? text.replace(/\n$/, "").split("\n") : []) {
+    const heading = HEADING.exec(line)?.[1];
+    const last = pieces.at(-1);
+    block = heading?.toLowerCase() ?? block;
+    if (last?.isEntry && /^[ \t]+\S/.test(line)) last.lines.push(line);
+    else
+      pieces.push({ block, lines: [line], isEntry: heading === undefined && line.replace(BULLET, "").trim() !== "" });
+  }
+  return pieces;
+}
+
+const entryOf = ({ lines }: Piece): string =>
+  tidyEntry(
+    lines
+      .map((line, index) => (index ? line.replace(/^( {1,2}|\t)/, "") : line.trimStart().replace(BULLET, "")))
+      .join("\n"),
+  );
+
+/** Further lines are indented, so that none can pass for a heading or another entry. */
+export const asListItem = (entry: string): string => `- ${entry.replaceAll("\n", "\n  ")}`;
+
+/** The blocks in a memory file's text. */
+export function parseMemory(text: string): Blocks {
+  const blocks: Blocks = Object.create(null);
+  for (const piece of toPieces(text)) {
+    blocks[piece.block] ??= [];
+    if (piece.isEntry) blocks[piece.block]?.push(entryOf(piece));
+  }
+  return blocks;
+}
+
+/** The text with one block's entries changed. */
+export function changeBlock(text: string, block: string, change: (entries: string[]) => string[]): string {
+  const pieces = toPieces(text);
+  const slots = pieces.filter((piece) => piece.block === block && piece.isEntry);
+  const written = new Map(slots.map((slot) => [entryOf(slot), slot.lines]));
+  const items = change(slots.map(entryOf)).map((entry) => written.get(entry) ?? [asListItem(entry)]);
+  for (const slot of slots) slot.lines = items.shift() ?? [];
+  const end = pieces.findLast((piece) => piece.block === block && piece.lines.join("").trim());
+  end?.lines.push(...items.flat());
+  const lines = pieces.flatMap((piece) => piece.lines);
+  if (!end && items.length) lines.push(...(lines.at(-1) ? [""] : []), `## ${block}`, ...items.flat());
+  return `${lines.join("\n")}\n`;
+}
+
+/** Rewrites a memory file under its lock, from what it holds at that moment. */
+export function rewriteMemory(file: string, rewrite: (text: string) => string): Promise<void> {
+  return withLock(file, () => {
+    const text = rewrite(readText(file) ?? "");
+    storing(file, () => {
+      makePrivateFolder(dirname(file));
+      replaceFile(file, text);
+    });
+  });
+}
+
+/** The store under a state folder. */
+export const fileMemory = (state: string): MemoryStore => ({
+  read: (scope) => parseMemory(readText(memoryFile(state, scope)) ?? ""),
+  update: (scope, block, change) => rewriteMemory(memoryFile(state, scope), (text) => changeBlock(text, block, change)),
+});
