@@ -45,3 +45,15 @@
 #    memory: { limit: 2200, description: facts and lessons }
 #    user: { limit: 1375, description: who you work for }
 #skills: []                            # more folders, beside .agents/skills and ~/.agents/skills
+#extensions: []                        # modules whose default export is { tools, hooks, policy, delivery }
+
+#mcp_servers:                          # example; their tools are named mcp__SERVER__TOOL
+#  files:
+#    command: npx
+#    args: [-y, "@modelcontextprotocol/server-filesystem", /srv/notes]
+#    env: {}
+#    startup_seconds: 10
+#    timeout_seconds: 120              # for one call
+#  remote:
+#    url: https://example.com/mcp
+#    headers: { Authorization: "Bearer ${REMOTE_TOKEN}" }

@@ -9,7 +9,7 @@ const uncached = [];
 let folders;
 
 /** What patched libraries call. See scripts/lean-libraries.mjs. */
-const loader = { compileWasm: (compile) => compile() };
+const loader = { compileWasm: (compile) => compile(), importModule: (url) => import(url) };
 
 /** Beside the package if that is writable, or else in the user's cache folder. */
 function cacheFolders() {

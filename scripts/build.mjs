@@ -1,4 +1,5 @@
 // Bundles src/ and every library into dist/, as chunks that bin/load.cjs loads on demand.
+import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
@@ -32,7 +33,7 @@ function licences(chunks) {
 
 const bundle = await rolldown({
   cwd: root,
-  input: { cli: "src/cli/main.ts" },
+  input: { cli: "src/cli/main.ts", library: "src/library/create-agent.ts" },
   platform: "node",
   transform: { target: "node20.19", inject: INJECTED, define: { "process.env.NODE_ENV": '"production"' } },
   plugins: [leanLibraries, rawText],
@@ -55,3 +56,9 @@ for (const { fileName, code } of output) {
 }
 writeFileSync(join(dist, "build-id"), hash.digest("hex").slice(0, 12));
 writeFileSync(join(dist, "THIRD-PARTY-LICENCES.md"), licences(output));
+
+execFileSync(
+  process.execPath,
+  [join(root, "node_modules/typescript/bin/tsc"), "--project", join(root, "scripts/tsconfig.types.json")],
+  { stdio: "inherit" },
+);

@@ -81,7 +81,7 @@ function endWith(turn: Turn, error: unknown): Outcome {
     if (isRejection) leaveOut(turn, errorClass === "too_large");
   });
   const outcome = failure(turn.signal.aborted ? turn.signal.reason : error, turn.signal);
-  return outcome.status === "limit_reached" ? { ...outcome, text: lastWords(turn) } : outcome;
+  return outcome.status === "limit_reached" && !turn.options.schema ? { ...outcome, text: lastWords(turn) } : outcome;
 }
 
 function lastWords({ entries }: Turn): string {

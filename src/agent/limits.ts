@@ -1,6 +1,6 @@
 /** Every limit on a turn, in one place. Each ends it by throwing a `limit` error. */
 import loopWarning from "../../prompts/notes/loop.md?raw";
-import { after } from "../core/abort.ts";
+import { after, linkSignals } from "../core/abort.ts";
 import { AgentError } from "../core/errors.ts";
 import type { Call } from "../core/extension.ts";
 import { grouped, localDay } from "../core/format.ts";
@@ -50,14 +50,18 @@ export function checkTokens(turn: Turn): void {
 /** A signal that also aborts when the turn's time is up, and the function that lets go of it. */
 export function withDeadline({ config, signal, spent }: Setup): { signal: AbortSignal; clear(): void } {
   const seconds = config.limits.max_run_seconds;
-  if (!seconds) return { signal, clear() {} };
-  const controller = new AbortController();
-  const error = new AgentError(
-    "limit",
-    `The turn ran for ${seconds} s, which is limits.max_run_seconds. Raise it, or ask the agent to go on.`,
-  );
-  const timer = after((seconds - spent.seconds) * 1000, () => controller.abort(error));
-  return { signal: AbortSignal.any([signal, controller.signal]), clear: () => clearTimeout(timer) };
+  const linked = linkSignals(signal);
+  const message = `The turn ran for ${seconds} s, which is limits.max_run_seconds. Raise it, or ask the agent to go on.`;
+  const timer = seconds
+    ? after((seconds - spent.seconds) * 1000, () => linked.abort(new AgentError("limit", message)))
+    : undefined;
+  return {
+    signal: linked.signal,
+    clear() {
+      clearTimeout(timer);
+      linked.unlink();
+    },
+  };
 }
 
 /** How many bytes of one tool's output the model is shown. */

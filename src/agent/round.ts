@@ -116,10 +116,11 @@ async function report(
 
 async function needingApproval(turn: Turn, calls: CheckedCall[]): Promise<PendingCall[]> {
   const pending: PendingCall[] = [];
-  for (const each of calls) {
+  for (const [position, each] of calls.entries()) {
     if (!("tool" in each)) continue;
     const { decision, reason } = await verdictOn(turn, each);
-    if (decision === "ask") pending.push({ id: each.call.id, name: each.tool.name, arguments: each.args, reason });
+    if (decision === "ask")
+      pending.push({ position, id: each.call.id, name: each.tool.name, arguments: each.args, reason });
   }
   return redact(pending, turn.secrets);
 }

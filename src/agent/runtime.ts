@@ -1,6 +1,7 @@
 /** What the turns of one process share: where things are, and what is worth keeping open between turns. */
 
 import { type LoadedConfig, loadConfig } from "../config/load.ts";
+import type { Extension } from "../core/extension.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { MemoryStore } from "../core/memory.ts";
 import type { Environment } from "../core/tool.ts";
@@ -17,6 +18,8 @@ export interface RuntimeOptions {
   /** Config given in code. */
   config?: JsonObject;
   features: Feature[];
+  /** What a program adds in code. It comes after the extensions of the config. */
+  extension?: Extension;
   /** Default: files under the state folder. */
   memory?: MemoryStore;
 }
@@ -30,6 +33,7 @@ export interface Runtime {
   folder: string;
   paths: Paths;
   features: Feature[];
+  extension?: Extension;
   memory: MemoryStore;
   /** The warnings that this process has given, so that each is given once. */
   warnings: Set<string>;
@@ -44,7 +48,7 @@ export interface Runtime {
 }
 
 /** A runtime that has opened nothing yet. */
-export function newRuntime({ env, folder, configFile, config, features, memory }: RuntimeOptions): Runtime {
+export function newRuntime({ env, folder, configFile, config, features, extension, memory }: RuntimeOptions): Runtime {
   const paths = findPaths(env, configFile);
   const kept = new Map<string, Promise<Closable>>();
 
@@ -58,6 +62,7 @@ export function newRuntime({ env, folder, configFile, config, features, memory }
     folder,
     paths,
     features,
+    extension,
     memory: memory ?? fileMemory(paths.state),
     warnings: new Set(),
     grants: [],

@@ -45,6 +45,8 @@ export async function setUp(
     throw new AgentError("usage", `The working folder ${folder} does not exist. Create it, or work in another.`);
   }
   if (options.memory !== undefined) checkName(options.memory, "a memory scope");
+  const flaw = options.schema !== undefined && (await import("../tools/json-schema.ts")).flawIn(options.schema);
+  if (flaw) throw new AgentError("usage", `The schema cannot be used: ${flaw}.`);
   const secrets = findSecrets(config, runtime.env);
   const agent = options.child && { agent: options.child.id };
   const emit = (event: AgentEvent): void => front.onEvent?.({ ...redact(event, secrets), ...agent });

@@ -1,3 +1,4 @@
+import schemaPrompt from "../../prompts/schema.md?raw";
 import systemPrompt from "../../prompts/system.md?raw";
 import { ofKind } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
@@ -9,6 +10,7 @@ import { EFFECTS, type Effect, effectOf, type Tool } from "../core/tool.ts";
 import type { Places } from "../policy/places.ts";
 import type { Rules } from "../policy/verdict.ts";
 import { realPath } from "../store/files.ts";
+import { configPath } from "../store/paths.ts";
 import { editFile, writeFile } from "../tools/change-file.ts";
 import { readFile } from "../tools/read-file.ts";
 import { searchFiles } from "../tools/search-files.ts";
@@ -40,6 +42,7 @@ export async function gatherToolkit(turn: Turn): Promise<Toolkit> {
   const sections: Record<string, string> = Object.assign(
     { "system prompt": paragraphs(builtInPrompt(turn), config.system_prompt.trim(), options.system?.trim()) },
     ...added.map((each) => each.sections),
+    options.schema && { schema: fill(schemaPrompt, { schema: JSON.stringify(options.schema) }) },
   );
   return {
     sections,
@@ -68,13 +71,13 @@ function builtInPrompt({ history, folder }: Turn): string {
   });
 }
 
-function placesOf({ runtime: { paths }, folder, files }: Turn, readable: string[]): Places {
+function placesOf({ runtime: { paths }, folder, files, config }: Turn, readable: string[]): Places {
   return {
     folder,
     home: realPath(paths.home),
     open: [realPath(files.output), ...readable],
     own: [paths.configFile, paths.state].map(realPath),
-    extensions: [],
+    extensions: config.extensions.map((path) => realPath(configPath(path, paths))),
   };
 }
 

@@ -1,4 +1,5 @@
 /** The turn. The chat, `ask`, background jobs, sub-agents and the library all call it. */
+
 import cutOff from "../../prompts/notes/cut-off.md?raw";
 import stepLimit from "../../prompts/notes/step-limit.md?raw";
 import { neverStarted } from "../context/rounds.ts";
@@ -7,7 +8,8 @@ import { AgentError } from "../core/errors.ts";
 import type { FrontEnd, TurnResult } from "../core/events.ts";
 import { count } from "../core/format.ts";
 import type { Reply } from "../core/model.ts";
-import { fill, paragraphs } from "../core/text.ts";
+import { fill } from "../core/text.ts";
+import { answer } from "./answer.ts";
 import { askModel } from "./ask-model.ts";
 import { leaveOut, reported, underLock } from "./frame.ts";
 import { type Composed, compose, type Question, storeImages } from "./message.ts";
@@ -31,14 +33,18 @@ export function runTurn(
     return underLock(setup, (turn) => {
       mend(turn.history, turn.log, turn);
       turn.record(userEntry(turn, message));
+      announce(turn);
       return converse(turn);
     });
   });
 }
 
+/** Tells the front end that the turn is in the log. */
+export const announce = (turn: Turn): void =>
+  turn.emit({ type: "turn_start", turn: turn.id, session: turn.session, model: turn.model });
+
 /** Asks the model and runs its calls, until it answers or a limit is reached. */
 export async function converse(turn: Turn): Promise<Outcome> {
-  turn.emit({ type: "turn_start", turn: turn.id, session: turn.session, model: turn.model });
   while (turn.spent.steps < turn.config.limits.max_steps) {
     const reply = await askModel(turn);
     const calls = ofKind(reply.parts, "tool_call");
@@ -70,14 +76,6 @@ export function userEntry(turn: Turn, message: Composed): UserEntry {
     origin: options.origin,
     images: storeImages(turn, message),
   };
-}
-
-async function answer(_turn: Turn, reply: Reply): Promise<Outcome | undefined> {
-  const finalParts = ofKind(reply.parts, "assistant").filter(
-    ({ phase, text }) => phase === "final_answer" && text.trim(),
-  );
-  if (!finalParts.length) throw new AgentError("failed", "The model gave no answer. Ask again, or try another model.");
-  return { status: "completed", text: paragraphs(...finalParts.map(({ text }) => text.replace(/^\n+/, "").trimEnd())) };
 }
 
 /** Ends a turn whose reply was refused or cut off. None of that reply's calls run. */

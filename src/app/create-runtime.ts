@@ -1,13 +1,23 @@
 /** The one list of what a turn is made of. */
+import { extensionsFeature } from "../agent/extensions.ts";
 import { instructionsFeature, skillsFeature } from "../agent/guidance.ts";
+import { mcpFeature } from "../agent/mcp.ts";
 import { memoryFeature } from "../agent/memory.ts";
 import { recallFeature } from "../agent/recall.ts";
 import { newRuntime, type Runtime, type RuntimeOptions } from "../agent/runtime.ts";
 import type { Feature } from "../agent/state.ts";
 import { basicTools } from "../agent/toolkit.ts";
 
-const FEATURES: Feature[] = [basicTools, recallFeature, instructionsFeature, skillsFeature, memoryFeature];
+const FEATURES: Feature[] = [
+  basicTools,
+  recallFeature,
+  instructionsFeature,
+  skillsFeature,
+  memoryFeature,
+  extensionsFeature,
+  mcpFeature,
+];
 
-/** A runtime with every built-in feature, and after them the given ones. */
-export const createRuntime = (options: Omit<RuntimeOptions, "features">, more: Feature[] = []): Runtime =>
-  newRuntime({ ...options, features: [...FEATURES, ...more] });
+/** A runtime with every built-in feature. */
+export const createRuntime = (options: Omit<RuntimeOptions, "features">): Runtime =>
+  newRuntime({ ...options, features: FEATURES });

@@ -1,6 +1,9 @@
 /** `agent doctor`: tries each thing that a turn depends on, and says what is wrong. It asks no model anything. */
+
 import { existsSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
+import { loadExtension } from "../agent/extensions.ts";
+import { mcpServers } from "../agent/mcp.ts";
 import { configFlags } from "../agent/setup.ts";
 import { DEMO, findEndpoint, modelId } from "../config/endpoint.ts";
 import { messageOf } from "../core/errors.ts";
@@ -9,6 +12,7 @@ import { diagnosisOf } from "../core/provider-error.ts";
 import { suggest } from "../core/spelling.ts";
 import { newId } from "../core/text.ts";
 import { makePrivateFolder, replaceFile, storing } from "../store/files.ts";
+import { configPath } from "../store/paths.ts";
 import { serverModels } from "./models.ts";
 import type { Caller, Report } from "./report.ts";
 
@@ -22,7 +26,7 @@ interface Finding {
 export type Check = (name: string, run: () => string | Promise<string>) => Promise<boolean>;
 
 /** The findings. A check that depends on one that failed is not run. */
-export async function runDoctor(caller: Caller): Promise<Report> {
+export async function runDoctor(caller: Caller): Promise<Report<Finding[]>> {
   const { runtime, options } = caller;
   const { configFile, state } = runtime.paths;
   const findings: Finding[] = [];
@@ -40,6 +44,7 @@ export async function runDoctor(caller: Caller): Promise<Report> {
     return existsSync(configFile) ? configFile : `${configFile} does not exist, so the defaults hold`;
   });
   if (isLoaded) await checkModel(caller, check);
+  if (isLoaded) await checkAdditions(caller, check);
   await check("state", () => checkState(state));
 
   const line = ({ check: name, ok, detail }: Finding): string =>
@@ -88,4 +93,19 @@ function checkState(state: string): string {
   if (isOpen(state) && isOpen(sessions))
     throw new Error(`Other users can look into ${sessions}. Run: chmod 700 ${state}`);
   return `${state} is writable`;
+}
+
+async function checkAdditions({ runtime }: Caller, check: Check): Promise<void> {
+  const { config } = await runtime.loadConfig();
+  for (const [index] of config.extensions.entries()) {
+    await check("extension", async () => {
+      const path = configPath(config.extensions[index] ?? "", runtime.paths);
+      return `${path} loads, with ${count((await loadExtension(path)).tools?.length ?? 0, "tool")}`;
+    });
+  }
+  for (const { name, tools, fault } of await mcpServers(runtime, config, true)) {
+    await check(`MCP server ${name}`, () =>
+      fault ? Promise.reject(new Error(fault)) : `offers ${count(tools.length, "tool")}`,
+    );
+  }
 }

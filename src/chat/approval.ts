@@ -1,6 +1,5 @@
 /** Asks whether a call may run. No key that was meant for the draft can answer. */
-
-import { describeArguments } from "../core/describe.ts";
+import { describeRequest } from "../core/describe.ts";
 import type { Approval, ApprovalRequest } from "../core/events.ts";
 import { inert } from "../core/text.ts";
 import { wrapText } from "./cells.ts";
@@ -13,71 +12,72 @@ import { guarded } from "./work.ts";
 /** Until the question has stood this long, a key was pressed without seeing it. */
 const REACTION_MS = 400;
 
-interface Choice extends MenuItem {
-  answer(): Approval | Promise<Approval>;
+export interface Choice<T> extends MenuItem {
+  answer(): T | Promise<T>;
 }
 
-/** Shows the exact call, and gives the person's answer. */
-export async function askApproval(chat: Chat, request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
-  const { theme, screen } = chat;
-  const { name, detail, isDiff, agent } = request;
-  const heading = `${agent ?? "The agent"} wants to call ${name}${isDiff ? ` on ${describeArguments(request.arguments, 4096)}` : ""}`;
+/** Prints the exact command or diff, whole, into the scrollback. */
+export function printRequest(chat: Chat, request: Omit<ApprovalRequest, "rules">): void {
+  const { detail, isDiff } = request;
   const body = isDiff
     ? diffRows(chat, detail)
     : inert(detail)
         .split("\n")
         .map((line) => `  ${line}`);
-  printBlock(chat, [...wrapText(heading, screen.width(), "? ").map(theme.warning), ...body]);
+  printBlock(chat, [...wrapText(describeRequest(request), chat.screen.width(), "? ").map(chat.theme.warning), ...body]);
   chat.lastBlock = "approval";
-  const choices = choicesFor(chat, request, signal);
-  return (await show<Choice>(chat, (answer) => approvalDialog(chat, request, choices, answer), signal)).answer();
 }
 
-function choicesFor(chat: Chat, { rules }: ApprovalRequest, signal: AbortSignal): Choice[] {
-  const once: Choice = { label: "Yes, once", answer: () => ({ approved: true }) };
-  const forChat: Choice = {
-    label: "Yes, for this chat",
-    hint: rules.join(", "),
-    answer() {
-      chat.caller.runtime.grants.push(...rules);
-      return { approved: true };
-    },
+/** Shows a call, and gives the person's answer. */
+export function askApproval(chat: Chat, request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+  const { rules } = request;
+  const { runtime } = chat.caller;
+  const grant = (): Approval => {
+    runtime.grants.push(...rules);
+    return { approved: true };
   };
-  const always: Choice = {
-    label: "Always",
-    hint: "saves that rule in config.yaml",
-    async answer() {
-      const { writeConfigValues } = await import("../app/config.ts");
-      const edits = rules.map((value) => ({ path: ["permissions", "allow"], value, append: true }));
-      await guarded(chat, () => writeConfigValues(chat.caller.runtime.paths.configFile, edits));
-      return forChat.answer();
-    },
+  const save = async (): Promise<Approval> => {
+    const { writeConfigValues } = await import("../app/config.ts");
+    const edits = rules.map((value) => ({ path: ["permissions", "allow"], value, append: true }));
+    await guarded(chat, () => writeConfigValues(runtime.paths.configFile, edits));
+    return grant();
   };
-  const no: Choice = {
-    label: "No, and say why",
-    answer: async () => ({
-      approved: false,
-      reason: await askLine(chat, { title: "Why not?", placeholder: "The model is told. Enter skips." }, signal),
-    }),
-  };
-  return [once, ...(rules.length ? [forChat, always] : []), no].map((choice, index) => ({
-    ...choice,
-    label: `${index + 1}. ${choice.label}`,
-  }));
+  const lasting: Choice<Approval>[] = [
+    { label: "Yes, for this chat", hint: rules.join(", "), answer: grant },
+    { label: "Always", hint: "saves that rule in config.yaml", answer: save },
+  ];
+  printRequest(chat, request);
+  const choices: Choice<Approval>[] = [
+    { label: "Yes, once", answer: () => ({ approved: true }) },
+    ...(rules.length ? lasting : []),
+    { label: "No, and say why", answer: () => askWhyNot(chat, signal) },
+  ];
+  return chooseCarefully(chat, `Allow it? ${request.reason}`, choices, signal);
 }
 
-function approvalDialog(
-  chat: Chat,
-  { reason }: ApprovalRequest,
-  choices: Choice[],
-  answer: (choice: Choice) => void,
-): Dialog {
-  const shownAt = performance.now();
-  const menu = { items: choices, selected: chat.draft.text ? -1 : 0 };
-  let isDraftNew = !chat.draft.text;
+/** A no, with the reason if the person gives one. */
+export async function askWhyNot(chat: Chat, signal?: AbortSignal): Promise<Approval> {
   return {
-    title: `Allow it? ${reason}`,
-    placeholder: "Enter or a number chooses · Esc stops the turn",
+    approved: false,
+    reason: await askLine(chat, { title: "Why not?", placeholder: "The model is told. Enter skips." }, signal),
+  };
+}
+
+/** A question that may appear while the person is typing. The first choice is yes, and the last is no. */
+export async function chooseCarefully<T>(
+  chat: Chat,
+  title: string,
+  choices: Choice<T>[],
+  signal?: AbortSignal,
+): Promise<T> {
+  const shownAt = performance.now();
+  const items = choices.map((choice, index) => ({ ...choice, label: `${index + 1}. ${choice.label}` }));
+  const menu = { items, selected: chat.draft.text ? -1 : 0 };
+  let isDraftNew = !chat.draft.text;
+
+  const dialog = (answer: (choice: Choice<T>) => void): Dialog => ({
+    title,
+    placeholder: "Enter or a number chooses · Esc stops",
     menu,
     handle(input) {
       if (moveIn(menu, input)) return true;
@@ -95,5 +95,6 @@ function approvalDialog(
       answer(chosen);
       return true;
     },
-  };
+  });
+  return (await show(chat, dialog, signal)).answer();
 }

@@ -9,7 +9,7 @@ import { pick } from "./dialogs.ts";
 import { sendMessage } from "./send-message.ts";
 import type { Chat } from "./state.ts";
 import { printBlock, printNotice, printPrompt, printText } from "./transcript.ts";
-import { enqueue, refreshStatus } from "./work.ts";
+import { enqueue, queuePause, refreshStatus } from "./work.ts";
 
 export interface Command {
   about: string;
@@ -178,6 +178,11 @@ export const COMMANDS: Record<string, Command> = {
     run: reporting(memoryReport),
   },
   session: { takes: "[NAME | fork NAME]", about: "switch to another conversation", run: reporting(switchSession) },
+  pending: { about: "answer the approval that a turn waits for", run: queuePause },
+  mcp: {
+    about: "list the MCP servers and their tools",
+    run: reporting(async (caller) => (await import("../app/mcp.ts")).showMcp(caller)),
+  },
   config: {
     takes: "[show]",
     about: "edit config.yaml, or show the settings",

@@ -1,4 +1,5 @@
 /** Opens the chat, and puts the terminal back when it ends. */
+
 import { watch } from "node:fs";
 import { basename, dirname } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
@@ -7,6 +8,8 @@ import { NO_MODEL } from "../config/endpoint.ts";
 import { deferred } from "../core/abort.ts";
 import { AgentError, attempt, messageOf } from "../core/errors.ts";
 import { inert } from "../core/text.ts";
+import { openPause } from "../store/log-reader.ts";
+import { sessionFiles } from "../store/paths.ts";
 import { fit } from "./cells.ts";
 import { draftOf } from "./draft.ts";
 import { frameOf } from "./frame.ts";
@@ -15,7 +18,7 @@ import { newScreen } from "./screen.tsx";
 import type { Chat } from "./state.ts";
 import { ASK_BACKGROUND, newKeyboard } from "./terminal.ts";
 import { newTheme, shadeFrom } from "./theme.ts";
-import { guarded, refreshStatus } from "./work.ts";
+import { guarded, queuePause, refreshStatus } from "./work.ts";
 
 /** Runs the chat until the person quits or the caller's signal aborts. */
 export async function openChat(caller: Caller, files: string[]): Promise<void> {
@@ -68,6 +71,7 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
   try {
     const isReady = hasModel || (await Promise.race([(await import("./first-run.ts")).firstRun(chat), ended.promise]));
     if (isReady === false) throw new AgentError("usage", NO_MODEL);
+    if (caller.options.history !== false && openPause(sessionFiles(paths, chat.status.session).log)) queuePause(chat);
     await ended.promise;
   } finally {
     chat.queue = [];

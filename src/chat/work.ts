@@ -79,3 +79,7 @@ export async function refreshStatus(chat: Chat): Promise<void> {
   chat.status.model = modelId(endpoint).replace(/\/$/, "");
   chat.status.window = endpoint.contextTokens ?? readSkip(files.skip, modelId(endpoint)).window;
 }
+
+/** Queues the question about the approval that this session waits for. */
+export const queuePause = (chat: Chat): void =>
+  enqueue(chat, { typed: "", run: async (caller) => (await import("./pending.ts")).offerPause(chat, caller) });

@@ -2,8 +2,10 @@ import { fstatSync } from "node:fs";
 import type { Question } from "../agent/message.ts";
 import { runTurn } from "../agent/turn.ts";
 import type { Caller } from "../app/report.ts";
-import { attempt } from "../core/errors.ts";
+import { AgentError, attempt, messageOf } from "../core/errors.ts";
+import type { JsonObject } from "../core/json.ts";
 import { noUsage } from "../core/usage.ts";
+import { readText } from "../store/files.ts";
 import type { Flags } from "./flags.ts";
 import { runAsTurn, withCaller } from "./run.ts";
 
@@ -16,8 +18,23 @@ export async function ask(words: string[], flags: Flags): Promise<void> {
     files: flags.file,
     input: flags.stdin && isPiped() ? pipedInput() : undefined,
   };
-  if (flags.dryRun) return withCaller(flags, (caller) => printRequest(caller, question, flags));
-  return runAsTurn(flags, ({ runtime, options, front }) => runTurn(runtime, question, options, front));
+  const schema = flags.schema === undefined ? undefined : readSchema(flags.schema);
+  if (flags.dryRun)
+    return withCaller(flags, (caller) =>
+      printRequest({ ...caller, options: { ...caller.options, schema } }, question, flags),
+    );
+  return runAsTurn(flags, ({ runtime, options, front }) => runTurn(runtime, question, { ...options, schema }, front));
+}
+
+function readSchema(path: string): JsonObject {
+  const text = readText(path);
+  if (text === undefined)
+    throw new AgentError("usage", `${path} does not exist. --schema takes the path of a JSON Schema file.`);
+  try {
+    return JSON.parse(text);
+  } catch (error) {
+    throw new AgentError("usage", `${path} is not JSON: ${messageOf(error)}`);
+  }
 }
 
 /** A terminal and /dev/null are both character devices, and neither is input. */

@@ -1,33 +1,17 @@
-import type { TurnOptions } from "../agent/state.ts";
-import type { ThinkingLevel } from "../core/thinking.ts";
+import type { Wishes } from "../app/turn-options.ts";
 
-/** The options of all commands, as commander gives them. The config's schema checks their values. */
-export interface Flags {
+/** The options of all commands, as commander gives them. Those that use a value check it. */
+export interface Flags extends Wishes {
   config?: string;
-  session?: string;
   json?: boolean;
-  model?: string;
-  thinking?: ThinkingLevel;
-  history?: boolean;
-  system?: string;
-  memory?: string;
-  yes?: boolean;
-  readOnly?: boolean;
-  tools?: boolean;
-  maxSteps?: number;
+  quiet?: boolean;
   file?: string[];
   schema?: string;
-  quiet?: boolean;
   stdin?: boolean;
   dryRun?: boolean;
+  arguments?: string;
+  reason?: string;
   turns?: string;
   search?: string;
   days?: string;
-}
-
-/** The options of a turn that these flags ask for. */
-export function turnOptions(flags: Flags): TurnOptions {
-  const { session, model, thinking, history, system, memory, yes, maxSteps } = flags;
-  const access = flags.tools === false ? "none" : flags.readOnly ? "read" : undefined;
-  return { session, model, thinking, history, system, memory, yes, maxSteps, access };
 }

@@ -51,9 +51,24 @@ function addTurnCommands(program: Command): void {
     (await import("./chat.ts")).chat(flags),
   );
   add(program, "ask [prompt...]", "run one turn; piped input is added after the prompt", turn, events)
+    .option("--schema <file>", "the answer is JSON, valid under this JSON Schema")
     .option("-n, --no-stdin", "leave stdin alone")
     .option("--dry-run", "print the request and send nothing")
     .action(async (words, flags) => (await import("./ask.ts")).ask(words, flags));
+  add(program, "pending", "list the turns that wait for approval", json)
+    .option("-s, --session <name>", "only this session")
+    .action(
+      report(
+        () => import("../app/pending.ts"),
+        (app, caller) => app.showPending(caller),
+      ),
+    );
+  add(program, "approve [id]", "approve the waiting calls and finish that turn", session, yes, events)
+    .option("--arguments <json>", "run the call with these arguments instead")
+    .action(async (id, flags) => (await import("./answer.ts")).answerPause(true, id, flags));
+  add(program, "deny [id]", "refuse the waiting calls and finish that turn", session, events)
+    .option("--reason <text>", "tell the model why")
+    .action(async (id, flags) => (await import("./answer.ts")).answerPause(false, id, flags));
 }
 
 function addConversationCommands(program: Command): void {

@@ -1,13 +1,14 @@
 /** What every command does around its own work: a runtime, signals, printing and the exit code. */
 import { createRuntime } from "../app/create-runtime.ts";
 import type { Caller, Report } from "../app/report.ts";
+import { turnOptions } from "../app/turn-options.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import type { TurnResult } from "../core/events.ts";
 import { inert } from "../core/text.ts";
 import { newPrinter } from "../print/printer.ts";
 import { terminalApproval } from "../print/tty-approval.ts";
 import { exitCodeOf, stopOnSignals } from "./exit.ts";
-import { type Flags, turnOptions } from "./flags.ts";
+import type { Flags } from "./flags.ts";
 
 /** Runs a command with a runtime of its own, which is closed afterwards. */
 export async function withCaller(flags: Flags, command: (caller: Caller) => Promise<void>): Promise<void> {

@@ -6,6 +6,7 @@ import { THINKING_LEVELS } from "../core/thinking.ts";
 import {
   amount,
   choice,
+  command,
   filledText,
   flag,
   listOf,
@@ -61,6 +62,19 @@ const rules = v.optional(
   [],
 );
 
+const mcpServer = v.pipe(
+  section({
+    command: v.optional(command),
+    args: v.optional(listOf(text), []),
+    env: mapOf(text),
+    url: v.optional(filledText),
+    headers: mapOf(text),
+    startup_seconds: v.optional(seconds, 10),
+    timeout_seconds: v.optional(seconds, 120),
+  }),
+  v.check((server) => (server.command === undefined) !== (server.url === undefined), "needs either command or url."),
+);
+
 export const configSchema = section({
   model: v.optional(text),
   thinking: v.optional(thinkingLevel),
@@ -78,8 +92,11 @@ export const configSchema = section({
     section({ blocks: mapOf(orEmpty(section({ limit: v.optional(whole()), description: v.optional(text) })), NAME) }),
   ),
   skills: v.optional(listOf(filledText), []),
+  extensions: v.optional(listOf(filledText), []),
+  mcp_servers: mapOf(mcpServer, NAME),
 });
 
 export type Config = v.InferOutput<typeof configSchema>;
 export type ProviderConfig = Config["providers"][string];
 export type Price = v.InferOutput<typeof price>;
+export type McpServerConfig = v.InferOutput<typeof mcpServer>;

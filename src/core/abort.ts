@@ -29,3 +29,24 @@ export function deferred<T>(): { promise: Promise<T>; resolve: (value: T) => voi
   });
   return { promise, resolve };
 }
+
+/** A signal that aborts when any of these does, or through `abort`. Unlike AbortSignal.any, it can let go of them. */
+export function linkSignals(...sources: (AbortSignal | undefined)[]): {
+  signal: AbortSignal;
+  abort(reason?: unknown): void;
+  unlink(): void;
+} {
+  const controller = new AbortController();
+  const follow = (): void => controller.abort(sources.find((source) => source?.aborted)?.reason);
+  for (const source of sources) source?.addEventListener("abort", follow);
+  if (sources.some((source) => source?.aborted)) follow();
+  // Many calls and sub-agents may listen at once, which is no leak.
+  process.getBuiltinModule("node:events").setMaxListeners(0, controller.signal);
+  return {
+    signal: controller.signal,
+    abort: (reason) => controller.abort(reason),
+    unlink() {
+      for (const source of sources) source?.removeEventListener("abort", follow);
+    },
+  };
+}

@@ -1,3 +1,5 @@
+import type { PendingCall } from "./entries.ts";
+import type { ApprovalRequest, TurnResult } from "./events.ts";
 import { asObject, parseJson } from "./json.ts";
 import { inert, oneLine } from "./text.ts";
 
@@ -11,3 +13,23 @@ export function describeArguments(args: unknown, length = 100): string {
     oneLine(telling.slice(0, 2).join(" ") || (Object.keys(values).length ? JSON.stringify(values) : ""), length),
   );
 }
+
+/** Calls that wait for approval, exactly as they would run. */
+export const describeCalls = (calls: PendingCall[]): string =>
+  calls.map(({ name, arguments: args, reason }) => `  ${name} ${JSON.stringify(args)}\n    ${reason}`).join("\n");
+
+/** The commands that answer a pause. */
+export const howToAnswer = (id: string): string =>
+  `Answer with: agent approve ${id}   or: agent deny ${id} --reason TEXT`;
+
+/** The calls that a turn waits on, and how to answer. */
+export function describePause({ id, calls }: NonNullable<TurnResult["pause"]>): string {
+  const how = id
+    ? howToAnswer(id)
+    : "With --no-history there is nothing to resume. Run it again with --yes, or allow the call in config.yaml.";
+  return `Paused. These calls need approval:\n${describeCalls(calls)}\n${how}`;
+}
+
+/** Who wants to call what. For a diff it names the file, which the diff does not. */
+export const describeRequest = ({ agent, name, isDiff, arguments: args }: Omit<ApprovalRequest, "rules">): string =>
+  inert(`${agent ?? "The agent"} wants to call ${name}${isDiff ? ` on ${describeArguments(args, 4096)}` : ""}`);

@@ -99,6 +99,8 @@ export interface TurnSettings {
 }
 
 export interface PendingCall {
+  /** Its place among the calls of the reply, as ids may repeat. */
+  position: number;
   id: string;
   name: string;
   arguments: JsonObject;

@@ -70,3 +70,20 @@ export interface FrontEnd {
   /** Called just after the session's lock is taken, and just before it is released. */
   onLock?: (isHeld: boolean) => void;
 }
+
+/** A turn that waits for approval. */
+export interface Pause {
+  id: string;
+  session: string;
+  time: string;
+  calls: PendingCall[];
+}
+
+export interface PauseAnswer {
+  /** Default: the pause of this session. */
+  id?: string;
+  approved: boolean;
+  /** New arguments for the call that waits, or a list of them if several do. */
+  arguments?: JsonObject | JsonObject[];
+  reason?: string;
+}

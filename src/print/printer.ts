@@ -1,9 +1,8 @@
 /** Shows a turn the Unix way: the answer on stdout, and all else on stderr. */
-import { describeArguments } from "../core/describe.ts";
+import { describeArguments, describePause } from "../core/describe.ts";
 import type { AgentEvent, NoticeTopic, TurnResult } from "../core/events.ts";
 import { formatDuration } from "../core/format.ts";
 import { inert, oneLine } from "../core/text.ts";
-import { describePause } from "./pause.ts";
 import { plainStyles, wantsColour } from "./style.ts";
 
 export interface PrintOptions {
@@ -22,7 +21,7 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
   if (options.json) {
     return (event) => {
       process.stdout.write(`${JSON.stringify(event)}\n`);
-      if (event.type === "result" && event.error) process.stderr.write(`agent: ${inert(event.error.message)}\n`);
+      if (event.type === "result" && !event.agent) explainEnding(event);
     };
   }
   const streams = process.stdout.isTTY && !options.quiet && !options.schema;
@@ -59,11 +58,11 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
     }
   }
 
-  function finish({ text, error, pause }: TurnResult): void {
+  function finish(result: TurnResult): void {
+    const { text } = result;
     screen.settle();
     if (text && !streams) process.stdout.write(`${process.stdout.isTTY ? inert(text) : text}\n`);
-    if (pause) process.stderr.write(`${describePause(pause)}\n`);
-    if (error) process.stderr.write(`agent: ${inert(error.message)}\n`);
+    explainEnding(result);
   }
 
   return (event) => {
@@ -72,6 +71,11 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
       screen.note(`agent: ${inert(event.text)}`);
     else if (!options.quiet) progress(event);
   };
+}
+
+function explainEnding({ pause, error }: TurnResult): void {
+  if (pause) process.stderr.write(`${inert(describePause(pause))}\n`);
+  if (error) process.stderr.write(`agent: ${inert(error.message)}\n`);
 }
 
 interface Screen {

@@ -1,7 +1,7 @@
 /** Asks for approval on the controlling terminal, which is there also when stdin and stdout are pipes. */
 import { closeSync, openSync, writeSync } from "node:fs";
 import { abortable, sleep } from "../core/abort.ts";
-import { describeArguments } from "../core/describe.ts";
+import { describeRequest } from "../core/describe.ts";
 import { attempt } from "../core/errors.ts";
 import type { Approval, ApprovalRequest, FrontEnd } from "../core/events.ts";
 import { inert } from "../core/text.ts";
@@ -40,14 +40,14 @@ async function ask(request: ApprovalRequest, signal: AbortSignal): Promise<Appro
   }
 }
 
-function question({ name, arguments: args, detail, isDiff, reason, agent }: ApprovalRequest): string {
+function question(request: ApprovalRequest): string {
+  const { detail, isDiff, reason } = request;
   const { bold, dim, green, red } = plainStyles(wantsColour(process.env));
   const diffStyles: Record<string, Paint> = isDiff ? { "+": green, "-": red, "@": dim } : {};
   const paint = (line: string): string => diffStyles[line.charAt(0)]?.(line) ?? line;
-  const title = `${agent ?? "The agent"} wants to call ${name}${isDiff ? ` on ${describeArguments(args, 4096)}` : ""}`;
   const body = inert(detail)
     .split("\n")
     .map((line) => `  ${paint(line)}\n`)
     .join("");
-  return `\r\x1b[K${bold(title)} ${dim(inert(reason))}\n${body}Allow? ${dim("[y, n, or a reason for no]")} `;
+  return `\r\x1b[K${bold(describeRequest(request))} ${dim(inert(reason))}\n${body}Allow? ${dim("[y, n, or a reason for no]")} `;
 }

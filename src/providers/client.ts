@@ -1,14 +1,16 @@
 /** Sends one request to a model, and tries again where waiting can help. */
+
 import { DEMO, type Endpoint } from "../config/endpoint.ts";
 import type { ProtocolName } from "../config/schema.ts";
 import { sleep } from "../core/abort.ts";
 import { formatDuration } from "../core/format.ts";
+import type { HttpResponse } from "../core/http.ts";
 import { asObject, isObject, type JsonObject, parseJson, sendableJson } from "../core/json.ts";
 import type { Delta, ModelRequest, Reply } from "../core/model.ts";
 import { type Diagnosis, diagnosisOf, ProviderError } from "../core/provider-error.ts";
 import { anthropic } from "./anthropic.ts";
 import { chat } from "./chat.ts";
-import { type Connections, diagnoseNetwork, type HttpResponse, readBody } from "./connections.ts";
+import { type Connections, diagnoseNetwork, readBody } from "./connections.ts";
 import { diagnose, explain } from "./diagnose.ts";
 import { type Protocol, StreamError } from "./protocol.ts";
 import { responses } from "./responses.ts";
@@ -97,6 +99,7 @@ export async function callEndpoint<T>(
       signal,
       headers: headersOf(endpoint),
       timeoutMs: endpoint.timeoutMs,
+      isRepeatable: true,
     });
     if (response.statusCode < 300) return await read(response);
     throw explain(await diagnoseResponse(response), endpoint);

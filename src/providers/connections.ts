@@ -1,29 +1,17 @@
 /** The sockets that all requests of a process share. Redirects are never followed, so a key stays with its host. */
+
 import * as undici from "undici";
 import { codeOf, messageOf } from "../core/errors.ts";
+import type { HttpClient, HttpResponse } from "../core/http.ts";
 import type { Diagnosis } from "../core/provider-error.ts";
 import type { Environment } from "../core/tool.ts";
 
-export interface HttpRequest {
-  url: string;
-  headers?: Record<string, string>;
-  /** With a body the request is a POST. */
-  body?: string;
-  /** The longest silence from the server. */
-  timeoutMs: number;
-  signal?: AbortSignal;
-}
-
-export type HttpResponse = undici.Dispatcher.ResponseData;
-
-export interface Connections {
-  request(request: HttpRequest): Promise<HttpResponse>;
-  dispatcherFor(url: URL): undici.Dispatcher;
+export interface Connections extends HttpClient {
   close(): Promise<void>;
 }
 
 /** True for a host name that means this machine. */
-export const isLoopback = (host: string): boolean => /^(127(\.\d+){3}|0\.0\.0\.0|\[::1\]|(.+\.)?localhost)$/.test(host);
+const isLoopback = (host: string): boolean => /^(127(\.\d+){3}|0\.0\.0\.0|\[::1\]|(.+\.)?localhost)$/.test(host);
 
 /** Connections that honour the proxy variables of an environment, except towards this machine. */
 export function openConnections(env: Environment): Connections {
@@ -47,14 +35,13 @@ export function openConnections(env: Environment): Connections {
   }
 
   return {
-    dispatcherFor,
-    async request({ url, headers, body, timeoutMs, signal }) {
+    async request({ url, method, headers, body, timeoutMs, signal, isRepeatable }) {
       const target = new URL(url);
       const send = (): Promise<HttpResponse> =>
         dispatcherFor(target).request({
           origin: target.origin,
           path: target.pathname + target.search,
-          method: body === undefined ? "GET" : "POST",
+          method: method ?? (body === undefined ? "GET" : "POST"),
           headers: {
             "user-agent": "turnlog",
             ...(body !== undefined && { "content-type": "application/json" }),
@@ -66,7 +53,7 @@ export function openConnections(env: Environment): Connections {
           bodyTimeout: Math.ceil(timeoutMs),
         });
       // Some servers close a socket that they offered to keep. That is no failure, and needs no back-off.
-      return send().catch((error) => (CLOSED.includes(codeOf(error)) ? send() : Promise.reject(error)));
+      return send().catch((error) => (isRepeatable && CLOSED.includes(codeOf(error)) ? send() : Promise.reject(error)));
     },
     async close() {
       await Promise.all([direct?.destroy(), proxied?.destroy()]);
@@ -78,7 +65,7 @@ const CLOSED = ["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"];
 
 /** The start of a response's body, as text. The rest is dropped. */
 export async function readBody({ body }: HttpResponse, maxBytes: number): Promise<string> {
-  const chunks: Buffer[] = [];
+  const chunks: Uint8Array[] = [];
   let size = 0;
   for await (const chunk of body) {
     chunks.push(chunk);

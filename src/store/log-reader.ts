@@ -1,6 +1,6 @@
 /** Reads a log from its end, so that the cost follows what is wanted and never the size of the file. */
 import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
-import { type Entry, type LoggedTurn, toEntry } from "../core/entries.ts";
+import { type Entry, type LoggedTurn, type PauseEntry, toEntry } from "../core/entries.ts";
 import { unlessMissing } from "../core/errors.ts";
 import { parseJson } from "../core/json.ts";
 
@@ -137,4 +137,12 @@ export function turnEnd(path: string, offset: number): number {
     }
     if (end !== undefined || offset + reach >= size) return end ?? size;
   }
+}
+
+/** The pause that a log ends in. Whatever is appended after a pause closes it, so only the last entry counts. */
+export function openPause(log: string): PauseEntry | undefined {
+  for (const { entry } of linesBackward(log, { maxBytes: MAX_LINE_BYTES })) {
+    if (entry !== "damaged") return entry.kind === "pause" ? entry : undefined;
+  }
+  return undefined;
 }

@@ -1,0 +1,32 @@
+/** MCP servers, as a feature of a turn. The client is loaded only when a server is configured. */
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
+import type { Config } from "../config/schema.ts";
+import { findSecrets, withoutSecrets } from "../config/secrets.ts";
+import { abortable } from "../core/abort.ts";
+import type { McpServer } from "../tools/mcp/pool.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Feature } from "./state.ts";
+
+/** The configured servers, started if they are not running yet. `retry` tries at once those that failed before. */
+export async function mcpServers(runtime: Runtime, config: Config, retry = false): Promise<McpServer[]> {
+  if (!Object.keys(config.mcp_servers).length) return [];
+  const { configFile, home } = runtime.paths;
+  const pool = await runtime.keep("mcp", async () => (await import("../tools/mcp/pool.ts")).newPool());
+  const surroundings = {
+    // Never the working folder, where a cloned repository could supply what `npx` or `python -m` runs.
+    folder: [dirname(configFile), home].find(existsSync) ?? "/",
+    env: withoutSecrets(runtime.env, findSecrets(config, runtime.env)),
+    children: runtime.children,
+    connections: runtime.connections,
+  };
+  return pool.servers(config.mcp_servers, surroundings, retry);
+}
+
+export const mcpFeature: Feature = async ({ runtime, config, options, signal, warnOnce }) => {
+  const isWanted =
+    (options.access ?? "all") === "all" && (options.child?.tools.some((name) => name.startsWith("mcp__")) ?? true);
+  const servers = isWanted ? await abortable(mcpServers(runtime, config), signal) : [];
+  for (const { name, fault } of servers) if (fault) warnOnce(`The MCP server ${name} is left out: ${fault}`);
+  return { tools: servers.flatMap(({ tools }) => tools) };
+};

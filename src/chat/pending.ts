@@ -1,0 +1,46 @@
+/** Offers the approval that a session waits for. No lock is held while the person thinks. */
+
+import { findPauses, resumeTurn } from "../agent/resume.ts";
+import type { Caller } from "../app/report.ts";
+import type { PendingCall } from "../core/entries.ts";
+import type { PauseAnswer } from "../core/events.ts";
+import { asString } from "../core/json.ts";
+import { editFile, writeFile } from "../tools/change-file.ts";
+import { askWhyNot, type Choice, chooseCarefully, printRequest } from "./approval.ts";
+import type { Chat } from "./state.ts";
+import { printNotice } from "./transcript.ts";
+
+/** Asks about the waiting calls and resumes their turn. It is a task, so that Esc puts it off and messages wait behind it. */
+export async function offerPause(chat: Chat, { runtime, options, front }: Caller): Promise<void> {
+  const [pause] = findPauses(runtime.paths, chat.status.session);
+  if (!pause) return printNotice(chat, "Nothing waits for approval in this session.");
+  const folder = pause.settings.folder ?? "";
+  for (const call of pause.calls) printRequest(chat, { ...call, ...(await detailOf(call, folder)) });
+  const choices: Choice<PauseAnswer | undefined>[] = [
+    { label: "Yes, and go on with that turn", answer: () => ({ approved: true }) },
+    { label: "Later", answer: () => undefined },
+    { label: "No, and say why", answer: () => askWhyNot(chat, front.signal) },
+  ];
+  const answer = await chooseCarefully(
+    chat,
+    `A turn in ${folder} waits for this. Allow it?`,
+    choices,
+    front.signal,
+  ).catch(() => undefined);
+  if (answer) await resumeTurn(runtime, { ...answer, id: pause.id }, options, front);
+  else printNotice(chat, "It still waits. /pending asks again, and a new message means no.");
+}
+
+async function detailOf(
+  { name, arguments: args }: PendingCall,
+  folder: string,
+): Promise<{ detail: string; isDiff: boolean }> {
+  const diff = await [editFile, writeFile]
+    .find((tool) => tool.name === name)
+    ?.diff?.(args, folder)
+    .catch(() => undefined);
+  return {
+    detail: diff || (name === "shell" ? asString(args.command) : JSON.stringify(args, null, 2)),
+    isDiff: Boolean(diff),
+  };
+}

@@ -1,0 +1,23 @@
+/** HTTP, as those see it who do not own the connections. */
+export interface HttpRequest {
+  url: string;
+  /** Default: POST with a body, and GET without. */
+  method?: string;
+  headers?: Record<string, string>;
+  body?: string;
+  /** The longest silence from the server; 0 for no limit. */
+  timeoutMs: number;
+  signal?: AbortSignal;
+  /** Sending it twice does no harm. */
+  isRepeatable?: boolean;
+}
+
+export interface HttpResponse {
+  statusCode: number;
+  headers: Record<string, string | string[] | undefined>;
+  body: AsyncIterable<Uint8Array>;
+}
+
+export interface HttpClient {
+  request(request: HttpRequest): Promise<HttpResponse>;
+}

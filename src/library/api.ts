@@ -1,0 +1,78 @@
+/** The library's public types. The package's declarations are made from this file. */
+import type { AgentEvent, FrontEnd, Pause, PauseAnswer, TurnResult } from "../core/events.ts";
+import type { Extension } from "../core/extension.ts";
+import type { JsonObject } from "../core/json.ts";
+import type { MemoryStore } from "../core/memory.ts";
+import type { ThinkingLevel } from "../core/thinking.ts";
+import type { Environment } from "../core/tool.ts";
+
+export type { AgentEvent, Approval, ApprovalRequest, Pause, PauseAnswer, Status, TurnResult } from "../core/events.ts";
+export type { Call, CallPolicy, Extension, HookContext, Hooks, InboxItem } from "../core/extension.ts";
+export type { Blocks, MemoryStore } from "../core/memory.ts";
+export type { Message, ModelRequest, Reply } from "../core/model.ts";
+export type { ThinkingLevel } from "../core/thinking.ts";
+export type { Effect, Tool, ToolContext } from "../core/tool.ts";
+export type { Usage } from "../core/usage.ts";
+
+export interface AgentOptions extends Extension {
+  /** Settings in the form of config.yaml. They win over the file and the environment. */
+  config?: JsonObject;
+  configFile?: string;
+  /** Default: process.env. */
+  env?: Environment;
+  /** The working folder. Default: the current one. */
+  folder?: string;
+  /** Without it, a call that needs approval pauses the turn. */
+  approve?: FrontEnd["approve"];
+  memory?: MemoryStore;
+}
+
+export interface RunOptions {
+  session?: string;
+  signal?: AbortSignal;
+  onEvent?: (event: AgentEvent) => void;
+  approve?: FrontEnd["approve"];
+  /** Approves what would be asked. `deny` rules still hold. */
+  yes?: boolean;
+}
+
+export interface AskOptions extends RunOptions {
+  model?: string;
+  thinking?: ThinkingLevel;
+  /** Added to the system prompt. */
+  system?: string;
+  /** The memory scope. */
+  memory?: string;
+  folder?: string;
+  /** Paths of text files or images to attach. */
+  files?: string[];
+  /** A JSON Schema that the answer's text is valid under. */
+  schema?: JsonObject;
+  maxSteps?: number;
+  /** False: no lock, no earlier turns and no log. */
+  history?: boolean;
+  readOnly?: boolean;
+  /** False: offer no tools. */
+  tools?: boolean;
+}
+
+export interface Health {
+  ok: boolean;
+  checks: { check: string; ok: boolean; detail: string }[];
+}
+
+export interface Agent {
+  /** Runs one turn. It never rejects: a failure is a result. */
+  ask(prompt: string, options?: AskOptions): Promise<TurnResult>;
+  /** The turns that wait for approval, in one session or in all. */
+  pending(session?: string): Promise<Pause[]>;
+  /** Answers a pause and finishes its turn. */
+  resume(answer: PauseAnswer, options?: RunOptions): Promise<TurnResult>;
+  /** The checks of `agent doctor`. */
+  health(): Promise<Health>;
+  /** Stops running turns, and closes connections, commands and MCP servers. */
+  close(): Promise<void>;
+}
+
+/** An agent on the same config, logs and locks as the command. Rejects if the config or an option is wrong. */
+export declare function createAgent(options?: AgentOptions): Promise<Agent>;

@@ -1,0 +1,65 @@
+/** The library: one more front end to the turn. */
+
+import { checkExtension } from "../agent/extensions.ts";
+import { findPauses, resumeTurn } from "../agent/resume.ts";
+import { runTurn } from "../agent/turn.ts";
+import { createRuntime } from "../app/create-runtime.ts";
+import type { Caller } from "../app/report.ts";
+import { turnOptions } from "../app/turn-options.ts";
+import { linkSignals } from "../core/abort.ts";
+import { attempt } from "../core/errors.ts";
+import type { AgentEvent } from "../core/events.ts";
+import type * as api from "./api.ts";
+
+export const createAgent: typeof api.createAgent = async (options = {}) => {
+  const { config, configFile, env = process.env, folder = process.cwd(), approve, memory, ...additions } = options;
+  const runtime = createRuntime({
+    config,
+    configFile,
+    env,
+    folder,
+    memory,
+    extension: checkExtension(additions, "createAgent"),
+  });
+  await runtime.loadConfig();
+  const closing = linkSignals();
+  const running = new Set<Promise<unknown>>();
+
+  /** Runs work as a caller with these options. `close` stops it and waits for it. */
+  async function asCaller<T>(given: api.AskOptions, work: (caller: Caller) => Promise<T>): Promise<T> {
+    const stop = linkSignals(closing.signal, given.signal);
+    // A listener that throws must not leave a turn half done.
+    const onEvent = (event: AgentEvent): void => attempt(() => given.onEvent?.(event));
+    const front = { onEvent, approve: given.approve ?? approve, signal: stop.signal };
+    const done = work({
+      runtime,
+      options: { ...turnOptions(given), folder: given.folder, schema: given.schema },
+      front,
+    });
+    running.add(done);
+    return done.finally(() => {
+      running.delete(done);
+      stop.unlink();
+    });
+  }
+
+  return {
+    ask: (text, given = {}) =>
+      asCaller(given, (caller) => runTurn(runtime, { text, files: given.files }, caller.options, caller.front)),
+    resume: (answer, given = {}) =>
+      asCaller(given, (caller) => resumeTurn(runtime, answer, caller.options, caller.front)),
+    pending: async (only) =>
+      findPauses(runtime.paths, only).map(({ id, session, time, calls }) => ({ id, session, time, calls })),
+    async health() {
+      const { data, isFault } = await asCaller({}, async (caller) =>
+        (await import("../app/doctor.ts")).runDoctor(caller),
+      );
+      return { ok: !isFault, checks: data };
+    },
+    async close() {
+      closing.abort();
+      await Promise.allSettled(running);
+      await runtime.close();
+    },
+  };
+};

@@ -1,0 +1,148 @@
+/** The running MCP servers of a process. A dead or slow one costs a bounded wait, and is then left alone for a while. */
+import { type CallToolResult, Client, type Tool as ListedTool } from "@modelcontextprotocol/client";
+import manifest from "../../../package.json" with { type: "json" };
+import type { McpServerConfig } from "../../config/schema.ts";
+import { abortable } from "../../core/abort.ts";
+import { messageOf } from "../../core/errors.ts";
+import { clip, fingerprint, oneLine } from "../../core/text.ts";
+import type { Tool, ToolContext } from "../../core/tool.ts";
+import { imageTypeOf, MAX_IMAGE_BYTES } from "../images.ts";
+import { type Link, linkTo, type Surroundings } from "./transports.ts";
+
+export interface McpServer {
+  name: string;
+  tools: Tool[];
+  fault?: string;
+}
+
+export interface Pool {
+  servers(configs: Record<string, McpServerConfig>, surroundings: Surroundings, retry: boolean): Promise<McpServer[]>;
+  close(): Promise<void>;
+}
+
+interface Started extends McpServer {
+  /** When to start it afresh: soon after a failure, and at once after its connection closed. */
+  staleAt: number;
+  close(): Promise<void>;
+}
+
+const RETRY_AFTER_MS = 5 * 60_000;
+const LONGEST_DESCRIPTION = 2000;
+const MOST_PAGES = 20;
+
+/** A pool with no server yet. */
+export function newPool(): Pool {
+  const started = new Map<string, Promise<Started>>();
+
+  async function stop(key: string): Promise<void> {
+    const server = started.get(key);
+    started.delete(key);
+    await (await server)?.close();
+  }
+
+  async function server(
+    name: string,
+    config: McpServerConfig,
+    surroundings: Surroundings,
+    retry: boolean,
+  ): Promise<McpServer> {
+    const key = JSON.stringify([name, config]);
+    const known = started.get(key);
+    const state = await known;
+    if (state && known === started.get(key) && (Date.now() >= state.staleAt || (retry && state.fault))) void stop(key);
+    for (const other of started.keys())
+      if (other !== key && other.startsWith(`[${JSON.stringify(name)},`)) void stop(other);
+    if (!started.has(key)) started.set(key, start(name, config, surroundings));
+    return started.get(key) as Promise<Started>;
+  }
+
+  return {
+    servers: (configs, surroundings, retry) =>
+      Promise.all(
+        Object.entries(configs).map(([name, config]) =>
+          server(name, config, surroundings, retry).catch((error) => ({ name, tools: [], fault: messageOf(error) })),
+        ),
+      ),
+    close: async () => void (await Promise.allSettled([...started.keys()].map(stop))),
+  };
+}
+
+async function start(name: string, config: McpServerConfig, surroundings: Surroundings): Promise<Started> {
+  const client = new Client({ name: manifest.name, version: manifest.version });
+  const signal = AbortSignal.timeout(Math.ceil(config.startup_seconds * 1000));
+  let link: Link | undefined;
+  const close = async (): Promise<void> => link?.transport.close().catch(() => {});
+  try {
+    link = await linkTo(config, surroundings);
+    await abortable(client.connect(link.transport), signal);
+    const tools = (await abortable(listTools(client), signal)).map((listed) => toTool(name, listed, client, config));
+    const server: Started = { name, tools, staleAt: Number.POSITIVE_INFINITY, close };
+    client.onclose = () => {
+      server.staleAt = 0;
+    };
+    return server;
+  } catch (error) {
+    await close();
+    const cause = signal.aborted
+      ? `it did not answer within ${config.startup_seconds} s (startup_seconds)`
+      : oneLine(messageOf(error), 300);
+    return {
+      name,
+      tools: [],
+      fault: [cause, link?.lastWords()].filter(Boolean).join(": "),
+      staleAt: Date.now() + RETRY_AFTER_MS,
+      close: async () => {},
+    };
+  }
+}
+
+/** In name order, so that the prompt cache holds whatever order the server lists them in. */
+async function listTools(client: Client): Promise<ListedTool[]> {
+  const tools = new Map<string, ListedTool>();
+  let cursor: string | undefined;
+  for (let page = 0; page < MOST_PAGES && (!page || cursor); page++) {
+    const listing = await client.listTools(cursor ? { cursor } : undefined);
+    for (const tool of listing.tools) tools.set(tool.name, tool);
+    cursor = listing.nextCursor;
+  }
+  return [...tools.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
+}
+
+function toTool(
+  server: string,
+  { name, description = "", inputSchema }: ListedTool,
+  client: Client,
+  config: McpServerConfig,
+): Tool {
+  const full = `mcp__${server}__${name}`;
+  return {
+    name: /^[\w-]{1,64}$/.test(full)
+      ? full
+      : `${full.replace(/[^\w-]/g, "_").slice(0, 59)}_${fingerprint(full).slice(-4)}`,
+    description: clip(description, LONGEST_DESCRIPTION),
+    parameters: inputSchema,
+    effect: "external",
+    async run(args, context) {
+      const result = await client.callTool(
+        { name, arguments: args },
+        { signal: context.signal, timeout: config.timeout_seconds * 1000 },
+      );
+      const text =
+        result.content.map((part) => textOf(part, context)).join("\n") ||
+        JSON.stringify(result.structuredContent ?? "");
+      if (result.isError) throw new Error(text);
+      return text;
+    },
+  };
+}
+
+function textOf(part: CallToolResult["content"][number], { attach }: ToolContext): string {
+  if (part.type === "text") return part.text;
+  if (part.type === "resource_link") return `${part.name}: ${part.uri}`;
+  if (part.type === "resource")
+    return "text" in part.resource ? part.resource.text : `[Binary resource ${part.resource.uri}]`;
+  const bytes = Buffer.from(part.data, "base64");
+  const mediaType = bytes.length <= MAX_IMAGE_BYTES ? imageTypeOf(bytes) : undefined;
+  if (mediaType) attach(bytes, mediaType);
+  return mediaType ? "[Image]" : `[${part.mimeType} data, which cannot be shown]`;
+}
