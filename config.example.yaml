@@ -57,3 +57,30 @@
 #  remote:
 #    url: https://example.com/mcp
 #    headers: { Authorization: "Bearer ${REMOTE_TOKEN}" }
+
+# Sub-agents are off without this key.
+#agents:
+#  max_agents: 8                       # in one session
+#  name_prefix: worker_                # example: ids worker_001, ...; unset: the spec's name
+#  allowed_tools: [read_file, search_files]    # example; unset: whatever the parent has
+#  shared_context: { team: payments }  # example; every sub-agent sees it, and templates have it as context
+#  auto_spawn: []                      # specs that exist in every session
+#  templates:                          # examples; each is inline, or the path of a YAML file
+#    reviewer:
+#      name: "{{ area }} reviewer"
+#      description: Reviews one area of the code for bugs.
+#      variables: { area: The folder or topic to review }
+#      system_prompt: >
+#        You review {{ area }} for the {{ context.team | default("development") }} team. Read the code before you
+#        judge it. Report real faults only, worst first, each with its file and line and a way to mend it.
+#      tools: [read_file, search_files]
+#    researcher:
+#      name: "{{ topic }} researcher"
+#      description: Finds out how something works in this folder, without filling your own context.
+#      variables: { topic: What to look into, length: "Optional: how long the report may be" }
+#      system_prompt: >
+#        You find out how {{ topic }} works by searching and reading. Answer in {{ length | default("ten lines") }}
+#        at most, name the files that you relied on, and say what you could not find.
+#      tools: [read_file, search_files]
+#      thinking: low
+#      max_steps: 20

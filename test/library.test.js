@@ -130,3 +130,16 @@ test("its declarations accept a right program and refuse a wrong one", async () 
     stdout: "",
   });
 });
+
+test("sub-agents from a spec object", async () => {
+  const box = await sandbox({ script: ({ last }) => `heard ${last.text}` });
+  const seen = await evaluate(
+    box,
+    `const { agents, close } = await createAgent({ config: { agents: {} } });
+    const spawned = await agents.spawn({ spec: { name: "Note Taker", tools: ["nope"] } });
+    const answers = [await agents.send(spawned.id, "one"), ...(await agents.broadcast("two"))];
+    await agents.remove(spawned.id);
+    return [spawned, answers.map(({ text }) => text), await agents.list(), await close()];`,
+  );
+  expect(seen).toEqual([{ id: "note_taker", stripped: ["nope"] }, ["heard one", "heard two"], [], null]);
+});

@@ -64,7 +64,8 @@ export async function runCall(turn: Turn, valid: ValidCall): Promise<Ran> {
         );
       }
       // A sub-agent's changes belong to the turn that it works for, which is the one that a person can undo.
-      const owner = turn.options.child?.parent ?? turn;
+      const parent = turn.options.child?.parent;
+      const owner = parent?.log.token ? parent : turn;
       owner.record({
         kind: "file_change",
         path,
@@ -77,7 +78,7 @@ export async function runCall(turn: Turn, valid: ValidCall): Promise<Ran> {
   let status: ToolStatus = "ok";
   let closing: unknown;
   try {
-    closing = await awaitForeign(turn, () => tool.run(args, context));
+    closing = await (tool.settlesOnAbort ? tool.run(args, context) : awaitForeign(turn, () => tool.run(args, context)));
   } catch (error) {
     if (error instanceof AgentError && error.kind === "storage") throw error;
     [status, closing] = turn.signal.aborted

@@ -12,7 +12,7 @@ import { tellHooks } from "./hooks.ts";
 import { withDeadline } from "./limits.ts";
 import { lockLog, openTurn } from "./open.ts";
 import { shrinkUnaccepted } from "./shrink.ts";
-import type { Outcome, Setup, Turn, TurnOptions } from "./state.ts";
+import type { Outcome, Setup, Turn } from "./state.ts";
 
 const STATUSES: Partial<Record<ErrorKind, Status>> = {
   busy: "busy",
@@ -34,15 +34,10 @@ export function failure(error: unknown, signal?: AbortSignal): Outcome {
 }
 
 /** Runs the work and reports how it ended, as the last event and as the result. */
-export async function reported(
-  front: FrontEnd,
-  options: TurnOptions,
-  spent: Spent,
-  work: () => Promise<Outcome>,
-): Promise<TurnResult> {
+export async function reported(front: FrontEnd, spent: Spent, work: () => Promise<Outcome>): Promise<TurnResult> {
   const { status, text, ...rest } = await work().catch((error) => failure(error, front.signal));
-  const result = { status, text, usage: spent.usage, ...rest };
-  front.onEvent?.({ type: "result", ...result, ...(options.child && { agent: options.child.id }) });
+  const result = { status, text, ...rest, usage: spent.usage };
+  front.onEvent?.({ type: "result", ...result });
   return result;
 }
 

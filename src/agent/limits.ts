@@ -15,8 +15,7 @@ const STOP_AT_REPEAT = 5;
 const OUTPUT_BYTES_PER_WINDOW_TOKEN = 3 / 4;
 
 /** The turn and those that it works for, nearest first. */
-const lineage = (turn: Turn): Turn[] =>
-  turn.options.child?.parent ? [turn, ...lineage(turn.options.child.parent)] : [turn];
+const lineage = (turn: Turn): Turn[] => (turn.options.child ? [turn, ...lineage(turn.options.child.parent)] : [turn]);
 
 /** Counts a request: in this turn, in the turn that it works for, and in the ledger. */
 export function spend(turn: Turn, usage: Usage): void {

@@ -65,7 +65,7 @@ export async function openTurn(setup: Setup, log: Log): Promise<Turn> {
   const fixedWindow = setup.endpoint.contextTokens;
   const skip = readSkip(files.skip, model);
   const maxBytes = Math.max(HISTORY_BYTES, (fixedWindow ?? 0) * MOST_BYTES_PER_TOKEN);
-  const inherited = options.child?.parent?.env ?? withoutSecrets(runtime.env, secrets);
+  const inherited = options.child?.parent.env ?? withoutSecrets(runtime.env, secrets);
   const turn = {
     ...setup,
     id: newId(),

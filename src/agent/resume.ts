@@ -31,7 +31,7 @@ export function resumeTurn(
   front: FrontEnd,
 ): Promise<TurnResult> {
   const spent = nothingSpent();
-  return reported(front, options, spent, async () => {
+  return reported(front, spent, async () => {
     const { session } = (await runtime.loadConfig(configFlags({ session: options.session }))).config;
     const pause = findPauses(runtime.paths, given.id ? undefined : session).find(
       ({ id }) => !given.id || id === given.id,
@@ -69,7 +69,7 @@ export function continueTurn(
   front: FrontEnd,
   spent = nothingSpent(),
 ): Promise<TurnResult> {
-  return reported(front, options, spent, async () =>
+  return reported(front, spent, async () =>
     underLock(await askServer(await setUp(runtime, options, front, spent)), (turn) => {
       const last = lastTurn(turn);
       if (last.id !== id || !turn.history.turns.some((kept) => kept.id === id))

@@ -30,8 +30,8 @@ export interface Child {
   id: string;
   files: SessionFiles;
   tools: string[];
-  /** The turn that sent the message, unless a person or a program did. */
-  parent?: Turn;
+  /** The turn that sent the message, or one that stands for the person or program who did. */
+  parent: Turn;
 }
 
 /** All that is known before the lock is taken. */
@@ -67,6 +67,7 @@ export interface Toolkit {
   hooks: Hooks[];
   policies: CallPolicy[];
   policy: Policy;
+  starters: (() => Promise<void>)[];
 }
 
 export interface Turn extends Setup, Toolkit {
@@ -101,6 +102,8 @@ export interface Contribution {
   policies?: CallPolicy[];
   /** Folders that are free to read. */
   readable?: string[];
+  /** Runs when a new turn is about to be recorded, with its toolkit in place. */
+  onStart?(): Promise<void>;
 }
 
 /** Adds tools, prompt text or hooks to each turn. Its toolkit is not there yet when this is called. */

@@ -49,6 +49,7 @@ export async function gatherToolkit(turn: Turn): Promise<Toolkit> {
     system: paragraphs(...Object.values(sections)),
     tools: allTools.filter(isOffered),
     hooks: added.flatMap(({ hooks }) => hooks ?? []),
+    starters: added.flatMap(({ onStart }) => onStart ?? []),
     policies: added.flatMap(({ policies }) => policies ?? []),
     policy: {
       rules: rulesOf(turn, allTools),

@@ -27,10 +27,11 @@ export function runTurn(
   front: FrontEnd,
 ): Promise<TurnResult> {
   const spent = nothingSpent();
-  return reported(front, options, spent, async () => {
+  return reported(front, spent, async () => {
     const setup = await askServer(await setUp(runtime, options, front, spent));
     const message = await compose(setup, question);
-    return underLock(setup, (turn) => {
+    return underLock(setup, async (turn) => {
+      for (const start of turn.starters) await start();
       mend(turn.history, turn.log, turn);
       turn.record(userEntry(turn, message));
       announce(turn);

@@ -1,7 +1,6 @@
 /** The `config` commands. */
 
 import { existsSync } from "node:fs";
-import { dirname } from "node:path";
 import example from "../../config.example.yaml?raw";
 import { configFlags } from "../agent/setup.ts";
 import type { ConfigEdit } from "../config/edit.ts";
@@ -12,7 +11,7 @@ import { columns } from "../core/format.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
 import { REDACTED, redact } from "../core/secrets.ts";
 import { oneLine } from "../core/text.ts";
-import { MAX_TEXT_BYTES, makePrivateFolder, readBytes, replaceFile, storing } from "../store/files.ts";
+import { MAX_TEXT_BYTES, readBytes, storeFile } from "../store/files.ts";
 import { withLock } from "../store/lock.ts";
 import { openEditor } from "./editor.ts";
 import type { Caller, Report } from "./report.ts";
@@ -53,19 +52,11 @@ export async function showConfig({ runtime, options }: Caller): Promise<Report> 
   return { data: settings, text: columns(settings.map(({ key, value, source }) => [key, cell(value), source])) };
 }
 
-/** Writes a config file that only its owner can read. */
-function writeConfig(file: string, content: string): void {
-  storing(file, () => {
-    makePrivateFolder(dirname(file));
-    replaceFile(file, content);
-  });
-}
-
 /** Writes the commented example. It never overwrites. */
 export function initConfig({ runtime }: Caller): Report {
   const file = runtime.paths.configFile;
   if (existsSync(file)) throw new AgentError("usage", `${file} already exists. Change it with: agent config edit`);
-  writeConfig(file, example);
+  storeFile(file, example);
   return { data: { file }, text: `Wrote ${file}` };
 }
 
@@ -82,7 +73,7 @@ export async function editConfig(caller: Caller): Promise<Report> {
 export async function writeConfigValues(file: string, edits: ConfigEdit[]): Promise<void> {
   const { editYaml } = await import("../config/edit.ts");
   await withLock(file, () =>
-    writeConfig(file, edits.reduce(editYaml, readBytes(file, MAX_TEXT_BYTES)?.toString() ?? `${example}\n`)),
+    storeFile(file, edits.reduce(editYaml, readBytes(file, MAX_TEXT_BYTES)?.toString() ?? `${example}\n`)),
   );
 }
 

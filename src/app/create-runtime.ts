@@ -8,12 +8,19 @@ import { newRuntime, type Runtime, type RuntimeOptions } from "../agent/runtime.
 import type { Feature } from "../agent/state.ts";
 import { basicTools } from "../agent/toolkit.ts";
 
+/** Only a top-level turn with a log can have sub-agents. */
+const spawnerFeature: Feature = async (turn) =>
+  turn.config.agents && !turn.options.child && turn.options.history !== false
+    ? (await import("../spawner/tools.ts")).spawnerTools(turn)
+    : undefined;
+
 const FEATURES: Feature[] = [
   basicTools,
   recallFeature,
   instructionsFeature,
   skillsFeature,
   memoryFeature,
+  spawnerFeature,
   extensionsFeature,
   mcpFeature,
 ];

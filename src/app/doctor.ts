@@ -11,7 +11,7 @@ import { count } from "../core/format.ts";
 import { diagnosisOf } from "../core/provider-error.ts";
 import { suggest } from "../core/spelling.ts";
 import { newId } from "../core/text.ts";
-import { makePrivateFolder, replaceFile, storing } from "../store/files.ts";
+import { storeFile } from "../store/files.ts";
 import { configPath } from "../store/paths.ts";
 import { serverModels } from "./models.ts";
 import type { Caller, Report } from "./report.ts";
@@ -83,11 +83,8 @@ async function checkModel(caller: Caller, check: Check): Promise<void> {
 
 function checkState(state: string): string {
   const probe = join(state, `probe-${newId()}`);
-  storing(state, () => {
-    makePrivateFolder(state);
-    replaceFile(probe, "probe");
-    rmSync(probe);
-  });
+  storeFile(probe, "probe");
+  rmSync(probe);
   const sessions = join(state, "sessions");
   const isOpen = (folder: string): boolean => ((statSync(folder, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) !== 0;
   if (isOpen(state) && isOpen(sessions))

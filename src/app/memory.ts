@@ -1,4 +1,5 @@
 /** `memory show` and `memory edit`. */
+
 import { rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { blocksOf, scopeOf } from "../agent/memory.ts";
@@ -6,7 +7,7 @@ import { AgentError } from "../core/errors.ts";
 import { grouped } from "../core/format.ts";
 import { fillOf } from "../core/memory.ts";
 import { newId } from "../core/text.ts";
-import { makePrivateFolder, readText, replaceFile, storing } from "../store/files.ts";
+import { readText, storeFile } from "../store/files.ts";
 import { asListItem, changeBlock, memoryFile, parseMemory, rewriteMemory } from "../store/memory.ts";
 import { openEditor } from "./editor.ts";
 import type { Caller, Report } from "./report.ts";
@@ -45,10 +46,7 @@ export async function editMemory(caller: Caller): Promise<Report> {
       .map(({ name }) => `## ${name}\n`)
       .join("\n");
   const copy = `${dirname(file)}/.editing-${newId()}.md`;
-  storing(copy, () => {
-    makePrivateFolder(dirname(file));
-    replaceFile(copy, original);
-  });
+  storeFile(copy, original);
   await openEditor(copy, caller.runtime.env).catch((error: AgentError) => {
     throw new AgentError(error.kind, `${error.message} Memory is unchanged; what you saved is in ${copy}.`);
   });

@@ -18,7 +18,7 @@ export function runYourself({ runtime, options, front }: Caller, command: string
   const args = { command, timeout_seconds: TIMEOUT_SECONDS };
   const call: ToolCallEntry = { kind: "tool_call", id: newId(), name: "shell", arguments: JSON.stringify(args) };
   const { id, name } = call;
-  return reported(front, options, nothingSpent(), async () =>
+  return reported(front, nothingSpent(), async () =>
     underLock(await setUp(runtime, options, front), async (turn) => {
       mend(turn.history, turn.log, turn);
       turn.emit({ type: "tool_call", id, name, arguments: call.arguments });

@@ -1,6 +1,7 @@
 /** Named conversations. */
+
 import { cpSync, existsSync, renameSync, rmSync, statSync } from "node:fs";
-import { basename, join } from "node:path";
+import { join } from "node:path";
 import { readHistory } from "../context/history.ts";
 import { lastRound, neverStarted, openCalls } from "../context/rounds.ts";
 import { AgentError } from "../core/errors.ts";
@@ -8,6 +9,7 @@ import { columns, formatBytes, localTime } from "../core/format.ts";
 import { newId } from "../core/text.ts";
 import { makePrivateFolder, namesIn, storing } from "../store/files.ts";
 import { openLog } from "../store/log.ts";
+import { agentMemoryFolders } from "../store/memory.ts";
 import { filesIn, sessionFiles, sessionNames } from "../store/paths.ts";
 import type { Caller, Report } from "./report.ts";
 import { type Session, sessionOf, withSessionLock } from "./session-lock.ts";
@@ -43,6 +45,8 @@ async function existing(caller: Caller, name?: string): Promise<Session> {
   throw new AgentError("usage", `There is no session "${session.name}". See: agent sessions`);
 }
 
+const isNoLock = (path: string): boolean => !/(\.jsonl|\.md|\/agents)\.lock(\.[^/]*)?$/.test(path);
+
 /** Copies the current session, with its sub-agents, to a new name. The copy appears whole or not at all. */
 export async function forkSession(caller: Caller, name: string): Promise<Report> {
   const [source, target] = [await existing(caller), await sessionOf(caller, name)];
@@ -53,13 +57,16 @@ export async function forkSession(caller: Caller, name: string): Promise<Report>
     await withSessionLock(caller, source, () =>
       storing(staged, () => {
         makePrivateFolder(staged);
-        cpSync(source.files.folder, staged, { recursive: true, filter: (path) => !basename(path).includes(".lock") });
+        cpSync(source.files.folder, staged, { recursive: true, filter: isNoLock });
       }),
     );
     await closePause(filesIn(staged).log);
     storing(target.files.folder, () => renameSync(staged, target.files.folder));
   } finally {
     rmSync(staged, { recursive: true, force: true });
+  }
+  for (const folder of agentMemoryFolders(caller.runtime.paths.state, source.name)) {
+    storing(folder, () => cpSync(folder, join(folder, "..", name), { recursive: true, filter: isNoLock }));
   }
   return { data: { session: name }, text: `Copied "${source.name}" to "${name}".` };
 }
@@ -81,6 +88,7 @@ export async function removeSession(caller: Caller, name: string): Promise<Repor
   const session = await existing(caller, name);
   const doomed = join(session.files.folder, `../.removed-${newId()}`);
   await withSessionLock(caller, session, () => storing(doomed, () => renameSync(session.files.folder, doomed)));
-  storing(doomed, () => rmSync(doomed, { recursive: true }));
+  for (const folder of [doomed, ...agentMemoryFolders(caller.runtime.paths.state, name)])
+    storing(folder, () => rmSync(folder, { recursive: true }));
   return { data: { session: name }, text: `Removed "${name}".` };
 }

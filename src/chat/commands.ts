@@ -113,6 +113,25 @@ async function switchSession(caller: Caller, argument: string, chat: Chat): Prom
   return { data: { session }, text: `This chat is now in the session "${session}".` };
 }
 
+async function agentsReport(caller: Caller, argument: string): Promise<Report> {
+  const app = await import("../app/agents.ts");
+  const [, verb = "", all = "", first = "", rest = ""] = /^(\S*)\s*((\S*)\s*(.*))$/s.exec(argument) ?? [];
+  const pairs = rest.split(/\s+(?=\w+=)/).filter(Boolean);
+  if (verb === "" || verb === "list") return app.showAgents(caller);
+  if (verb === "spawn")
+    return app.spawnAgent(
+      caller,
+      /\.ya?ml$/i.test(first) ? { file: first } : app.spawnRequest(undefined, first, pairs),
+    );
+  if (verb === "send") return { data: null, text: (await app.sendToAgent(caller, first, rest)).text };
+  if (verb === "broadcast") return app.broadcast(caller, all);
+  if (verb === "remove") return app.dismissAgent(caller, first);
+  throw new AgentError(
+    "usage",
+    "Use /agents, or add: spawn TEMPLATE NAME=VALUE, spawn FILE.yaml, send ID TEXT, broadcast TEXT or remove ID.",
+  );
+}
+
 async function copyAnswer(chat: Chat): Promise<void> {
   if (!chat.lastAnswer) throw new AgentError("usage", "There is no answer to copy yet.");
   await (await import("./clipboard.ts")).copyToClipboard(chat.lastAnswer, chat.caller.runtime.env);
@@ -178,6 +197,12 @@ export const COMMANDS: Record<string, Command> = {
     run: reporting(memoryReport),
   },
   session: { takes: "[NAME | fork NAME]", about: "switch to another conversation", run: reporting(switchSession) },
+  agents: {
+    takes: "[spawn|send|broadcast|remove]",
+    about: "list or use the sub-agents",
+    choices: ["spawn", "send", "broadcast", "remove"],
+    run: reporting(agentsReport),
+  },
   pending: { about: "answer the approval that a turn waits for", run: queuePause },
   mcp: {
     about: "list the MCP servers and their tools",

@@ -23,7 +23,9 @@ export async function ask(words: string[], flags: Flags): Promise<void> {
     return withCaller(flags, (caller) =>
       printRequest({ ...caller, options: { ...caller.options, schema } }, question, flags),
     );
-  return runAsTurn(flags, ({ runtime, options, front }) => runTurn(runtime, question, { ...options, schema }, front));
+  return runAsTurn({ ...flags, isWhole: Boolean(schema) }, ({ runtime, options, front }) =>
+    runTurn(runtime, question, { ...options, schema }, front),
+  );
 }
 
 function readSchema(path: string): JsonObject {

@@ -1,10 +1,11 @@
 import type { Wishes } from "../app/turn-options.ts";
+import type { PrintOptions } from "../print/printer.ts";
 
 /** The options of all commands, as commander gives them. Those that use a value check it. */
-export interface Flags extends Wishes {
+export interface Flags extends Wishes, PrintOptions {
   config?: string;
-  json?: boolean;
-  quiet?: boolean;
+  template?: string;
+  var?: string[];
   file?: string[];
   schema?: string;
   stdin?: boolean;

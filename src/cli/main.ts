@@ -6,7 +6,7 @@ import { noUsage } from "../core/usage.ts";
 import { exitCodeOf } from "./exit.ts";
 import { buildProgram } from "./program.ts";
 
-const PRINTS_EVENTS = ["ask", "approve", "deny"];
+const PRINTS_EVENTS = /^(ask|approve|deny|agents send)\b/;
 
 /** Runs the command that the arguments name, and resolves once all of its output has been taken. */
 export async function main(args: string[]): Promise<void> {
@@ -39,7 +39,7 @@ function fail(cause: unknown, args: string[]): void {
     cause instanceof CommanderError
       ? { kind: "usage" as const, message: `${cause.message.replace(/^error: /, "")}\nSee agent --help.` }
       : { kind: cause instanceof AgentError ? cause.kind : "failed", message: messageOf(cause) };
-  if (PRINTS_EVENTS.includes(args[0] ?? "") && args.includes("--json")) {
+  if (PRINTS_EVENTS.test(args.slice(0, 2).join(" ")) && args.includes("--json")) {
     process.stdout.write(
       `${JSON.stringify({ type: "result", status: "failed", text: "", usage: noUsage(), error })}\n`,
     );

@@ -127,6 +127,31 @@ function addConversationCommands(program: Command): void {
   );
 }
 
+function addAgentCommands(program: Command): void {
+  const agents = program.command("agents").description("list, spawn, message or remove this session's sub-agents");
+  const agentsApp = () => import("../app/agents.ts");
+  add(agents, "list (default)", "list the sub-agents", session, json).action(
+    report(agentsApp, (app, caller) => app.showAgents(caller)),
+  );
+  add(agents, "spawn [file]", "create one from a YAML spec or a template, and print its id", session, model, json)
+    .option("--template <name>", "a template from config.yaml")
+    .option("--var <name=value>", "a variable of the template; repeatable", collect)
+    .action(
+      report(agentsApp, (app, caller, [file], flags) =>
+        app.spawnAgent(caller, app.spawnRequest(file, flags.template, flags.var)),
+      ),
+    );
+  add(agents, "send <id> <text...>", "send one a message and print its answer", session, model, yes, events).action(
+    async (id, words, flags) => (await import("./send.ts")).send(id, words, flags),
+  );
+  add(agents, "broadcast <text...>", "send all the same message", session, model, yes, json).action(
+    report(agentsApp, (app, caller, words) => app.broadcast(caller, words.join(" "))),
+  );
+  add(agents, "remove <id>", "remove one; its log is kept", session).action(
+    report(agentsApp, (app, caller, [id = ""]) => app.dismissAgent(caller, id)),
+  );
+}
+
 function addSetupCommands(program: Command): void {
   const config = program.command("config").description("find, show or change config.yaml");
   const configApp = () => import("../app/config.ts");
@@ -163,6 +188,7 @@ export function buildProgram(): Command {
     .version(manifest.version)
     .exitOverride()
     .configureOutput({ outputError() {} });
-  for (const addCommands of [addTurnCommands, addConversationCommands, addSetupCommands]) addCommands(program);
+  for (const addCommands of [addTurnCommands, addConversationCommands, addAgentCommands, addSetupCommands])
+    addCommands(program);
   return program;
 }

@@ -37,7 +37,11 @@ or use a local server: agent ask --model ollama "hello" (or llamacpp, lmstudio, 
 or try it with no model at all: agent ask --model demo "hello"`;
 
 /** The endpoint for a model's name, or for the configured model. Throws a usage error if it cannot be used. */
-export function findEndpoint(loaded: LoadedConfig, env: Environment, name = loaded.config.model): Endpoint {
+export function findEndpoint(
+  loaded: Pick<LoadedConfig, "config" | "standingModel">,
+  env: Environment,
+  name = loaded.config.model,
+): Endpoint {
   const { config, standingModel } = loaded;
   const [written = "", ...rest] = (name ?? "").trim().split("/");
   const named = providerCalled(written, config);

@@ -13,11 +13,14 @@ const expected = (what: string) => (issue: v.BaseIssue<unknown>) => `must be ${w
 const lowered = (value: unknown): unknown => (typeof value === "string" ? value.trim().toLowerCase() : value);
 const aMap = v.custom<unknown>(isObject, expected("a section of key: value lines"));
 
-/** A map with these keys and no others. A key with nothing after it counts as absent. */
-export function section<Entries extends v.ObjectEntries>(entries: Entries) {
+/** A map with these keys and no others. A key with nothing after it counts as absent, unless it is one of `onIfBare`. */
+export function section<Entries extends v.ObjectEntries>(entries: Entries, onIfBare: string[] = []) {
   const tidy = (value: unknown): unknown => {
     if (!isObject(value)) return value;
-    const present = Object.entries(value).map(([key, item]) => [key.toLowerCase(), item ?? undefined]);
+    const present = Object.entries(value).map(([key, item]) => [
+      key.toLowerCase(),
+      item ?? (onIfBare.includes(key.toLowerCase()) && item === null ? {} : undefined),
+    ]);
     return Object.fromEntries(present);
   };
   const known = v.strictObject(entries, (issue) =>
@@ -70,15 +73,18 @@ const asFlag = (value: unknown): unknown =>
   typeof value === "string" ? (FLAG_WORDS[`${lowered(value)}`] ?? value) : value;
 export const flag = tidied(asFlag, v.boolean(expected("true or false")));
 
-/** A section that is on by default, and that `false` turns off. */
-export const switchable = <Schema extends Field>(schema: Schema) =>
-  v.optional(
-    tidied(
-      (value) => (asFlag(value) === true ? {} : asFlag(value)),
-      either(schema, (value) => value === false, v.literal(false)),
-    ),
-    {},
+/** A section for which `true` means its defaults, and `false` turns it off. */
+const sectionOrFlag = <Schema extends Field>(schema: Schema) =>
+  tidied(
+    (value) => (asFlag(value) === true ? {} : asFlag(value)),
+    either(schema, (value) => value === false, v.literal(false)),
   );
+
+/** A section that is on when it is absent. */
+export const switchable = <Schema extends Field>(schema: Schema) => v.optional(sectionOrFlag(schema), {});
+
+/** A section that is off when it is absent. */
+export const unlessOff = <Schema extends Field>(schema: Schema) => v.optional(sectionOrFlag(schema));
 
 const asNumeric = (value: unknown): unknown =>
   typeof value === "string" && /^\s*(\d+|\d{1,3}([,_]\d{3})+)(\.\d+)?\s*$/.test(value)

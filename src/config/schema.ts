@@ -1,12 +1,15 @@
 /** Every key of config.yaml, with its default. config.example.yaml is the same list for people. */
 
 import * as v from "valibot";
+import { isObject } from "../core/json.ts";
 import { parseRule } from "../core/rule.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
+import { agentSpec } from "./agent-spec.ts";
 import {
   amount,
   choice,
   command,
+  either,
   filledText,
   flag,
   listOf,
@@ -16,6 +19,7 @@ import {
   section,
   switchable,
   text,
+  unlessOff,
   whole,
 } from "./fields.ts";
 
@@ -75,28 +79,42 @@ const mcpServer = v.pipe(
   v.check((server) => (server.command === undefined) !== (server.url === undefined), "needs either command or url."),
 );
 
-export const configSchema = section({
-  model: v.optional(text),
-  thinking: v.optional(thinkingLevel),
-  session: v.optional(filledText, "default"),
-  system_prompt: v.optional(text, ""),
-  prompt_caching: v.optional(flag, true),
-  theme: v.optional(choice(["auto", "dark", "light"]), "auto"),
-  providers: mapOf(orEmpty(provider)),
-  limits: v.optional(limits, {}),
-  permissions: v.optional(section({ allow: rules, ask: rules, deny: rules }), {}),
-  compaction: switchable(
-    section({ trigger_tokens: v.optional(whole(), 80_000), keep_tokens: v.optional(whole(0), 20_000) }),
-  ),
-  memory: switchable(
-    section({ blocks: mapOf(orEmpty(section({ limit: v.optional(whole()), description: v.optional(text) })), NAME) }),
-  ),
-  skills: v.optional(listOf(filledText), []),
-  extensions: v.optional(listOf(filledText), []),
-  mcp_servers: mapOf(mcpServer, NAME),
+const agents = section({
+  max_agents: v.optional(whole(), 8),
+  name_prefix: v.optional(v.pipe(text, v.regex(/^(\w[\w.-]{0,50})?$/, "must be letters, digits, _ and -."))),
+  allowed_tools: v.optional(listOf(text)),
+  shared_context: mapOf(v.unknown()),
+  auto_spawn: v.optional(listOf(agentSpec), []),
+  templates: mapOf(either(filledText, isObject, mapOf(v.unknown()))),
 });
+
+export const configSchema = section(
+  {
+    model: v.optional(text),
+    thinking: v.optional(thinkingLevel),
+    session: v.optional(filledText, "default"),
+    system_prompt: v.optional(text, ""),
+    prompt_caching: v.optional(flag, true),
+    theme: v.optional(choice(["auto", "dark", "light"]), "auto"),
+    providers: mapOf(orEmpty(provider)),
+    limits: v.optional(limits, {}),
+    permissions: v.optional(section({ allow: rules, ask: rules, deny: rules }), {}),
+    compaction: switchable(
+      section({ trigger_tokens: v.optional(whole(), 80_000), keep_tokens: v.optional(whole(0), 20_000) }),
+    ),
+    memory: switchable(
+      section({ blocks: mapOf(orEmpty(section({ limit: v.optional(whole()), description: v.optional(text) })), NAME) }),
+    ),
+    skills: v.optional(listOf(filledText), []),
+    extensions: v.optional(listOf(filledText), []),
+    mcp_servers: mapOf(mcpServer, NAME),
+    agents: unlessOff(agents),
+  },
+  ["agents"],
+);
 
 export type Config = v.InferOutput<typeof configSchema>;
 export type ProviderConfig = Config["providers"][string];
 export type Price = v.InferOutput<typeof price>;
 export type McpServerConfig = v.InferOutput<typeof mcpServer>;
+export type AgentsConfig = v.InferOutput<typeof agents>;

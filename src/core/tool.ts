@@ -40,6 +40,8 @@ export interface Tool<Args = JsonObject> extends ToolDefinition {
   diff?(args: Args, folder: string): Promise<string>;
   /** May run beside its neighbours in a reply. Default: only if it reads. */
   parallel?: boolean;
+  /** `run` ends promptly once the signal aborts, so the turn waits for it to tidy up. */
+  settlesOnAbort?: boolean;
   /** The end of a long output matters more than its start. */
   favourTail?: boolean;
 }

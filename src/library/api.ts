@@ -1,4 +1,5 @@
 /** The library's public types. The package's declarations are made from this file. */
+import type { AgentInfo, Spawned, SpawnRequest } from "../core/agents.ts";
 import type { AgentEvent, FrontEnd, Pause, PauseAnswer, TurnResult } from "../core/events.ts";
 import type { Extension } from "../core/extension.ts";
 import type { JsonObject } from "../core/json.ts";
@@ -6,6 +7,7 @@ import type { MemoryStore } from "../core/memory.ts";
 import type { ThinkingLevel } from "../core/thinking.ts";
 import type { Environment } from "../core/tool.ts";
 
+export type { AgentInfo, Spawned, SpawnRequest } from "../core/agents.ts";
 export type { AgentEvent, Approval, ApprovalRequest, Pause, PauseAnswer, Status, TurnResult } from "../core/events.ts";
 export type { Call, CallPolicy, Extension, HookContext, Hooks, InboxItem } from "../core/extension.ts";
 export type { Blocks, MemoryStore } from "../core/memory.ts";
@@ -61,7 +63,18 @@ export interface Health {
   checks: { check: string; ok: boolean; detail: string }[];
 }
 
+/** The sub-agents of a session. */
+export interface SubAgents {
+  spawn(request: SpawnRequest, options?: AskOptions): Promise<Spawned>;
+  list(options?: RunOptions): Promise<AgentInfo[]>;
+  /** Never rejects: a failure is a result. */
+  send(id: string, text: string, options?: AskOptions): Promise<TurnResult>;
+  broadcast(text: string, options?: AskOptions): Promise<({ id: string } & TurnResult)[]>;
+  remove(id: string, options?: RunOptions): Promise<void>;
+}
+
 export interface Agent {
+  agents: SubAgents;
   /** Runs one turn. It never rejects: a failure is a result. */
   ask(prompt: string, options?: AskOptions): Promise<TurnResult>;
   /** The turns that wait for approval, in one session or in all. */

@@ -43,7 +43,19 @@ export const createAgent: typeof api.createAgent = async (options = {}) => {
     });
   }
 
+  const withAgents = <T>(
+    given: api.AskOptions | undefined,
+    work: (app: typeof import("../app/agents.ts"), caller: Caller) => Promise<T>,
+  ): Promise<T> => asCaller(given ?? {}, async (caller) => work(await import("../app/agents.ts"), caller));
+
   return {
+    agents: {
+      spawn: async (request, given) => (await withAgents(given, (app, caller) => app.spawnAgent(caller, request))).data,
+      list: async (given) => (await withAgents(given, (app, caller) => app.showAgents(caller))).data,
+      send: (id, text, given) => withAgents(given, (app, caller) => app.sendToAgent(caller, id, text)),
+      broadcast: async (text, given) => (await withAgents(given, (app, caller) => app.broadcast(caller, text))).data,
+      remove: async (id, given) => void (await withAgents(given, (app, caller) => app.dismissAgent(caller, id))),
+    },
     ask: (text, given = {}) =>
       asCaller(given, (caller) => runTurn(runtime, { text, files: given.files }, caller.options, caller.front)),
     resume: (answer, given = {}) =>

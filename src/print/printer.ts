@@ -8,8 +8,8 @@ import { plainStyles, wantsColour } from "./style.ts";
 export interface PrintOptions {
   json?: boolean;
   quiet?: boolean;
-  /** The answer must be printed whole and checked, so it is not streamed. */
-  schema?: unknown;
+  /** The answer is printed at the end and not streamed, as when it must be checked first. */
+  isWhole?: boolean;
 }
 
 /** What the person must learn even with `--quiet`. */
@@ -21,10 +21,10 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
   if (options.json) {
     return (event) => {
       process.stdout.write(`${JSON.stringify(event)}\n`);
-      if (event.type === "result" && !event.agent) explainEnding(event);
+      if (event.type === "result") explainEnding(event);
     };
   }
-  const streams = process.stdout.isTTY && !options.quiet && !options.schema;
+  const streams = process.stdout.isTTY && !options.quiet && !options.isWhole;
   const screen = newScreen(Boolean(streams));
   const calls = new Map<string, string>();
   let streamsCommentary = false;
@@ -66,7 +66,7 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
   }
 
   return (event) => {
-    if (event.type === "result" && !event.agent) finish(event);
+    if (event.type === "result") finish(event);
     else if (event.type === "notice" && (!options.quiet || ALWAYS_SHOWN.includes(event.topic)))
       screen.note(`agent: ${inert(event.text)}`);
     else if (!options.quiet) progress(event);

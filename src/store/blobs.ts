@@ -1,8 +1,9 @@
 /** Bytes that the log refers to but does not hold: images, and the old content of edited files. */
+
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../core/errors.ts";
-import { makePrivateFolder, replaceFile, storing } from "./files.ts";
+import { storeFile } from "./files.ts";
 
 /** The name of these bytes as a blob. Crypto is loaded only here, as most turns never need it. */
 export const hashOf = (bytes: Uint8Array): string =>
@@ -15,13 +16,11 @@ export interface Blobs {
 
 /** Blobs in a folder, each stored once under its hash. */
 export const blobsIn = (folder: string): Blobs => ({
-  put: (bytes) =>
-    storing(folder, () => {
-      const name = hashOf(bytes);
-      makePrivateFolder(folder);
-      if (!existsSync(join(folder, name))) replaceFile(join(folder, name), bytes);
-      return name;
-    }),
+  put(bytes) {
+    const name = hashOf(bytes);
+    if (!existsSync(join(folder, name))) storeFile(join(folder, name), bytes);
+    return name;
+  },
   get: (name) => (/^[0-9a-f]{64}$/.test(name) ? attempt(() => readFileSync(join(folder, name))) : undefined),
 });
 

@@ -110,3 +110,14 @@ export function storing<T>(path: string, write: () => T): T {
     throw new AgentError("storage", `Cannot write ${path} (${codeOf(error) || messageOf(error)}). ${remedy}`);
   }
 }
+
+/** Replaces a file of our own state, making its folder if need be. */
+export function storeFile(path: string, content: Uint8Array | string): void {
+  storing(path, () => {
+    makePrivateFolder(dirname(path));
+    replaceFile(path, content);
+  });
+}
+
+/** Stores a value as JSON that a person can read. */
+export const writeJson = (path: string, value: unknown): void => storeFile(path, `${JSON.stringify(value, null, 2)}\n`);

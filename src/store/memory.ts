@@ -2,10 +2,11 @@
  * Memory as one Markdown file a scope: a heading for each block, and a list item for each entry.
  * An edit rewrites only the lines of the entries that it changes, so that what a person wrote there stays.
  */
-import { dirname, join } from "node:path";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
 import type { Blocks, MemoryStore } from "../core/memory.ts";
 import { tidyEntry } from "../core/memory.ts";
-import { makePrivateFolder, readText, replaceFile, storing } from "./files.ts";
+import { namesIn, readText, storeFile } from "./files.ts";
 import { withLock } from "./lock.ts";
 import { checkName } from "./paths.ts";
 
@@ -74,13 +75,7 @@ export function changeBlock(text: string, block: string, change: (entries: strin
 
 /** Rewrites a memory file under its lock, from what it holds at that moment. */
 export function rewriteMemory(file: string, rewrite: (text: string) => string): Promise<void> {
-  return withLock(file, () => {
-    const text = rewrite(readText(file) ?? "");
-    storing(file, () => {
-      makePrivateFolder(dirname(file));
-      replaceFile(file, text);
-    });
-  });
+  return withLock(file, () => storeFile(file, rewrite(readText(file) ?? "")));
 }
 
 /** The store under a state folder. */
@@ -88,3 +83,9 @@ export const fileMemory = (state: string): MemoryStore => ({
   read: (scope) => parseMemory(readText(memoryFile(state, scope)) ?? ""),
   update: (scope, block, change) => rewriteMemory(memoryFile(state, scope), (text) => changeBlock(text, block, change)),
 });
+
+/** The folders that hold the memory of a session's sub-agents, one for each scope that they have worked under. */
+export const agentMemoryFolders = (state: string, session: string): string[] =>
+  namesIn(join(state, "memory"))
+    .map((scope) => join(state, "memory", scope, session))
+    .filter(existsSync);

@@ -1,7 +1,7 @@
 /** history.skip: where each model's context starts after trimming. A hint only, so no failure here is an error. */
 import { attempt } from "../core/errors.ts";
 import { asNumber, asObject, asString, type JsonObject, parseJson } from "../core/json.ts";
-import { readText, replaceFile } from "./files.ts";
+import { readText, writeJson } from "./files.ts";
 
 /** A server may be restarted with a larger window, and would never tell us. */
 const WINDOW_TRUSTED_MS = 24 * 3600 * 1000;
@@ -34,5 +34,5 @@ export function readSkip(path: string, model: string): Skip {
 
 /** Saves a model's hint beside the others. Call it under the log's lock. */
 export function writeSkip(path: string, model: string, skip: Skip): void {
-  attempt(() => replaceFile(path, `${JSON.stringify({ ...readAll(path), [model]: skip }, null, 2)}\n`));
+  attempt(() => writeJson(path, { ...readAll(path), [model]: skip }));
 }

@@ -1,0 +1,22 @@
+/** The spec of a sub-agent. It has no key for an endpoint, a key or a permission, so it cannot name one. */
+import * as v from "valibot";
+import { THINKING_LEVELS } from "../core/thinking.ts";
+import { choice, filledText, listOf, section, text, whole } from "./fields.ts";
+
+export const agentSpec = section({
+  name: v.optional(filledText),
+  description: v.optional(text),
+  system_prompt: v.optional(text, ""),
+  tools: v.optional(
+    v.pipe(
+      listOf(text),
+      v.transform((tools) => tools.flatMap((tool) => tool.split(/[\s,]+/)).filter(Boolean)),
+    ),
+    [],
+  ),
+  model: v.optional(filledText),
+  thinking: v.optional(choice(THINKING_LEVELS)),
+  max_steps: v.optional(whole()),
+});
+
+export type AgentSpec = v.InferOutput<typeof agentSpec>;

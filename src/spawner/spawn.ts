@@ -1,0 +1,96 @@
+/** Creating, listing and removing sub-agents. */
+import type { Turn } from "../agent/state.ts";
+import type { AgentInfo, Spawned, SpawnRequest } from "../core/agents.ts";
+import { AgentError, messageOf } from "../core/errors.ts";
+import { asArray, asObject, asString } from "../core/json.ts";
+import { redact } from "../core/secrets.ts";
+import { type AgentStore, agentStore } from "../store/agents.ts";
+import { absolutePath } from "../store/paths.ts";
+import { admit, agentsConfig, claimId, findAgent } from "./gate.ts";
+import { fromFile, fromTemplate, fromYaml, type Written } from "./templates.ts";
+
+const LONGEST_SPEC = 256 * 1024;
+
+/** Creates a sub-agent from a template, YAML or an object. All three pass the same gate. */
+export async function spawn(parent: Turn, request: SpawnRequest): Promise<Spawned> {
+  const written = await specFor(parent, request);
+  const store = agentStore(parent.files);
+  return store.exclusively(() => add(parent, store, written));
+}
+
+function specFor(
+  { config, runtime, folder }: Turn,
+  { template, variables = {}, spec, file }: SpawnRequest,
+): Written | Promise<Written> {
+  const agents = agentsConfig(config);
+  if ([template, spec, file].filter(Boolean).length !== 1)
+    throw new AgentError("usage", "Give either a template or a spec.");
+  if (template) return fromTemplate(agents, template, variables, runtime.paths);
+  if (Object.keys(variables).length)
+    throw new AgentError("usage", "Variables fill a template, and a spec is taken as it is. Leave them out.");
+  if (file) return fromFile(absolutePath(file, folder));
+  return typeof spec === "string" ? fromYaml(spec, "spec") : { value: spec, locate: () => "The spec" };
+}
+
+function add(parent: Turn, store: AgentStore, { value, locate }: Written): Spawned {
+  const { spec, stripped } = admit(parent, value, locate);
+  if (JSON.stringify(spec).length > LONGEST_SPEC)
+    throw new AgentError("usage", "The spec is over 256 KB. Send long material as a message instead.");
+  const id = claimId(store, agentsConfig(parent.config), spec);
+  store.add(id, redact(spec, parent.secrets));
+  return { id, stripped };
+}
+
+/** What the caller is told of tools that were stripped; "" if none were. */
+export const strippedNote = ({ id, stripped }: Spawned): string =>
+  stripped.length
+    ? `${id} does not get ${stripped.join(", ")}: not among the tools that sub-agents may have here.`
+    : "";
+
+/** Creates the agents of auto_spawn, once in each session. One that is removed later stays removed. */
+export async function autoSpawn(parent: Turn): Promise<void> {
+  const specs = agentsConfig(parent.config).auto_spawn;
+  const store = agentStore(parent.files);
+  const missing = (): [string, unknown][] => {
+    const done = store.autoSpawned();
+    return specs
+      .map((spec, index): [string, unknown] => [spec.name ?? `${index}`, spec])
+      .filter(([key]) => !done.includes(key));
+  };
+  // A read-only turn would strip their tools for good.
+  if (!specs.length || (parent.options.access ?? "all") !== "all" || !missing().length) return;
+  await store.exclusively(() => {
+    for (const [key, value] of missing()) {
+      try {
+        const note = strippedNote(add(parent, store, { value, locate: () => "agents.auto_spawn" }));
+        store.noteAutoSpawned(key);
+        if (note) parent.notify("warning", note);
+      } catch (error) {
+        parent.warnOnce(`The agent "${key}" of auto_spawn was not created: ${messageOf(error)}`);
+      }
+    }
+  });
+}
+
+/** The living sub-agents, oldest first. */
+export function listAgents({ files }: Pick<Turn, "files">): AgentInfo[] {
+  return agentStore(files)
+    .living()
+    .map(({ id, created, spec }) => {
+      const { name, description, model, tools } = asObject(spec);
+      return {
+        id,
+        name: asString(name),
+        description: asString(description),
+        model: asString(model) || undefined,
+        tools: asArray(tools).map(asString),
+        created,
+      };
+    });
+}
+
+/** Frees an agent's place. Its log is kept. */
+export function removeAgent({ files }: Pick<Turn, "files">, id: string): Promise<void> {
+  const store = agentStore(files);
+  return store.exclusively(() => store.remove(findAgent(store.living(), id).id));
+}

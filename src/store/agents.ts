@@ -1,0 +1,67 @@
+/** The sub-agents of a session on disk: agents/ID/ holds a spec and a log. A removed one keeps its folder and its log. */
+import { existsSync, renameSync } from "node:fs";
+import { join } from "node:path";
+import { asObject, asString, type JsonObject, parseJson } from "../core/json.ts";
+import { newId } from "../core/text.ts";
+import { namesIn, readText, writeJson } from "./files.ts";
+import { withLock } from "./lock.ts";
+import { checkName, filesIn, type SessionFiles } from "./paths.ts";
+
+export interface StoredAgent {
+  id: string;
+  created: string;
+  /** Not checked: a person may have edited it. */
+  spec: unknown;
+}
+
+const SPEC = "spec.json";
+const REMOVED_SPEC = "spec.removed.json";
+
+export interface AgentStore {
+  filesOf(id: string): SessionFiles;
+  /** Every id that was ever given, in use or not. */
+  usedIds(): string[];
+  /** Those that are not removed, oldest first. */
+  living(): StoredAgent[];
+  add(id: string, spec: JsonObject): void;
+  remove(id: string): void;
+  /** The auto_spawn specs that have had their one go in this session. */
+  autoSpawned(): string[];
+  noteAutoSpawned(key: string): void;
+  /** Runs work while no other call or process can add or remove an agent. */
+  exclusively<T>(work: () => T | Promise<T>): Promise<T>;
+}
+
+/** The store of one session. */
+export function agentStore(session: SessionFiles): AgentStore {
+  const root = join(session.folder, "agents");
+  const folderOf = (id: string): string => join(root, checkName(id, "an agent"));
+  const autoFile = join(root, ".auto-spawned.json");
+  const usedIds = (): string[] => namesIn(root).filter((name) => !name.startsWith("."));
+  const autoSpawned = (): string[] => Object.keys(asObject(parseJson(readText(autoFile) ?? "")));
+
+  function read(id: string): StoredAgent[] {
+    const text = readText(join(root, id, SPEC));
+    const { created, spec } = asObject(parseJson(text ?? ""));
+    return text === undefined ? [] : [{ id, created: asString(created), spec }];
+  }
+
+  return {
+    usedIds,
+    autoSpawned,
+    filesOf: (id) => filesIn(folderOf(id)),
+    living: () =>
+      usedIds()
+        .flatMap(read)
+        .sort((a, b) => (a.created < b.created ? -1 : Number(a.created > b.created))),
+    add(id, spec) {
+      // A new agent under an old name starts with an empty conversation. The old log is kept beside it.
+      if (existsSync(join(folderOf(id), REMOVED_SPEC))) renameSync(folderOf(id), `${folderOf(id)}~${newId()}`);
+      writeJson(join(folderOf(id), SPEC), { created: new Date().toISOString(), spec });
+    },
+    remove: (id) => renameSync(join(folderOf(id), SPEC), join(folderOf(id), REMOVED_SPEC)),
+    noteAutoSpawned: (key) =>
+      writeJson(autoFile, Object.fromEntries([...autoSpawned(), key].map((each) => [each, true]))),
+    exclusively: (work) => withLock(root, work),
+  };
+}
