@@ -84,3 +84,21 @@
 #      tools: [read_file, search_files]
 #      thinking: low
 #      max_steps: 20
+
+# The heartbeat is off without this key. agent watch runs it.
+#heartbeat:                            # example
+#  every: 30m                          # or cron: "0 9-17 * * 1-5", with an optional timezone: Europe/Paris
+#  prompt: Is any disk over 90% full?
+#  session: heartbeat
+#  memory: agent                       # the memory scope
+#  folder: ~/work                      # example; unset: where the runner was started
+#  precheck: df -h                     # its output joins the prompt; a non-zero exit skips the beat
+#  allow_actions: false                # false: a beat may look and take notes, but not act
+
+# With this key the agent can book its own later turns.
+#followups: { max_delay: 24h, max_pending: 10 }
+
+# Where background turns report, beside the inbox.
+#delivery:                             # example
+#  command: [mail, -s, agent, me]      # gets the text on its stdin
+#  webhook: https://example.com/hook   # gets the item as JSON

@@ -50,6 +50,7 @@ export async function underLock(setup: Setup, work: (turn: Turn) => Promise<Outc
   try {
     turn = await openTurn({ ...setup, signal: deadline.signal }, log);
     outcome = redact(await work(turn).catch((error) => endWith(turn, error)), setup.secrets);
+    setup.options.onEnd?.(turn, outcome);
     log.sync();
   } finally {
     deadline.clear();

@@ -13,7 +13,7 @@ import { runRound } from "./round.ts";
 import type { Runtime } from "./runtime.ts";
 import { askServer, configFlags, nothingSpent, setUp } from "./setup.ts";
 import type { Turn, TurnOptions } from "./state.ts";
-import { announce, converse } from "./turn.ts";
+import { announce, begin, converse } from "./turn.ts";
 
 /** The pauses that wait, in one session or in all. */
 export function findPauses(paths: Paths, session?: string): (Pause & PauseEntry)[] {
@@ -61,22 +61,22 @@ export function resumeTurn(
   });
 }
 
-/** Asks the model again in a turn that failed. Its calls have their results, so none runs twice. */
+/**
+ * Asks the model again in a turn that failed. Its calls have their results, so none runs twice.
+ * If the conversation has moved on since, `otherwise` starts a new turn, which sees what the failed one did.
+ */
 export function continueTurn(
   runtime: Runtime,
   id: string,
+  otherwise: string,
   options: TurnOptions,
   front: FrontEnd,
-  spent = nothingSpent(),
 ): Promise<TurnResult> {
+  const spent = options.spent ?? nothingSpent();
   return reported(front, spent, async () =>
     underLock(await askServer(await setUp(runtime, options, front, spent)), (turn) => {
       const last = lastTurn(turn);
-      if (last.id !== id || !turn.history.turns.some((kept) => kept.id === id))
-        throw new AgentError(
-          "failed",
-          "The conversation has moved on since this turn failed, so it was not continued.",
-        );
+      if (last.id !== id || turn.history.turns.at(-1)?.id !== id) return begin(turn, { text: otherwise, images: [] });
       adopt(turn, last);
       return converse(turn);
     }),

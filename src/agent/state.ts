@@ -22,6 +22,10 @@ export interface TurnOptions extends TurnSettings {
   origin?: UserEntry["origin"];
   /** Gives up at once, as `busy`, if the session is in use. */
   ifFree?: boolean;
+  /** What an earlier try has spent. The turn goes on counting in it. */
+  spent?: Spent;
+  /** Runs under the lock once the outcome is known. */
+  onEnd?(turn: Turn, outcome: Outcome): void;
   /** Set for a sub-agent's turn. */
   child?: Child;
 }

@@ -2,7 +2,7 @@
 
 import cutOff from "../../prompts/notes/cut-off.md?raw";
 import stepLimit from "../../prompts/notes/step-limit.md?raw";
-import { neverStarted } from "../context/rounds.ts";
+import { lastRound, neverStarted } from "../context/rounds.ts";
 import { LOG_VERSION, ofKind, type UserEntry } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
 import type { FrontEnd, TurnResult } from "../core/events.ts";
@@ -26,18 +26,25 @@ export function runTurn(
   options: TurnOptions,
   front: FrontEnd,
 ): Promise<TurnResult> {
-  const spent = nothingSpent();
+  const spent = options.spent ?? nothingSpent();
   return reported(front, spent, async () => {
     const setup = await askServer(await setUp(runtime, options, front, spent));
     const message = await compose(setup, question);
-    return underLock(setup, async (turn) => {
-      for (const start of turn.starters) await start();
-      mend(turn.history, turn.log, turn);
-      turn.record(userEntry(turn, message));
-      announce(turn);
-      return converse(turn);
-    });
+    return underLock(setup, (turn) => begin(turn, message));
   });
+}
+
+/** Mends the log, records the message and goes to work. */
+export async function begin(turn: Turn, message: Composed): Promise<Outcome> {
+  const { origin } = turn.options;
+  if (origin && origin !== "agent" && lastRound(turn.history.last?.entries ?? [])?.pause) {
+    throw new AgentError("busy", "A turn in this session waits for approval, and only a person may close it.");
+  }
+  for (const start of turn.starters) await start();
+  mend(turn.history, turn.log, turn);
+  turn.record(userEntry(turn, message));
+  announce(turn);
+  return converse(turn);
 }
 
 /** Tells the front end that the turn is in the log. */

@@ -66,7 +66,7 @@ export async function broadcast(caller: Caller, text: string): Promise<Report<({
   const data = await Promise.all(
     listAgents(parent).map(async ({ id }) => ({ id, ...(await sendMessage(parent, id, text)) })),
   );
-  caller.front.signal?.throwIfAborted();
+  caller.front.signal.throwIfAborted();
   const shown = data.map(
     ({ id, text: answer, error }) =>
       `── ${id}\n${[answer, error && `Error: ${error.message}`].filter(Boolean).join("\n")}`,

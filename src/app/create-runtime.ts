@@ -5,14 +5,21 @@ import { mcpFeature } from "../agent/mcp.ts";
 import { memoryFeature } from "../agent/memory.ts";
 import { recallFeature } from "../agent/recall.ts";
 import { newRuntime, type Runtime, type RuntimeOptions } from "../agent/runtime.ts";
-import type { Feature } from "../agent/state.ts";
+import type { Feature, Turn } from "../agent/state.ts";
 import { basicTools } from "../agent/toolkit.ts";
 
-/** Only a top-level turn with a log can have sub-agents. */
+/** Only a top-level turn with a log can have sub-agents or book a later turn. */
+const isTopLevel = ({ options }: Turn): boolean => !options.child && options.history !== false;
+
 const spawnerFeature: Feature = async (turn) =>
-  turn.config.agents && !turn.options.child && turn.options.history !== false
-    ? (await import("../spawner/tools.ts")).spawnerTools(turn)
+  turn.config.agents && isTopLevel(turn) ? (await import("../spawner/tools.ts")).spawnerTools(turn) : undefined;
+
+const followupFeature: Feature = async (turn) => {
+  const { followups } = turn.config;
+  return followups && isTopLevel(turn)
+    ? { tools: [(await import("../schedule/book.ts")).followupTool(turn, followups)] }
     : undefined;
+};
 
 const FEATURES: Feature[] = [
   basicTools,
@@ -21,6 +28,7 @@ const FEATURES: Feature[] = [
   skillsFeature,
   memoryFeature,
   spawnerFeature,
+  followupFeature,
   extensionsFeature,
   mcpFeature,
 ];

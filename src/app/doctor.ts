@@ -11,8 +11,10 @@ import { count } from "../core/format.ts";
 import { diagnosisOf } from "../core/provider-error.ts";
 import { suggest } from "../core/spelling.ts";
 import { newId } from "../core/text.ts";
+import { deliveryDuties } from "../schedule/delivery.ts";
 import { storeFile } from "../store/files.ts";
 import { configPath } from "../store/paths.ts";
+import { checkDelivery, checkHeartbeat } from "./check-background.ts";
 import { serverModels } from "./models.ts";
 import type { Caller, Report } from "./report.ts";
 
@@ -94,6 +96,18 @@ function checkState(state: string): string {
 
 async function checkAdditions({ runtime }: Caller, check: Check): Promise<void> {
   const { config } = await runtime.loadConfig();
+  const { heartbeat, delivery } = config;
+  if (heartbeat) await check("heartbeat", () => checkHeartbeat(runtime, heartbeat));
+  if (Object.keys(delivery).length) {
+    await check("delivery", () => {
+      const { length } = deliveryDuties(runtime.paths.state).filter(({ dueAt }) => dueAt > Date.now());
+      if (length)
+        throw new Error(
+          `${count(length, "item")} could not be delivered so far. agent watch --once tries again, and says why.`,
+        );
+      return checkDelivery(runtime, delivery);
+    });
+  }
   for (const [index] of config.extensions.entries()) {
     await check("extension", async () => {
       const path = configPath(config.extensions[index] ?? "", runtime.paths);

@@ -16,5 +16,5 @@ export interface Report<Data = unknown> {
 export interface Caller {
   runtime: Runtime;
   options: TurnOptions;
-  front: FrontEnd;
+  front: FrontEnd & { signal: AbortSignal };
 }

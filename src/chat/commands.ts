@@ -132,6 +132,16 @@ async function agentsReport(caller: Caller, argument: string): Promise<Report> {
   );
 }
 
+async function jobsReport(caller: Caller, argument: string): Promise<Report> {
+  const app = await import("../app/jobs.ts");
+  const [, verb = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(argument) ?? [];
+  const [timing = "", option = "in", quoted, bare] = /(?:^|\s)--(in|at)[ =](?:"(.*?)"|(\S+))/.exec(rest) ?? [];
+  if (verb === "" || verb === "list") return app.showJobs(caller);
+  if (verb === "add") return app.addJob(caller, rest.replace(timing, "").trim(), { [option]: quoted ?? bare });
+  if (verb === "cancel") return app.cancelJob(caller, rest);
+  throw new AgentError("usage", "Use /jobs, /jobs add PROMPT [--in 20m | --at TIME], or /jobs cancel ID.");
+}
+
 async function copyAnswer(chat: Chat): Promise<void> {
   if (!chat.lastAnswer) throw new AgentError("usage", "There is no answer to copy yet.");
   await (await import("./clipboard.ts")).copyToClipboard(chat.lastAnswer, chat.caller.runtime.env);
@@ -202,6 +212,16 @@ export const COMMANDS: Record<string, Command> = {
     about: "list or use the sub-agents",
     choices: ["spawn", "send", "broadcast", "remove"],
     run: reporting(agentsReport),
+  },
+  jobs: {
+    takes: "[add|cancel]",
+    about: "list, add or cancel background turns",
+    choices: ["add", "cancel"],
+    run: reporting(jobsReport),
+  },
+  inbox: {
+    about: "what background turns had to say",
+    run: reporting(async (caller) => (await import("../app/jobs.ts")).showInbox(caller)),
   },
   pending: { about: "answer the approval that a turn waits for", run: queuePause },
   mcp: {

@@ -21,8 +21,13 @@ const CATCH_UP_BYTES = 4 * 1024 * 1024;
 /** A function that prints entries one after another. */
 function entryPrinter(chat: Chat, sourceOf: (entry: UserEntry) => string | undefined): (entry: Entry) => void {
   const open: ToolCallEntry[] = [];
+  let isBeat = false;
   return (entry) => {
-    if (entry.kind === "user") printPrompt(chat, entry.text, sourceOf(entry));
+    // Most beats are silent. One that is not comes through the inbox.
+    if (entry.kind === "user") isBeat = entry.origin === "heartbeat";
+    if (isBeat) return;
+    if (entry.kind === "user")
+      printPrompt(chat, entry.origin ? entry.text.replace(/^\[Automatic .*\]\n\n/, "") : entry.text, sourceOf(entry));
     if (entry.kind === "assistant") printBlock(chat, messageRows(chat, entry.text, entry.phase ?? "final_answer"));
     if (entry.kind === "assistant" && entry.phase !== "commentary") chat.lastAnswer = entry.text;
     if (entry.kind === "tool_call") open.push(entry);

@@ -18,7 +18,7 @@ import { newScreen } from "./screen.tsx";
 import type { Chat } from "./state.ts";
 import { ASK_BACKGROUND, newKeyboard } from "./terminal.ts";
 import { newTheme, shadeFrom } from "./theme.ts";
-import { guarded, queuePause, refreshStatus } from "./work.ts";
+import { guarded, queuePause, refreshStatus, restartBackground } from "./work.ts";
 
 /** Runs the chat until the person quits or the caller's signal aborts. */
 export async function openChat(caller: Caller, files: string[]): Promise<void> {
@@ -64,19 +64,20 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
     (error) => (messageOf(error) === NO_MODEL ? false : Promise.reject(error)),
   );
   const configWatcher = watchConfig(chat);
-  caller.front.signal?.addEventListener("abort", chat.quit);
+  caller.front.signal.addEventListener("abort", chat.quit);
   process.stdin.on("end", chat.quit);
   takeTerminal();
   if (chat.theme.hasColour && !chat.isThemeFixed) process.stdout.write(ASK_BACKGROUND);
   try {
     const isReady = hasModel || (await Promise.race([(await import("./first-run.ts")).firstRun(chat), ended.promise]));
     if (isReady === false) throw new AgentError("usage", NO_MODEL);
+    await restartBackground(chat);
     if (caller.options.history !== false && openPause(sessionFiles(paths, chat.status.session).log)) queuePause(chat);
     await ended.promise;
   } finally {
     chat.queue = [];
     chat.work?.controller.abort();
-    await chat.work?.done;
+    await Promise.all([chat.work?.done, chat.stopBackground?.()]);
     configWatcher?.close();
     chat.follower?.close();
     releaseTerminal();

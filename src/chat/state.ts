@@ -83,6 +83,7 @@ export interface Chat {
   queue: Task[];
   work?: { view: TurnView; controller: AbortController; started: number; done: Promise<void> };
   follower?: Follower;
+  stopBackground?: () => Promise<void>;
   /** The config names a theme, so the terminal is not asked. */
   isThemeFixed?: boolean;
   lastAnswer?: string;

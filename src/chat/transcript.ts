@@ -26,6 +26,10 @@ function folded(lines: string[], shown: number, { theme }: Chat, remark = ""): s
     : [...lines.slice(0, shown), theme.dim(`  … ${count(lines.length - shown, "more line")}${remark}`)];
 }
 
+/** Marks what follows as coming from elsewhere. */
+export const sourceRow = ({ theme, screen }: Chat, source: string): string =>
+  theme.dim(fit(`── ${inert(source)} ──`, screen.width()));
+
 /** A message to the model. `source` says who sent it, if not the person at this chat. */
 export function printPrompt(chat: Chat, text: string, source?: string): void {
   const { theme, screen } = chat;
@@ -37,7 +41,7 @@ export function printPrompt(chat: Chat, text: string, source?: string): void {
     chat,
   );
   const rows = wrapText(lines.join("\n"), screen.width(), `${theme.accent("›")} `).map(theme.bold);
-  printBlock(chat, source ? [theme.dim(fit(`── ${inert(source)} ──`, screen.width())), ...rows] : rows);
+  printBlock(chat, source ? [sourceRow(chat, source), ...rows] : rows);
 }
 
 /** Commentary is dim and indented, and the answer is not. */

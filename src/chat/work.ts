@@ -1,8 +1,9 @@
 /** Runs the chat's tasks one after another. The session's lock is taken by a task, never between two. */
+
 import { configFlags } from "../agent/setup.ts";
+import type { Caller } from "../app/report.ts";
 import { findEndpoint, modelId } from "../config/endpoint.ts";
 import { messageOf } from "../core/errors.ts";
-import type { FrontEnd } from "../core/events.ts";
 import { sessionFiles } from "../store/paths.ts";
 import { readSkip } from "../store/skip.ts";
 import { askApproval } from "./approval.ts";
@@ -42,7 +43,7 @@ function startNext(chat: Chat): void {
   if (!task) return;
   const view = turnView(chat);
   const controller = new AbortController();
-  const front: FrontEnd = {
+  const front: Caller["front"] = {
     onEvent: view.onEvent,
     approve: (request, signal) => askApproval(chat, request, signal),
     signal: controller.signal,
@@ -73,6 +74,7 @@ export async function refreshStatus(chat: Chat): Promise<void> {
     Object.assign(chat.status, { session, tokens: 0 });
     chat.prompts = undefined;
     if (options.history !== false) chat.follower = await follow(chat, files);
+    if (chat.stopBackground) await restartBackground(chat);
   }
   chat.status.thinking = thinking;
   const endpoint = findEndpoint(loaded, runtime.env);
@@ -83,3 +85,10 @@ export async function refreshStatus(chat: Chat): Promise<void> {
 /** Queues the question about the approval that this session waits for. */
 export const queuePause = (chat: Chat): void =>
   enqueue(chat, { typed: "", run: async (caller) => (await import("./pending.ts")).offerPause(chat, caller) });
+
+/** Runs the background work of the chat's present session, and of no other. */
+export async function restartBackground(chat: Chat): Promise<void> {
+  await chat.stopBackground?.();
+  if (chat.caller.options.history !== false)
+    chat.stopBackground = (await import("./background.ts")).startBackground(chat);
+}

@@ -11,6 +11,6 @@ export async function chat(flags: Flags): Promise<void> {
   const { openChat } = await import("../chat/open.ts");
   await withCaller(flags, async (caller) => {
     await openChat(caller, flags.file ?? []);
-    if (caller.front.signal?.aborted) process.exitCode = exitCodeOf({ status: "interrupted" }, caller.front.signal);
+    if (caller.front.signal.aborted) process.exitCode = exitCodeOf({ status: "interrupted" }, caller.front.signal);
   });
 }

@@ -15,4 +15,8 @@ export interface Flags extends Wishes, PrintOptions {
   turns?: string;
   search?: string;
   days?: string;
+  in?: string;
+  at?: string;
+  once?: boolean;
+  unread?: boolean;
 }

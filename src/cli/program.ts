@@ -14,14 +14,17 @@ const memory: Adds = (command) => command.option("--memory <scope>", 'whose memo
 const yes: Adds = (command) => command.option("-y, --yes", "approve what would be asked; deny rules still hold");
 const events: Adds = (command) =>
   command.option("--json", "print one JSON event a line").option("-q, --quiet", "no progress on stderr");
-const turn: Adds = (command) =>
-  yes(memory(model(session(command))))
+const onlySession: Adds = (command) => command.option("-s, --session <name>", "only this session");
+const settings: Adds = (command) =>
+  memory(model(session(command)))
     .option("-t, --thinking <level>", THINKING_LEVELS.join(", "))
-    .option("--no-history", "no lock, no earlier turns and no log")
     .option("--system <text>", "add to the system prompt")
     .option("--read-only", "offer only tools that read")
     .option("--no-tools", "offer no tools")
-    .option("--max-steps <n>", "the most tool rounds in a turn")
+    .option("--max-steps <n>", "the most tool rounds in a turn");
+const turn: Adds = (command) =>
+  yes(settings(command))
+    .option("--no-history", "no lock, no earlier turns and no log")
     .option("-f, --file <path>", "attach text or an image; repeatable", collect);
 
 const collect = (value: string, earlier: string[] = []): string[] => [...earlier, value];
@@ -55,14 +58,12 @@ function addTurnCommands(program: Command): void {
     .option("-n, --no-stdin", "leave stdin alone")
     .option("--dry-run", "print the request and send nothing")
     .action(async (words, flags) => (await import("./ask.ts")).ask(words, flags));
-  add(program, "pending", "list the turns that wait for approval", json)
-    .option("-s, --session <name>", "only this session")
-    .action(
-      report(
-        () => import("../app/pending.ts"),
-        (app, caller) => app.showPending(caller),
-      ),
-    );
+  add(program, "pending", "list the turns that wait for approval", onlySession, json).action(
+    report(
+      () => import("../app/pending.ts"),
+      (app, caller) => app.showPending(caller),
+    ),
+  );
   add(program, "approve [id]", "approve the waiting calls and finish that turn", session, yes, events)
     .option("--arguments <json>", "run the call with these arguments instead")
     .action(async (id, flags) => (await import("./answer.ts")).answerPause(true, id, flags));
@@ -107,8 +108,7 @@ function addConversationCommands(program: Command): void {
     report(sessionsApp, (app, caller, [name = ""]) => app.removeSession(caller, name)),
   );
 
-  add(program, "usage", "tokens, cache hits and cost, by day and model", json)
-    .option("-s, --session <name>", "only this session")
+  add(program, "usage", "tokens, cache hits and cost, by day and model", onlySession, json)
     .option("--days <n>", "how many days with any usage (default: 30)")
     .action(
       report(
@@ -152,6 +152,27 @@ function addAgentCommands(program: Command): void {
   );
 }
 
+function addBackgroundCommands(program: Command): void {
+  add(program, "watch", "run heartbeats and due jobs, in the foreground", onlySession)
+    .option("--once", "do what is due now and exit")
+    .action(async (flags) => (await import("./watch.ts")).watch(flags));
+  const jobs = program.command("jobs").description("list, add or cancel background turns");
+  const jobsApp = () => import("../app/jobs.ts");
+  add(jobs, "list (default)", "list the jobs that wait", onlySession, json).action(
+    report(jobsApp, (app, caller, _, flags) => app.showJobs(caller, flags.session)),
+  );
+  add(jobs, "add <prompt...>", "book a turn; with no time it is due at once", settings, json)
+    .option("--in <delay>", "such as 20m, 2h or 1d")
+    .option("--at <time>", 'such as 17:30 or "2030-05-01 09:00"; local unless it has an offset')
+    .action(report(jobsApp, (app, caller, words, flags) => app.addJob(caller, words.join(" "), flags)));
+  add(jobs, "cancel <id>", "cancel a job").action(
+    report(jobsApp, (app, caller, [id = ""]) => app.cancelJob(caller, id)),
+  );
+  add(program, "inbox", "show what background turns had to say", json)
+    .option("--unread", "only what is new")
+    .action(report(jobsApp, (app, caller, _, flags) => app.showInbox(caller, flags)));
+}
+
 function addSetupCommands(program: Command): void {
   const config = program.command("config").description("find, show or change config.yaml");
   const configApp = () => import("../app/config.ts");
@@ -167,7 +188,7 @@ function addSetupCommands(program: Command): void {
   add(config, "init", "write a commented config.yaml").action(
     report(configApp, (app, caller) => app.initConfig(caller)),
   );
-  add(program, "doctor", "check the config, key, server, model and state folder", model, json).action(
+  add(program, "doctor", "check the config, model, schedules, MCP servers and state folder", model, json).action(
     report(
       () => import("../app/doctor.ts"),
       (app, caller) => app.runDoctor(caller),
@@ -188,7 +209,13 @@ export function buildProgram(): Command {
     .version(manifest.version)
     .exitOverride()
     .configureOutput({ outputError() {} });
-  for (const addCommands of [addTurnCommands, addConversationCommands, addAgentCommands, addSetupCommands])
+  for (const addCommands of [
+    addTurnCommands,
+    addConversationCommands,
+    addAgentCommands,
+    addBackgroundCommands,
+    addSetupCommands,
+  ])
     addCommands(program);
   return program;
 }

@@ -9,6 +9,7 @@ import {
   amount,
   choice,
   command,
+  duration,
   either,
   filledText,
   flag,
@@ -88,6 +89,23 @@ const agents = section({
   templates: mapOf(either(filledText, isObject, mapOf(v.unknown()))),
 });
 
+const heartbeat = v.pipe(
+  section({
+    every: v.optional(duration),
+    cron: v.optional(filledText),
+    timezone: v.optional(filledText),
+    prompt: filledText,
+    session: v.optional(filledText, "heartbeat"),
+    memory: v.optional(filledText),
+    folder: v.optional(filledText),
+    precheck: v.optional(command),
+    allow_actions: v.optional(flag, false),
+  }),
+  v.check(({ every, cron }) => (every === undefined) !== (cron === undefined), "needs either every or cron."),
+);
+
+const followups = section({ max_delay: v.optional(duration, "24h"), max_pending: v.optional(whole(), 10) });
+
 export const configSchema = section(
   {
     model: v.optional(text),
@@ -109,8 +127,11 @@ export const configSchema = section(
     extensions: v.optional(listOf(filledText), []),
     mcp_servers: mapOf(mcpServer, NAME),
     agents: unlessOff(agents),
+    heartbeat: unlessOff(heartbeat),
+    followups: unlessOff(followups),
+    delivery: v.optional(section({ command: v.optional(command), webhook: v.optional(filledText) }), {}),
   },
-  ["agents"],
+  ["agents", "followups"],
 );
 
 export type Config = v.InferOutput<typeof configSchema>;
@@ -118,3 +139,5 @@ export type ProviderConfig = Config["providers"][string];
 export type Price = v.InferOutput<typeof price>;
 export type McpServerConfig = v.InferOutput<typeof mcpServer>;
 export type AgentsConfig = v.InferOutput<typeof agents>;
+export type HeartbeatConfig = v.InferOutput<typeof heartbeat>;
+export type FollowupsConfig = v.InferOutput<typeof followups>;

@@ -17,7 +17,8 @@ export interface TurnResult {
   pause?: { id?: string; calls: PendingCall[] };
 }
 
-export type NoticeTopic = "lock" | "retry" | "trim" | "compaction" | "repair" | "memory" | "input" | "warning";
+export type NoticeTopic =
+  "lock" | "retry" | "trim" | "compaction" | "repair" | "memory" | "followup" | "input" | "warning";
 
 export type AgentEvent = (
   | { type: "turn_start"; turn: string; session: string; model: string }

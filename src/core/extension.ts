@@ -44,9 +44,10 @@ export interface InboxItem {
   id: string;
   time: string;
   session: string;
-  /** "heartbeat", or a job's id. */
+  /** "heartbeat", "job ID" or "follow-up ID". */
   source: string;
-  status: TurnResult["status"];
+  /** `note` is a memory write. */
+  status: TurnResult["status"] | "note";
   text: string;
 }
 

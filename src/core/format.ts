@@ -39,3 +39,9 @@ export function columns(rows: string[][]): string {
   const line = (row: string[]): string => row.map((cell, index) => cell.padEnd(widths[index] ?? 0)).join("  ");
   return rows.map((row) => line(row).trimEnd()).join("\n");
 }
+
+/** "UTC+01:00", for the local zone at a moment. */
+export function utcOffset(time: string | number): string {
+  const minutes = -new Date(time).getTimezoneOffset();
+  return `UTC${minutes < 0 ? "-" : "+"}${new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16)}`;
+}

@@ -1,9 +1,9 @@
 /** The sub-agents of a session on disk: agents/ID/ holds a spec and a log. A removed one keeps its folder and its log. */
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { asObject, asString, type JsonObject, parseJson } from "../core/json.ts";
+import { asString, type JsonObject } from "../core/json.ts";
 import { newId } from "../core/text.ts";
-import { namesIn, readText, writeJson } from "./files.ts";
+import { namesIn, readJson, writeJson } from "./files.ts";
 import { withLock } from "./lock.ts";
 import { checkName, filesIn, type SessionFiles } from "./paths.ts";
 
@@ -38,12 +38,11 @@ export function agentStore(session: SessionFiles): AgentStore {
   const folderOf = (id: string): string => join(root, checkName(id, "an agent"));
   const autoFile = join(root, ".auto-spawned.json");
   const usedIds = (): string[] => namesIn(root).filter((name) => !name.startsWith("."));
-  const autoSpawned = (): string[] => Object.keys(asObject(parseJson(readText(autoFile) ?? "")));
+  const autoSpawned = (): string[] => Object.keys(readJson(autoFile));
 
   function read(id: string): StoredAgent[] {
-    const text = readText(join(root, id, SPEC));
-    const { created, spec } = asObject(parseJson(text ?? ""));
-    return text === undefined ? [] : [{ id, created: asString(created), spec }];
+    const { created, spec } = readJson(join(root, id, SPEC));
+    return existsSync(join(root, id, SPEC)) ? [{ id, created: asString(created), spec }] : [];
   }
 
   return {

@@ -1,4 +1,5 @@
 /** File operations that all stored state shares: private to its owner, and never left half written. */
+
 import {
   accessSync,
   closeSync,
@@ -20,6 +21,7 @@ import {
 import { basename, dirname, join, resolve, sep } from "node:path";
 import { AgentError, attempt, codeOf, messageOf, unlessMissing } from "../core/errors.ts";
 import { formatBytes } from "../core/format.ts";
+import { asObject, type JsonObject, parseJson } from "../core/json.ts";
 import { decode, newId } from "../core/text.ts";
 
 export const PRIVATE_FILE = 0o600;
@@ -121,3 +123,11 @@ export function storeFile(path: string, content: Uint8Array | string): void {
 
 /** Stores a value as JSON that a person can read. */
 export const writeJson = (path: string, value: unknown): void => storeFile(path, `${JSON.stringify(value, null, 2)}\n`);
+
+/** The object in a JSON file of our own; an empty one if the file is missing or damaged. */
+export const readJson = (path: string): JsonObject =>
+  asObject(attempt(() => parseJson(readText(path, 64 * MAX_TEXT_BYTES) ?? "")));
+
+/** The names of the JSON files in a folder, without their ending. */
+export const idsIn = (folder: string): string[] =>
+  namesIn(folder).flatMap((name) => /^([^.].*)\.json$/.exec(name)?.[1] ?? []);

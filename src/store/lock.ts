@@ -155,3 +155,16 @@ async function untilRemoved(path: string, ms: number, signal?: AbortSignal): Pro
     watcher?.close();
   }
 }
+
+/** Runs work under a file's lock if that is free now, and says whether it was. */
+export async function ifUnlocked(file: string, work: () => unknown): Promise<boolean> {
+  const lock = await acquireLock(file, { timeoutMs: 0 }).catch((error) =>
+    error.kind === "busy" ? undefined : Promise.reject(error),
+  );
+  try {
+    if (lock) await work();
+    return lock !== undefined;
+  } finally {
+    lock?.release();
+  }
+}

@@ -2,7 +2,7 @@
 import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
 import { type Entry, type LoggedTurn, type PauseEntry, toEntry } from "../core/entries.ts";
 import { unlessMissing } from "../core/errors.ts";
-import { parseJson } from "../core/json.ts";
+import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 
 const NEWLINE = 10;
 const FIRST_BLOCK_BYTES = 64 * 1024;
@@ -55,15 +55,29 @@ export function parseLine(text: string): Line["entry"] | undefined {
   return entry === "unknown" ? undefined : entry;
 }
 
-/** Yields the lines of a log, newest first. */
-export function* linesBackward(path: string, range?: Range): Generator<Line> {
+function* textsBackward(path: string, range?: Range): Generator<{ text: string; offset: number }> {
   for (const { bytes, offset } of blocksBackward(path, range)) {
     for (let end = bytes.length; end > 0; ) {
       const start = bytes.lastIndexOf(NEWLINE, end - 1) + 1;
-      const entry = parseLine(bytes.toString("utf8", start, end));
-      if (entry) yield { entry, offset: offset + start };
+      if (start < end) yield { text: bytes.toString("utf8", start, end), offset: offset + start };
       end = start - 1;
     }
+  }
+}
+
+/** Yields the lines of a log, newest first. */
+export function* linesBackward(path: string, range?: Range): Generator<Line> {
+  for (const { text, offset } of textsBackward(path, range)) {
+    const entry = parseLine(text);
+    if (entry) yield { entry, offset };
+  }
+}
+
+/** Yields the objects in any file of JSON lines, newest first. Damaged lines are passed over. */
+export function* objectsBackward(path: string, range?: Range): Generator<{ value: JsonObject; offset: number }> {
+  for (const { text, offset } of textsBackward(path, range)) {
+    const value = parseJson(text);
+    if (isObject(value)) yield { value, offset };
   }
 }
 

@@ -3,7 +3,7 @@ import { closeSync, fdatasyncSync, fstatSync, fsyncSync, openSync, readSync, sta
 import { dirname } from "node:path";
 import type { Entry } from "../core/entries.ts";
 import { AgentError, attempt } from "../core/errors.ts";
-import { PRIVATE_FILE, storing } from "./files.ts";
+import { makePrivateFolder, PRIVATE_FILE, storing } from "./files.ts";
 import { acquireLock, type Lock, type LockOptions } from "./lock.ts";
 
 export interface Log {
@@ -73,11 +73,25 @@ function appender(path: string, lock: Lock): Log {
 }
 
 /** Appends JSON lines to an open file in one write. After a torn last line, they start on a fresh one. */
-export function appendLines(file: number, values: readonly object[]): void {
+function appendLines(file: number, values: readonly object[]): void {
   const { size } = fstatSync(file);
   const last = Buffer.from("\n");
   if (size) readSync(file, last, 0, 1, size - 1);
   writeFileSync(file, (last[0] === 10 ? "" : "\n") + values.map((value) => `${JSON.stringify(value)}\n`).join(""));
+}
+
+/** Appends one JSON line to a file that has no lock. Being a single appending write, it cannot mix with another. */
+export function appendToFile(path: string, value: object, sync = false): void {
+  storing(path, () => {
+    makePrivateFolder(dirname(path));
+    const file = openSync(path, "a+", PRIVATE_FILE);
+    try {
+      appendLines(file, [value]);
+      if (sync) fdatasyncSync(file);
+    } finally {
+      closeSync(file);
+    }
+  });
 }
 
 /** A new file's name is safe only once its folder is synced. Some file systems cannot, and need not. */

@@ -1,7 +1,7 @@
 /** history.skip: where each model's context starts after trimming. A hint only, so no failure here is an error. */
 import { attempt } from "../core/errors.ts";
-import { asNumber, asObject, asString, type JsonObject, parseJson } from "../core/json.ts";
-import { readText, writeJson } from "./files.ts";
+import { asNumber, asObject, asString } from "../core/json.ts";
+import { readJson, writeJson } from "./files.ts";
 
 /** A server may be restarted with a larger window, and would never tell us. */
 const WINDOW_TRUSTED_MS = 24 * 3600 * 1000;
@@ -16,11 +16,9 @@ export interface Skip {
   learnt?: number;
 }
 
-const readAll = (path: string): JsonObject => asObject(attempt(() => parseJson(readText(path) ?? "")));
-
 /** The hint for a model; an empty one if the file is missing or damaged. */
 export function readSkip(path: string, model: string): Skip {
-  const stored = asObject(readAll(path)[model]);
+  const stored = asObject(readJson(path)[model]);
   const whole = (value: unknown): number | undefined =>
     Number.isSafeInteger(value) && asNumber(value) >= 0 ? asNumber(value) : undefined;
   const learnt = whole(stored.learnt);
@@ -34,5 +32,5 @@ export function readSkip(path: string, model: string): Skip {
 
 /** Saves a model's hint beside the others. Call it under the log's lock. */
 export function writeSkip(path: string, model: string, skip: Skip): void {
-  attempt(() => writeJson(path, { ...readAll(path), [model]: skip }));
+  attempt(() => writeJson(path, { ...readJson(path), [model]: skip }));
 }

@@ -1,0 +1,55 @@
+/** While a chat is open it runs its session's due jobs, and shows what comes into the inbox. */
+import { watch } from "node:fs";
+import { itemHeading } from "../app/jobs.ts";
+import { linkSignals } from "../core/abort.ts";
+import { attempt } from "../core/errors.ts";
+import { runUntilStopped } from "../schedule/runner.ts";
+import { INBOX_NAME, readInbox } from "../store/inbox.ts";
+import type { Chat } from "./state.ts";
+import { messageRows, printBlock, printNotice, sourceRow } from "./transcript.ts";
+
+const MOST_SHOWN = 10;
+
+/** Starts for the chat's present session. Returns the function that stops it and waits. */
+export function startBackground(chat: Chat): () => Promise<void> {
+  const { runtime } = chat.caller;
+  const { session } = chat.status;
+  const stop = linkSignals();
+  const running = runUntilStopped({ runtime, session, signal: stop.signal, log() {} });
+
+  function showUnread(isOpening: boolean): void {
+    // In the middle of a reply they would break it up.
+    if (chat.work) {
+      chat.work.done.then(() => attempt(() => showUnread(isOpening)));
+      return;
+    }
+    const { items, markRead } = readInbox(runtime.paths.state, 0);
+    // The answer of a job in this session has just been shown as its turn.
+    const unseen = items.filter(
+      (item) => isOpening || item.session !== session || item.source === "heartbeat" || item.status !== "completed",
+    );
+    if (unseen.length > MOST_SHOWN) {
+      printNotice(chat, `The inbox has ${unseen.length} new items. /inbox shows them.`, "warning");
+      return;
+    }
+    for (const item of unseen)
+      printBlock(chat, [
+        sourceRow(chat, `inbox: ${itemHeading(item)}`),
+        ...messageRows(chat, item.text, "final_answer"),
+      ]);
+    markRead();
+  }
+
+  attempt(() => showUnread(true));
+  const watcher = attempt(() =>
+    watch(runtime.paths.state, (_, name) => name === INBOX_NAME && attempt(() => showUnread(false))).on(
+      "error",
+      () => {},
+    ),
+  );
+  return () => {
+    watcher?.close();
+    stop.abort();
+    return running;
+  };
+}

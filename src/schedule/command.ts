@@ -1,0 +1,54 @@
+/** Runs a command that config.yaml names. */
+import { dirname } from "node:path";
+import { findSecrets, withoutSecrets } from "../config/secrets.ts";
+import { sessionFiles } from "../store/paths.ts";
+import { guardOutput } from "../tools/guard.ts";
+import type { Shift } from "./shift.ts";
+
+const TIMEOUT_MS = 60_000;
+
+export interface Finished {
+  /** Why it failed; "" if it did not. */
+  fault: string;
+  output: string;
+}
+
+/** Its output, through the overflow guard of a session. `input` goes to its stdin, and never into its command line. */
+export async function runConfigured(
+  { runtime, config, signal }: Shift,
+  command: string | string[],
+  { folder, session, input }: { folder: string; session: string; input?: string },
+): Promise<Finished> {
+  const { runCommand } = await import("../tools/command.ts");
+  const secrets = findSecrets(config, runtime.env);
+  const guard = guardOutput({
+    limit: config.limits.tool_output_bytes,
+    folder: sessionFiles(runtime.paths, session).output,
+    secrets,
+    favourTail: true,
+  });
+  const options = {
+    folder,
+    input,
+    signal,
+    env: withoutSecrets(runtime.env, secrets),
+    children: await runtime.children(),
+    timeoutMs: TIMEOUT_MS,
+  };
+  const { exitCode, timedOut } = await runCommand(anchored(command, dirname(runtime.paths.configFile)), {
+    ...options,
+    onOutput: guard.write,
+  });
+  signal.throwIfAborted();
+  return {
+    fault: timedOut ? `ran for over ${TIMEOUT_MS / 1000} s` : exitCode ? `exited with ${exitCode}` : "",
+    output: guard.end().text.trim(),
+  };
+}
+
+/** A program that is named by a relative path is found beside the config, whatever folder it runs in. */
+export function anchored(command: string | string[], base: string): string | string[] {
+  if (typeof command === "string")
+    return command.replace(/^\s*(?=[\w.-]+\/)/, () => `'${base.replaceAll("'", "'\\''")}'/`);
+  return command.map((word, index) => (index === 0 && /^[\w.-]+\//.test(word) ? `${base}/${word}` : word));
+}

@@ -1,0 +1,108 @@
+/** Gets an item to the person. The inbox always has it; each other channel is tried until it succeeds. */
+import { existsSync, rmSync } from "node:fs";
+import { dirname, join } from "node:path";
+import { extensionsOf } from "../agent/extensions.ts";
+import { abortable } from "../core/abort.ts";
+import { messageOf } from "../core/errors.ts";
+import type { InboxItem } from "../core/extension.ts";
+import { formatDuration } from "../core/format.ts";
+import { asArray, asNumber, isObject } from "../core/json.ts";
+import { oneLine } from "../core/text.ts";
+import { idsIn, readJson, writeJson } from "../store/files.ts";
+import { addToInbox } from "../store/inbox.ts";
+import { ifUnlocked } from "../store/lock.ts";
+import { runConfigured } from "./command.ts";
+import type { Duty, Shift } from "./shift.ts";
+
+const TIMEOUT_MS = 30_000;
+const FIRST_RETRY_MS = 5000;
+const LONGEST_RETRY_MS = 3600_000;
+
+type Channel = (item: InboxItem) => Promise<unknown>;
+
+const outboxFolder = (state: string): string => join(state, "outbox");
+const outboxFile = (state: string, id: string): string => join(outboxFolder(state), `${id}.json`);
+
+/** Puts an item in the inbox, and in the outbox if there may be somewhere else to send it. */
+export function deliver(shift: Shift, item: InboxItem): void {
+  addToInbox(shift.runtime.paths.state, item);
+  post(shift, item);
+}
+
+/** Queues an item that is in the inbox already for the other channels. */
+export function post({ runtime, config }: Shift, item: InboxItem): void {
+  const file = outboxFile(runtime.paths.state, item.id);
+  const hasChannels =
+    config.delivery.command || config.delivery.webhook || config.extensions.length || runtime.extension;
+  if (hasChannels && !existsSync(file)) writeJson(file, { item, done: [], failures: 0, due: Date.now() });
+}
+
+/** One duty for each item that some channel has not taken yet. */
+export function deliveryDuties(state: string): Duty[] {
+  return idsIn(outboxFolder(state)).map((id) => {
+    const file = outboxFile(state, id);
+    return {
+      key: `delivery ${id}`,
+      lane: "delivery",
+      dueAt: asNumber(readJson(file).due),
+      run: (shift) => ifUnlocked(file, () => sendOut(shift, file)),
+    };
+  });
+}
+
+async function sendOut(shift: Shift, file: string): Promise<void> {
+  const entry = readJson(file);
+  const item = isObject(entry.item) ? (entry.item as unknown as InboxItem) : undefined;
+  const done = asArray(entry.done);
+  const waitMs = Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** asNumber(entry.failures));
+  let hasFailed = false;
+  for (const [name, channel] of item ? await channelsOf(shift) : []) {
+    if (!item || done.includes(name)) continue;
+    try {
+      await channel(item);
+      done.push(name);
+      shift.log(`${item.source}: delivered to the ${name}`);
+    } catch (error) {
+      hasFailed = true;
+      shift.log(
+        `${item.source}: delivery to the ${name} failed, and is tried again in ${formatDuration(waitMs)}: ${messageOf(error)}`,
+      );
+    }
+    writeJson(file, { item, done, failures: asNumber(entry.failures) + 1, due: Date.now() + waitMs });
+  }
+  if (!hasFailed) rmSync(file, { force: true });
+}
+
+async function channelsOf(shift: Shift): Promise<[string, Channel][]> {
+  const { runtime, config, signal } = shift;
+  const { command, webhook } = config.delivery;
+  const channels: [string, Channel][] = [];
+  if (command) channels.push(["command", (item) => toCommand(shift, command, item)]);
+  if (webhook) channels.push(["webhook", (item) => toWebhook(shift, webhook, item)]);
+  for (const [index, { delivery }] of (await extensionsOf(runtime, config)).entries()) {
+    const bounded: Channel = (item) =>
+      abortable(abortable((async () => delivery?.(item))(), AbortSignal.timeout(TIMEOUT_MS)), signal);
+    if (delivery) channels.push([`extension ${config.extensions[index] ?? "in code"}`, bounded]);
+  }
+  return channels;
+}
+
+async function toCommand(shift: Shift, command: string | string[], { text, session }: InboxItem): Promise<void> {
+  const { fault, output } = await runConfigured(shift, command, {
+    folder: dirname(shift.runtime.paths.configFile),
+    session,
+    input: `${text}\n`,
+  });
+  if (fault) throw new Error(`it ${fault}. ${oneLine(output, 200)}`);
+}
+
+async function toWebhook({ runtime, signal }: Shift, url: string, item: InboxItem): Promise<void> {
+  const { statusCode, body } = await (await runtime.connections()).request({
+    url,
+    body: JSON.stringify(item),
+    timeoutMs: TIMEOUT_MS,
+    signal,
+  });
+  for await (const _ of body) break;
+  if (statusCode >= 300) throw new Error(`it answered with HTTP ${statusCode}.`);
+}

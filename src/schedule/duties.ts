@@ -1,0 +1,44 @@
+/** Finds all that there is to do in the background. The code that does it is loaded only when something is due. */
+import type { Runtime } from "../agent/runtime.ts";
+import type { Config } from "../config/schema.ts";
+import { attempt } from "../core/errors.ts";
+import { jobFile, readJobs } from "../store/jobs.ts";
+import { openPause } from "../store/log-reader.ts";
+import { sessionFiles } from "../store/paths.ts";
+import { beatFile, nextBeat, readBeatState } from "./beat-times.ts";
+import { deliveryDuties } from "./delivery.ts";
+import type { Duty } from "./shift.ts";
+
+/** The duties of one session or of all, due or not. Deliveries belong to no session. */
+export async function findDuties(
+  runtime: Runtime,
+  config: Config,
+  only: string | undefined,
+  warn: (text: string) => void,
+): Promise<Duty[]> {
+  const { state } = runtime.paths;
+  const { jobs, damaged } = readJobs(state);
+  const { heartbeat } = config;
+  for (const id of damaged)
+    warn(`${jobFile(state, id)} is damaged, and is not run. Remove it with: agent jobs cancel ${id}`);
+  const turns: (Duty & { session: string })[] = jobs.map(({ id, session, due, running }) => ({
+    key: `job ${id}`,
+    lane: `session ${session}`,
+    session,
+    dueAt: running ? 0 : Date.parse(due),
+    run: async (shift) => (await import("./job.ts")).runJob(shift, id),
+  }));
+  if (heartbeat) {
+    turns.unshift({
+      key: "heartbeat",
+      lane: `session ${heartbeat.session}`,
+      session: heartbeat.session,
+      dueAt: await nextBeat(heartbeat, readBeatState(beatFile(state, heartbeat))),
+      run: async (shift) => (await import("./heartbeat.ts")).runBeat(shift, heartbeat),
+    });
+  }
+  const waitsForPerson = ({ session, dueAt }: (typeof turns)[number]): boolean =>
+    dueAt <= Date.now() && attempt(() => openPause(sessionFiles(runtime.paths, session).log)) !== undefined;
+  const ours = turns.filter(({ session }) => (only ?? session) === session);
+  return [...ours.map((duty) => ({ ...duty, isHeld: waitsForPerson(duty) })), ...deliveryDuties(state)];
+}

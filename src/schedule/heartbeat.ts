@@ -1,0 +1,93 @@
+/** Runs one heartbeat. */
+import beatNote from "../../prompts/notes/heartbeat.md?raw";
+import precheckNote from "../../prompts/notes/precheck.md?raw";
+import type { Outcome, Turn } from "../agent/state.ts";
+import { runTurn } from "../agent/turn.ts";
+import type { HeartbeatConfig } from "../config/schema.ts";
+import { ofKind } from "../core/entries.ts";
+import type { TurnResult } from "../core/events.ts";
+import { localTime } from "../core/format.ts";
+import { fill, paragraphs } from "../core/text.ts";
+import { writeJson } from "../store/files.ts";
+import { ifUnlocked } from "../store/lock.ts";
+import { interruptedText, newItem, outcomeText, unattended } from "./background.ts";
+import { type BeatState, beatFile, beatFolder, nextBeat, readBeatState } from "./beat-times.ts";
+import { runConfigured } from "./command.ts";
+import { deliver } from "./delivery.ts";
+import type { Shift } from "./shift.ts";
+
+const SOURCE = "heartbeat";
+
+/** Just HEARTBEAT_OK, give or take punctuation and emphasis. */
+const isQuiet = ({ status, text }: Outcome): boolean =>
+  status === "completed" && text.replace(/[\s\p{P}`~]/gu, "").toUpperCase() === "HEARTBEATOK";
+
+/** Runs the beat if it is still due and no other runner has it. */
+export function runBeat(shift: Shift, heartbeat: HeartbeatConfig): Promise<boolean> {
+  const file = beatFile(shift.runtime.paths.state, heartbeat);
+  const origin = { session: heartbeat.session, source: SOURCE };
+  return ifUnlocked(file, async () => {
+    const state = readBeatState(file);
+    const save = (changes: Partial<BeatState>): void =>
+      writeJson(file, { ...state, running: false, last: Date.now(), ...changes });
+    if ((await nextBeat(heartbeat, state)) > Date.now()) return;
+    if (state.running) {
+      deliver(shift, newItem(origin, "interrupted", interruptedText(SOURCE)));
+      shift.log(`${SOURCE}: its runner had died`);
+      return save({});
+    }
+    const result = await beat(shift, heartbeat, () => save({ running: true }));
+    if (!result) return save({});
+
+    const text = outcomeText(SOURCE, result);
+    const hasFailed = result.status === "failed" || result.status === "limit_reached";
+    const fault = hasFailed ? paragraphs(result.text, result.error?.message.replace(/\w*\d[\w,]*/g, "N")) : undefined;
+    const isTold = fault !== undefined && fault === state.told;
+    if (!isQuiet(result) && !isTold) {
+      deliver(
+        shift,
+        newItem(
+          origin,
+          result.status,
+          paragraphs(text, hasFailed && "Later beats come less often until one works, and do not repeat this."),
+        ),
+      );
+    }
+    save({ failures: hasFailed ? state.failures + 1 : 0, told: fault });
+    shift.log(
+      `${SOURCE}: ${isQuiet(result) ? "quiet" : result.status}${result.error ? `: ${result.error.message}` : ""}`,
+    );
+  });
+}
+
+/** The beat's result, or undefined if it was skipped. */
+async function beat(shift: Shift, heartbeat: HeartbeatConfig, onStart: () => void): Promise<TurnResult | undefined> {
+  const { runtime, log } = shift;
+  const { session, memory, prompt, precheck, allow_actions } = heartbeat;
+  const folder = beatFolder(heartbeat, runtime);
+  const checked = precheck ? await runConfigured(shift, precheck, { folder, session }) : undefined;
+  if (checked?.fault) return void log(`${SOURCE}: skipped, as the precheck ${checked.fault}`);
+
+  const text = paragraphs(
+    fill(beatNote, { prompt, time: localTime(Date.now()) }),
+    checked?.output && fill(precheckNote, { output: checked.output }),
+  );
+  const options = {
+    session,
+    memory,
+    folder,
+    access: allow_actions ? "all" : "look",
+    origin: SOURCE,
+    ifFree: true,
+    onEnd: leaveOutIfEmpty,
+  } as const;
+  const result = await runTurn(runtime, { text }, options, unattended(shift, { session, source: SOURCE }, onStart));
+  return result.status === "busy" ? void log(`${SOURCE}: skipped, as the session is busy`) : result;
+}
+
+/** A quiet beat stays out of later context, and so does one that failed before it did anything. */
+function leaveOutIfEmpty(turn: Turn, outcome: Outcome): void {
+  const didNothing = outcome.error && !outcome.text && !ofKind(turn.entries, "tool_start").length;
+  if (turn.entries.length && (isQuiet(outcome) || didNothing))
+    turn.record({ kind: "exclude", turn: turn.id, reason: "quiet" });
+}

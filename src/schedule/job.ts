@@ -1,0 +1,86 @@
+/** Runs one job, on exactly one runner, and never repeats its tool calls. */
+
+import jobNote from "../../prompts/notes/job.md?raw";
+import again from "../../prompts/notes/job-again.md?raw";
+import { continueTurn } from "../agent/resume.ts";
+import { nothingSpent } from "../agent/setup.ts";
+import type { TurnOptions } from "../agent/state.ts";
+import { runTurn } from "../agent/turn.ts";
+import type { Spent } from "../core/entries.ts";
+import type { FrontEnd, TurnResult } from "../core/events.ts";
+import { formatDuration, localTime } from "../core/format.ts";
+import { fill, paragraphs } from "../core/text.ts";
+import { readInbox } from "../store/inbox.ts";
+import { deleteJob, type Job, jobFile, readJob, saveJob } from "../store/jobs.ts";
+import { ifUnlocked } from "../store/lock.ts";
+import { interruptedText, newItem, outcomeText, unattended } from "./background.ts";
+import { deliver, post } from "./delivery.ts";
+import type { Shift } from "./shift.ts";
+
+const RETRY_WAITS_MS = [15_000, 60_000, 300_000];
+const RECENT_ITEMS = 200;
+
+const sourceOf = ({ kind, id }: Job): string => `${kind === "followup" ? "follow-up" : "job"} ${id}`;
+
+/** Runs the job if it is still due and no other runner has it. */
+export function runJob(shift: Shift, id: string): Promise<boolean> {
+  const { state } = shift.runtime.paths;
+  return ifUnlocked(jobFile(state, id), async () => {
+    const job = readJob(state, id);
+    if (job?.running) reportCrash(shift, job);
+    else if (job && Date.parse(job.due) <= Date.now()) await runClaimed(shift, job);
+  });
+}
+
+/** Its runner died. If that was after the answer reached the inbox, only the delivery is left to do. */
+function reportCrash(shift: Shift, job: Job): void {
+  const { state } = shift.runtime.paths;
+  const source = sourceOf(job);
+  const { unread: _, ...answered } = readInbox(state, RECENT_ITEMS).items.find(({ id }) => id === job.id) ?? {
+    unread: false,
+  };
+  if ("id" in answered) post(shift, answered);
+  else deliver(shift, newItem({ session: job.session, source }, "interrupted", interruptedText(source), job.id));
+  deleteJob(state, job.id);
+  shift.log(`${source}: its runner had died`);
+}
+
+async function runClaimed(shift: Shift, job: Job): Promise<void> {
+  const { state } = shift.runtime.paths;
+  const origin = { session: job.session, source: sourceOf(job) };
+  let turn: string | undefined;
+  const front = unattended(shift, origin, (started) => {
+    turn = started;
+    saveJob(state, { ...job, running: true });
+  });
+  const { result, spent } = await turnFor(shift, job, front);
+  // It never got the session, so it is still due.
+  if (!turn && (result.status === "busy" || result.status === "interrupted")) return;
+
+  const count = job.retry?.count ?? 0;
+  const waitMs = result.error?.transient ? RETRY_WAITS_MS[count] : undefined;
+  if (waitMs) {
+    saveJob(state, {
+      ...job,
+      due: new Date(Date.now() + waitMs).toISOString(),
+      retry: { count: count + 1, turn: turn ?? job.retry?.turn, spent },
+    });
+    shift.log(`${origin.source}: goes on in ${formatDuration(waitMs)}, as ${result.error?.message}`);
+    return;
+  }
+  deliver(shift, newItem(origin, result.status, outcomeText(origin.source, result), job.id));
+  deleteJob(state, job.id);
+  shift.log(`${origin.source}: ${result.status}`);
+}
+
+async function turnFor({ runtime }: Shift, job: Job, front: FrontEnd): Promise<{ result: TurnResult; spent: Spent }> {
+  const spent = job.retry?.spent ?? nothingSpent();
+  const options: TurnOptions = { ...job.settings, yes: false, session: job.session, origin: job.kind, spent };
+  const kind = job.kind === "followup" ? "follow-up that you booked" : "job";
+  const text = fill(jobNote, { kind, prompt: job.prompt, time: localTime(Date.now()), booked: localTime(job.created) });
+  const earlier = job.retry?.turn;
+  const result = await (earlier
+    ? continueTurn(runtime, earlier, paragraphs(text, fill(again)), options, front)
+    : runTurn(runtime, { text }, options, front));
+  return { result, spent };
+}

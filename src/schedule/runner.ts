@@ -1,0 +1,155 @@
+/** The loop of `agent watch` and of an open chat. It sleeps until something is due or a file changes. */
+import { watch } from "node:fs";
+import { basename, dirname } from "node:path";
+import type { Runtime } from "../agent/runtime.ts";
+import type { Config } from "../config/schema.ts";
+import { findSecrets } from "../config/secrets.ts";
+import { deferred } from "../core/abort.ts";
+import { attempt, messageOf } from "../core/errors.ts";
+import { redact } from "../core/secrets.ts";
+import { makePrivateFolder } from "../store/files.ts";
+import { jobsFolder } from "../store/jobs.ts";
+import { announceRunner } from "../store/runners.ts";
+import { findDuties } from "./duties.ts";
+import type { Duty } from "./shift.ts";
+
+export interface RunnerOptions {
+  runtime: Runtime;
+  /** Default: all sessions. */
+  session?: string;
+  signal: AbortSignal;
+  log(line: string): void;
+}
+
+/** Timers stand still while a laptop sleeps, so no wait is longer than this. */
+const LONGEST_SLEEP_MS = 30_000;
+/** How soon to look again at a duty that another runner has, or that waits for a person. */
+const LOOK_AGAIN_MS = 3000;
+const AFTER_ERROR_MS = 60_000;
+const MOST_LANES = 8;
+
+interface Crew {
+  /** Starts the duties that `isReady` picks, where their lanes are free. Returns all duties. */
+  startDue(
+    config: Config,
+    isReady: (duty: Duty) => boolean,
+    onDone: (duty: Duty, hasThrown: boolean) => void,
+  ): Promise<Duty[]>;
+  busy(): Promise<unknown>[];
+  sayOnce(line: string): void;
+}
+
+function newCrew({ runtime, session, signal, log }: RunnerOptions): Crew {
+  const lanes = new Map<string, Promise<unknown>>();
+  const said = new Set<string>();
+  const sayOnce = (line: string): void => {
+    if (!said.has(line)) log(line);
+    said.add(line);
+  };
+  return {
+    sayOnce,
+    busy: () => [...lanes.values()],
+    async startDue(config, isReady, onDone) {
+      const duties = await findDuties(runtime, config, session, sayOnce);
+      const shift = {
+        runtime,
+        config,
+        signal,
+        log: (line: string) => log(redact(line, findSecrets(config, runtime.env))),
+      };
+      for (const duty of duties) {
+        if (duty.isHeld) sayOnce(`${duty.key}: waits, as its ${duty.lane} has a turn paused for approval`);
+        if (signal.aborted || duty.isHeld || lanes.has(duty.lane) || lanes.size >= MOST_LANES || !isReady(duty))
+          continue;
+        const report = (error: unknown): boolean => {
+          if (!signal.aborted) shift.log(`${duty.key}: ${messageOf(error)}`);
+          return true;
+        };
+        const finish = (hasThrown: boolean): void => {
+          lanes.delete(duty.lane);
+          onDone(duty, hasThrown);
+        };
+        lanes.set(
+          duty.lane,
+          duty
+            .run(shift)
+            .then(() => false, report)
+            .then(finish),
+        );
+      }
+      return duties;
+    },
+  };
+}
+
+/** Does each thing that is due now once, and says whether all could be done. Failed deliveries count as due. */
+export async function runOnce(options: RunnerOptions, config: Config): Promise<boolean> {
+  const crew = newCrew(options);
+  const now = Date.now();
+  const tried = new Set<string>();
+  let isClean = true;
+  const isReady = ({ key, lane, dueAt }: Duty): boolean => !tried.has(key) && (dueAt <= now || lane === "delivery");
+  const onDone = ({ key }: Duty, hasThrown: boolean): void => {
+    tried.add(key);
+    isClean &&= !hasThrown;
+  };
+  for (;;) {
+    const before = tried.size;
+    await crew.startDue(config, isReady, onDone);
+    if (crew.busy().length) await Promise.race(crew.busy());
+    else if (tried.size === before) return isClean;
+  }
+}
+
+/** Runs duties as they come due, until the signal aborts. While the config is broken it runs nothing. */
+export async function runUntilStopped(options: RunnerOptions): Promise<void> {
+  const { runtime, signal, session } = options;
+  const crew = newCrew(options);
+  const notBefore = new Map<string, number>();
+  const readyAt = ({ key, dueAt, isHeld }: Duty): number =>
+    isHeld ? Date.now() + LOOK_AGAIN_MS : Math.max(dueAt, notBefore.get(key) ?? 0);
+  let alarm = deferred<void>();
+  const wake = (): void => alarm.resolve();
+  const onDone = ({ key }: Duty, hasThrown: boolean): void => {
+    notBefore.set(key, Date.now() + (hasThrown ? AFTER_ERROR_MS : key === "heartbeat" ? 1000 : LOOK_AGAIN_MS));
+    wake();
+  };
+  const stops = [announceRunner(runtime.paths.state, session), onFileChanges(runtime, wake)];
+  signal.addEventListener("abort", wake);
+
+  while (!signal.aborted) {
+    alarm = deferred<void>();
+    const now = Date.now();
+    let next = now + LONGEST_SLEEP_MS;
+    for (const [key, time] of notBefore) if (time < now) notBefore.delete(key);
+    try {
+      const duties = await crew.startDue((await runtime.loadConfig()).config, (duty) => readyAt(duty) <= now, onDone);
+      next = duties.map(readyAt).reduce((soonest, time) => (time > now ? Math.min(soonest, time) : soonest), next);
+    } catch (error) {
+      crew.sayOnce(`nothing runs until this is mended: ${messageOf(error)}`);
+    }
+    const timer = setTimeout(wake, next - Date.now());
+    await alarm.promise;
+    clearTimeout(timer);
+  }
+  await Promise.all(crew.busy());
+  for (const stop of stops) stop();
+}
+
+const SETTLE_MS = 50;
+
+/** Calls back soon after a job or the config has changed. Returns the function that stops watching. */
+function onFileChanges({ paths }: Runtime, changed: () => void): () => void {
+  const settled = setTimeout(changed, SETTLE_MS);
+  const watching = (folder: string, isWanted: (name: string) => boolean) =>
+    attempt(() => watch(folder, (_, name) => isWanted(name ?? "") && settled.refresh()).on("error", () => {}));
+  attempt(() => makePrivateFolder(jobsFolder(paths.state)));
+  const watchers = [
+    watching(jobsFolder(paths.state), (name) => name.endsWith(".json")),
+    watching(dirname(paths.configFile), (name) => name === basename(paths.configFile)),
+  ];
+  return () => {
+    clearTimeout(settled);
+    for (const watcher of watchers) watcher?.close();
+  };
+}

@@ -1,0 +1,23 @@
+import type { Runtime } from "../agent/runtime.ts";
+import type { Config } from "../config/schema.ts";
+
+/** What one piece of background work needs: the config as it was when the work was found due, and where to report. */
+export interface Shift {
+  runtime: Runtime;
+  config: Config;
+  signal: AbortSignal;
+  /** Reports one event on one line. */
+  log(line: string): void;
+}
+
+/** Something to do in the background. */
+export interface Duty {
+  /** Duties with the same key are the same duty. */
+  key: string;
+  /** Duties of one lane run one after another. */
+  lane: string;
+  dueAt: number;
+  /** It is due, but its session has a pause open. */
+  isHeld?: boolean;
+  run(shift: Shift): Promise<unknown>;
+}
