@@ -240,3 +240,33 @@ test("the chat nests a child's calls, and names it in an approval", async () => 
   await terminal.type("/agents spawn reviewer area=the API\r", "/agents\r");
   await terminal.sees(/the_api_reviewer +Reviews one area/);
 });
+
+test("auto_spawn follows the config, and a new agent under an old name has neither its log nor its memory", async () => {
+  const child = ({ last }) =>
+    last.text === "note" ? call("memory", { action: "add", block: "memory", text: "old note" }) : "ok";
+  const box = await withAgents({ auto_spawn: [{ name: "w", system_prompt: "First." }] }, { child });
+  await box.agents("list");
+  box.configure({ agents: { auto_spawn: [{ name: "w", system_prompt: "Second.", tools: ["memory"] }] } });
+  await box.agents("send", "w", "note");
+  expect(box.requests[1]).toMatchObject({
+    system: expect.stringContaining("Second."),
+    last: { text: expect.stringContaining("Saved") },
+  });
+  await box.agents("remove", "w");
+  await box.spawn({ name: "w", tools: ["memory"] });
+  await box.agents("send", "w", "hi");
+  expect([box.requests[2].text, box.requests[2].system.includes("old note")]).toEqual(["hi", false]);
+});
+
+test("templates take loops, a variable named namespace, and a path in the name", async () => {
+  const box = await withAgents({
+    templates: {
+      t: { name: "{{ namespace }} reviewer", system_prompt: "{% for n in range(3) %}{{ n }}{% endfor %}!" },
+    },
+  });
+  expect((await box.agents("spawn", "--template", "t", "--var", "namespace=src/auth")).stdout).toBe(
+    "src_auth_reviewer\n",
+  );
+  await box.agents("send", "src_auth_reviewer", "hi");
+  expect(box.requests[0].system).toContain("012!");
+});

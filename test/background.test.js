@@ -1,5 +1,6 @@
 import { chmodSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
+import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { dueTime } from "../src/schedule/when.ts";
 import { call } from "./support/fake-server.js";
@@ -260,6 +261,7 @@ test("times are local unless they say otherwise, and are echoed back", async () 
     "01-31T12:30",
     "02-02T01:00",
   ]);
+  expect(() => dueTime({ at: "2020-01-01" }, now)).toThrow("has passed");
   for (const at of ["2030-02-30", "25:00", "9", "01/02/2030", ""])
     expect(() => dueTime({ at }, now)).toThrow("not a time");
 });
@@ -275,4 +277,30 @@ test("an open chat shows unread items and runs its own session's jobs", async ()
   await terminal.sees(/from a job ──\n› water the plants\n\nfrom the chat/);
   await until(async () => (await box.json("jobs")).length === 1);
   expect([terminal.text().split("from the chat").length, await box.json("inbox", "--unread")]).toEqual([2, []]);
+});
+
+test("a precheck that cannot be run is a failure, told once; a timer with the beat's own period misses none", async () => {
+  const box = await background({ config: { heartbeat: { ...heartbeat, precheck: "dff -h" } } });
+  await box.once();
+  await box.pass(61);
+  expect(await box.inbox()).toMatchObject([{ status: "failed", text: expect.stringContaining("dff") }]);
+  box.configure({ heartbeat });
+  await box.pass(600);
+  await box.pass(29.9);
+  expect(box.requests).toHaveLength(2);
+});
+
+test("a job outlasts a broken extension, and another config leaves its deliveries alone", async () => {
+  const config = { extensions: ["x.mjs"], delivery: { command: "cat >> mail" } };
+  const box = await background({ config, files: { "../agent/x.mjs": "export default {", other: "" } });
+  await box.add("work");
+  await box.once();
+  await box.run(["watch", "--once", "--config", "other"]);
+  expect([box.read("../agent/mail"), readdirSync(join(box.home, "outbox")).length]).toEqual([
+    expect.stringContaining("cannot start"),
+    1,
+  ]);
+  box.write("../agent/x.mjs", "export default {}");
+  await box.pass(2);
+  expect([box.read("../agent/mail").endsWith(".\nok\n"), readdirSync(join(box.home, "outbox"))]).toEqual([true, []]);
 });

@@ -76,7 +76,7 @@ test("Markdown renders the same however it is split, and lets no escape code thr
     "<b>",
   );
   const property = fc.property(fc.array(piece, { maxLength: 30, size: "max" }), (pieces) => {
-    const text = pieces.join("").trim();
+    const text = `x${pieces.join("")}`.trim();
     const stream = markdownStream(theme);
     const rows = [...[...text].flatMap((character) => stream.push(character, 40)), ...stream.end(40)];
     expect(rows).toEqual(renderMarkdown(text, 40, theme));
@@ -111,4 +111,17 @@ test.each([
     permissions: { ...before.permissions, allow: [before.permissions?.allow ?? [], rule].flat() },
   });
   expect([...edited].reduce((rest, character) => (rest[0] === character ? rest.slice(1) : rest), source)).toBe("");
+});
+
+test.each([
+  ["\\( x_1 * y_2 * z \\) and C:\\Users\\.config\\_x and __init__.py and a*b*c"],
+  ["text\n\n    # comment __x__\n    - a *b* c"],
+  ["$$\na_1 * b_2 * c \\\\\n$$"],
+  [`see\nhttps://x.test/${"long/".repeat(30)}`],
+  ["> ```js\n> # kept\n> ```", "```js\n# kept\n```"],
+  ["**bold over\ntwo lines** and **注意：**这 &lt;b&gt;", "bold over two lines and 注意：这 <b>"],
+  ["a | b\n--|--\n`x|y` | 1<br>2", "a      b\n─────  ─\n`x|y`  1\n       2"],
+  ["|a|\n|-|\n|1|extra|"],
+])("Markdown keeps its meaning: %j", (text, shown = text) => {
+  expect(renderMarkdown(text, 80, newTheme("dark", { NO_COLOR: "1" })).join("\n")).toBe(shown);
 });

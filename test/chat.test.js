@@ -167,9 +167,9 @@ test("approvals: inert detail, for this chat, no with a reason, and always", asy
     await terminal.type(...keys);
   };
   await terminal.type("go", ENTER);
-  await answer("echo '␛[2Ja'", "2");
-  await answer("  +new", UP, ENTER, "not now", ENTER);
-  await answer("  touch kept", "3");
+  await answer("echo '␛[2Ja'", "2", ENTER);
+  await answer("  +new", "no, not now", ENTER);
+  await answer("  touch kept", DOWN, DOWN, ENTER);
   await terminal.sees(/\nok\n/);
   expect(box.requests.at(-1).results[2]).toContain("not now");
   expect([box.exists("f"), box.exists("kept")]).toEqual([false, true]);
@@ -299,4 +299,47 @@ test("agent models and agent doctor", async () => {
     code: 1,
     stdout: expect.stringMatching(/FAULT server: .*nothing is listening/),
   });
+});
+
+test.each([
+  ["a message that starts with a digit", ["3", " things", ENTER]],
+  ["a pasted digit", ["\x1b[200~1\x1b[201~", ENTER]],
+  ["a draft from the editor", [ctrl("g"), () => sleep(900), ENTER]],
+  ["arrows in a draft of two lines", ["a", "\n", "b", UP, DOWN, ENTER]],
+])("%s does not answer an approval", async (_, keys) => {
+  const { box, terminal } = await chat(
+    { script: [call("shell", { command: "touch made" })] },
+    { env: { EDITOR: "echo words >" } },
+  );
+  await terminal.type("go", ENTER);
+  await terminal.sees("Allow it?");
+  await sleep(READING_TIME);
+  for (const key of keys) await (typeof key === "string" ? terminal.type(key) : key());
+  await terminal.sees("queued: ");
+  expect(box.exists("made")).toBe(false);
+});
+
+test("an approval waits for an open picker, and fits a tiny window", async () => {
+  const { box, terminal } = await chat({ script: [call("shell", { command: "touch made" }, { delay: 400 })] });
+  await terminal.type("go", ENTER, "/thinking", ENTER);
+  await terminal.sees("wants to call shell");
+  await sleep(READING_TIME);
+  await terminal.type(DOWN, DOWN, ENTER);
+  await terminal.sees(/Thinking is low[\s\S]*Allow it/);
+  terminal.resize(30, 6);
+  await terminal.sees(/Allow it.*\n❯ 1\. Yes, once\n.*\n.*\n› .*$/);
+  expect([box.exists("made"), /\x1b\[[23]J/.test(terminal.raw)]).toEqual([false, false]);
+});
+
+test("a folded paste stays whole, an unmarked one is not sent, and a failed turn gives the queue back", async () => {
+  const { box, terminal } = await chat({ script: ["ok", { status: 401, body: {}, delay: 300 }] });
+  const pasted = "line\n".repeat(30);
+  expect((await terminal.send("x ", `\x1b[200~${pasted}\x1b[201~`, ctrl("a"), "\x1bf", "\x1bf", "Z")).last.text).toBe(
+    `x ${pasted}Z`,
+  );
+  await terminal.type("one\r!touch made\r");
+  await terminal.sees("› one\n  !touch made");
+  await terminal.type(ENTER, "queued", ENTER);
+  await terminal.sees(/refused the key[\s\S]*› queued/);
+  expect([box.requests.length, box.exists("made")]).toEqual([2, false]);
 });

@@ -70,3 +70,17 @@ test("agent compact summarises now, and undoing the turn that compacted keeps it
   await box.ask("last");
   expect(box.requests.at(-1).text).toMatch(/summary 1\n.*\n\nlast$/);
 });
+
+test("turns that were trimmed go into the next summary, which one large message cannot lose", async () => {
+  const box = await sandbox({
+    window: 6000,
+    log: plainTurns(60, 400),
+    script: (request) => (isSummaryRequest(request) ? "FACT ".repeat(600) : "ok"),
+  });
+  await box.ask("trims");
+  await box.run(["compact"]);
+  expect(box.requests.filter(isSummaryRequest)[0].text).toContain("user: question 0\n");
+  expect((await box.ask("x".repeat(18_000))).stderr).toContain("without the summary");
+  await box.ask("small");
+  expect(box.requests.at(-1).text).toContain("FACT");
+});

@@ -1,6 +1,7 @@
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { call } from "./support/fake-server.js";
 import { jsonLines, plainTurns, until } from "./support/sandbox.js";
 import { openTerminal } from "./support/terminal.js";
 import { sandbox } from "./support/test-sandbox.js";
@@ -119,4 +120,22 @@ test("the chat has the same commands", async () => {
   await terminal.type("hello", "\r");
   await until(() => box.kinds("side").at(-1) === "assistant");
   expect(box.kinds().at(-1)).toBe("new");
+});
+
+test("undo takes the last turn also if it was rejected, brings back what it pushed out, and search marks it", async () => {
+  const box = await sandbox({
+    window: 4000,
+    config: { compaction: false },
+    log: plainTurns(9, 600),
+    script: [{ status: 400, body: {} }],
+  });
+  await box.ask("rejected");
+  expect((await box.run(["undo"])).stdout).toContain('"rejected"');
+  await box.ask(`wrong host\n${"x".repeat(10_000)}\nthe end`);
+  await box.run(["undo"]);
+  box.server.script = [call("search_history", { query: "wrong host" })];
+  box.server.window = undefined;
+  await box.ask("next");
+  expect(box.requests.at(-1).messages[0].text).toBe("question 0");
+  expect(box.requests.at(-1).last.text).toMatch(/taken back by the user[\s\S]*the end$/);
 });

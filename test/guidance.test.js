@@ -42,3 +42,15 @@ test("AGENTS.md: beside the config, then from the root down; capped; never throu
   expect(box.requests[0].system.match(/rule-\w+/g)).toEqual(["rule-own", "rule-root", "rule-deep"]);
   expect(stderr).toMatch(/outside the repository[\s\S]*first 32 KB/);
 });
+
+test.each([
+  "description:\n  Use when: a\n  and b",
+  'description: "Use when: a and b"\nargument-hint: [x] [y]',
+  "compatibility: Needs: git\ndescription: |\n  Use when: a\n\n  and b",
+])("the front matter %j loads", async (lines) => {
+  const box = await sandbox({ files: { ".agents/skills/s/SKILL.md": `---\n${lines}\n---\n` } });
+  expect([(await box.ask("hi")).stderr, box.requests[0].system]).toEqual([
+    "",
+    expect.stringContaining("- s: Use when: a and b\n"),
+  ]);
+});

@@ -143,3 +143,18 @@ test("sub-agents from a spec object", async () => {
   );
   expect(seen).toEqual([{ id: "note_taker", stripped: ["nope"] }, ["heard one", "heard two"], [], null]);
 });
+
+test("the command does not go on with a turn that a program guards, and a misspelt option is an error", async () => {
+  const box = await sandbox({ script: [call("shell", { command: "true" })] });
+  const message = await evaluate(
+    box,
+    `const agent = await createAgent({ policy: () => "ask" });
+    await agent.ask("go");
+    return agent.ask("go", { readonly: true }).catch((error) => error.message);`,
+  );
+  expect([message, (await box.run(["approve"])).code, (await box.json("pending")).length]).toEqual([
+    expect.stringContaining("readOnly"),
+    2,
+    1,
+  ]);
+});

@@ -111,3 +111,21 @@ test("the chat offers it when it opens, holding no lock", async () => {
   await terminal.sees("finished");
   expect([box.read("runs"), terminal.text().split("finished").length]).toEqual(["ran\n", 2]);
 });
+
+test("a turn keeps the config it was started with, and compaction leaves its pause alone", async () => {
+  const calls = ["echo fine", "touch made"].map((command) => ({ name: "shell", args: { command } }));
+  const { box } = await paused(
+    {
+      script: [{ calls }],
+      config: { permissions: { allow: ["shell"] } },
+      files: { strict: "permissions: { deny: [shell(touch *)] }" },
+    },
+    "--config",
+    "strict",
+  );
+  expect([(await box.run(["compact"])).code, (await box.run(["approve"])).code, box.exists("made")]).toEqual([
+    1,
+    0,
+    false,
+  ]);
+});

@@ -37,6 +37,7 @@ test.each(
       "echo a | ls -l && git status; ls &",
       "echo $(ls) $HOME '$(rm x)'",
       "ls 2>/dev/null 2>&1",
+      'echo "${HOME:-x}" ${f%.txt}',
       "for f in a b; do echo $f; done",
     ],
     ask: [
@@ -65,6 +66,9 @@ test.each(
       "sudo -u x rm b",
       "bash -c 'ls; rm b'",
       "git  'push'",
+      "bash -euo pipefail -c 'rm b'",
+      "[[ -f $(rm b) ]]",
+      "echo $((1 + $(rm b)))",
       "find . -exec rm {} +",
     ],
   }).flatMap(([decision, lines]) => lines.map((line) => [line, decision])),
@@ -198,4 +202,28 @@ test("under --yes a deny rule holds, also against a line that hides its command,
 test("a misspelt rule is an error, not a rule that does nothing", async () => {
   const box = await sandbox({ config: { permissions: { deny: ["shel(rm *)"] } } });
   expect(await box.ask("hi")).toMatchObject({ code: 2, stderr: expect.stringContaining('"shell"') });
+});
+
+test.each([
+  "[[ -f v ]] && echo $((1 + 2))",
+  'for file_name in *; do echo "${file_name%.*}"; done',
+  'find "$PWD" -name a',
+  'timeout 5 ls "$HOME"',
+  "bash --version",
+  'bash run.sh "$1"',
+])("a deny rule does not stop --yes from running %s", async (command) => {
+  const { decision, needsPerson } = await verdict(await sandbox(), { deny: ["shell(rm *)"] }, shell, { command });
+  expect([decision, Boolean(needsPerson)]).toEqual(["ask", false]);
+});
+
+test.each([
+  ["shell(rm)", "rm -r a", "deny"],
+  ["shell(rm:*)", "rm -r a", "deny"],
+  ["write(.env)", "cd sub && echo A > .env", "deny"],
+  ["write(secret/*)", "cd secret && echo A > a", "ask"],
+  ["write(work)", "echo A > a", "allow"],
+])("with the shell allowed, deny %s on %j: %s", async (rule, command, decision) => {
+  expect((await verdict(await sandbox(), { allow: ["shell"], deny: [rule] }, shell, { command })).decision).toBe(
+    decision,
+  );
 });

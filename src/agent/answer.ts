@@ -19,7 +19,7 @@ export async function answer(turn: Turn, reply: Reply): Promise<Outcome | undefi
   const { schema } = turn.options;
   if (!schema) return { status: "completed", text };
 
-  const json = /^```\w*\n(.*)\n```$/s.exec(text.trim())?.[1] ?? text;
+  const json = /^```\w*\r?\n(.*)\n```$/s.exec(text.trim())?.[1] ?? text;
   const faults = await faultsIn(json, schema);
   if (!faults) return { status: "completed", text: json.trim() };
   if (ofKind(turn.entries, "note").length >= CHANCES_TO_CORRECT) {

@@ -13,10 +13,9 @@ import { type Turn, windowOf } from "./state.ts";
 
 /** The reply, as it was recorded. With `textOnly`, it has no calls. */
 export async function askModel(turn: Turn, textOnly = false): Promise<Reply> {
-  await compactIfDue(turn);
   const fitter = newFitter(turn);
   const stream = streamTo(turn);
-  fitter.beforeSending();
+  fitter.beforeSending(await compactIfDue(turn));
   for (;;) {
     const request = { ...buildRequest(turn), textOnly };
     try {

@@ -2,6 +2,7 @@
 
 import compactPrompt from "../../prompts/compact.md?raw";
 import compactRequest from "../../prompts/notes/compact-request.md?raw";
+import { readHistory } from "../context/history.ts";
 import { newestWithin } from "../context/size.ts";
 import { bothEnds, transcriptOf } from "../context/transcript.ts";
 import { type Entry, type LoggedTurn, ofKind } from "../core/entries.ts";
@@ -10,7 +11,7 @@ import { count } from "../core/format.ts";
 import { diagnosisOf } from "../core/provider-error.ts";
 import { fill, paragraphs } from "../core/text.ts";
 import { logSize } from "../store/log-reader.ts";
-import { learnWindow } from "./fit.ts";
+import { learnWindow, updateSkip } from "./fit.ts";
 import { measure } from "./request.ts";
 import { send } from "./send.ts";
 import { type Turn, windowOf } from "./state.ts";
@@ -34,23 +35,25 @@ export function thresholdsOf(turn: Turn): Thresholds {
   return { trigger, keep: Math.min(keep_tokens, trigger / (trigger < trigger_tokens ? 4 : 2)) };
 }
 
-/** Compacts if the next request is past the trigger. If that fails, the turn goes on, and trimming makes the room. */
-export async function compactIfDue(turn: Turn): Promise<void> {
-  if (!turn.config.compaction || turn.hasCompacted) return;
+/** Compacts if the next request is past the trigger. If that fails, it gives the bytes of history to trim to instead. */
+export async function compactIfDue(turn: Turn): Promise<number | undefined> {
+  if (!turn.config.compaction || turn.hasCompacted) return undefined;
   const { trigger, keep } = thresholdsOf(turn);
   const { tokens, historyBytes, density } = measure(turn);
   // With little to gain, a summary on every turn would cost more than it saves.
-  if (tokens <= trigger || historyBytes * density < keep * 1.25) return;
+  if (tokens <= trigger || historyBytes * density < keep * 1.25) return undefined;
   turn.hasCompacted = true;
   try {
     await compact(turn, keep);
+    return undefined;
   } catch (error) {
     if (turn.signal.aborted || (error instanceof AgentError && (error.kind === "limit" || error.kind === "storage")))
       throw error;
     turn.notify(
       "warning",
-      `The older turns could not be summarised, so they will be left out as needed. ${messageOf(error)}`,
+      `The older turns could not be summarised, so they will be left out for now. ${messageOf(error)}`,
     );
+    return trigger / 2 / density;
   }
 }
 
@@ -59,11 +62,21 @@ export async function compact(turn: Turn, keepTokens: number): Promise<number> {
   const { history } = turn;
   const { density } = measure(turn);
   const kept = newestWithin(history.turns, keepTokens / density);
-  const older = history.turns.slice(0, history.turns.length - kept.length);
+  // Turns that were trimmed are in no summary yet, so they are read again.
+  const all = turn.skip.turn ? readHistory(turn.files.log, {}).turns : [];
+  const trimmed = all.slice(
+    0,
+    Math.max(
+      0,
+      all.findIndex(({ id }) => id === turn.skip.turn),
+    ),
+  );
+  const older = [...trimmed, ...history.turns.slice(0, history.turns.length - kept.length)];
   if (!older.length) return 0;
   turn.notify("compaction", `Summarising ${count(older.length, "older turn")}…`);
   const text = await summarise(turn, older, density);
   turn.record({ kind: "summary", text, before: kept[0]?.id ?? (turn.entries.length ? turn.id : undefined) });
+  if (turn.skip.turn) updateSkip(turn, { turn: undefined, by: undefined, summary: undefined });
   const line = Buffer.byteLength(JSON.stringify(turn.entries.at(-1))) + 1;
   Object.assign(history, {
     turns: kept,

@@ -67,7 +67,7 @@ export async function loadExtension(path: string): Promise<Extension> {
 }
 
 /** All extensions, in the order in which their hooks run. */
-export async function extensionsOf(runtime: Runtime, config: Config): Promise<Extension[]> {
+async function extensionsOf(runtime: Runtime, config: Config): Promise<Extension[]> {
   const modules = await Promise.all(config.extensions.map((path) => loadExtension(configPath(path, runtime.paths))));
   return runtime.extension ? [...modules, runtime.extension] : modules;
 }

@@ -19,8 +19,8 @@ const SPARSEST_BYTES_PER_TOKEN = 4.5;
 type Numbers = Pick<Diagnosis, "limitTokens" | "sentTokens">;
 
 export interface Fitter {
-  /** Trims to a window that is known in advance. */
-  beforeSending(): void;
+  /** Trims to a window that is known in advance, and to `historyBytes` if given. */
+  beforeSending(historyBytes?: number): void;
   /** Makes the request smaller, and says whether that was possible. */
   afterRejection(numbers: Numbers): boolean;
   /** Saves and reports the trimming. Only for once a reply has come, so that a failed turn costs no context. */
@@ -73,8 +73,10 @@ export function newFitter(turn: Turn): Fitter {
       );
       return true;
     }
-    if (!history.summary) return false;
-    [history.summary, history.leftOut] = [undefined, true];
+    if (!history.summary || turn.refused.has("summary")) return false;
+    turn.refused.add("summary");
+    turn.notify("trim", "To fit the context, this turn goes without the summary of earlier ones.");
+    history.leftOut = true;
     return true;
   }
 
@@ -89,7 +91,8 @@ export function newFitter(turn: Turn): Fitter {
   }
 
   return {
-    beforeSending() {
+    beforeSending(historyBytes) {
+      if (historyBytes !== undefined) keepNewest(newestWithin(history.turns, historyBytes));
       if (history.hitBound)
         keepNewest(history.turns.slice(Math.floor(history.turns.length * (1 - SHARE_KEPT_AT_BOUND))));
       if (history.hitBound) dropped ||= 1;
@@ -114,7 +117,8 @@ export function newFitter(turn: Turn): Fitter {
         "trim",
         `To fit the context of ${turn.model}, ${what.filter(Boolean).join(" and ")}. The log keeps everything.`,
       );
-      if (dropped) updateSkip(turn, { turn: history.turns[0]?.id ?? turn.id, summary: history.summary?.offset });
+      if (dropped)
+        updateSkip(turn, { turn: history.turns[0]?.id ?? turn.id, by: turn.id, summary: history.summary?.offset });
       if (forgetsReasoning) turn.log.append({ kind: "forget_reasoning" });
     },
   };
@@ -127,7 +131,8 @@ export const cannotFit = (diagnosis: Diagnosis): ProviderError =>
     diagnosis,
   );
 
-function updateSkip(turn: Turn, changes: Skip): void {
+/** Changes this model's hint in the skip file. */
+export function updateSkip(turn: Turn, changes: Skip): void {
   turn.skip = { ...turn.skip, ...changes };
   if (turn.options.history !== false) writeSkip(turn.files.skip, turn.model, turn.skip);
 }

@@ -43,7 +43,7 @@ export async function reported(front: FrontEnd, spent: Spent, work: () => Promis
 
 /** Runs the work of a turn under its lock. When this returns, all that the turn recorded is safely on disk. */
 export async function underLock(setup: Setup, work: (turn: Turn) => Promise<Outcome>): Promise<Outcome> {
-  const log = setup.options.history === false ? NO_LOG : await lockLog(setup, setup.options.ifFree);
+  const log = setup.options.history === false ? NO_LOG : await lockLog(setup, setup.options.lockWaitMs);
   const deadline = withDeadline(setup);
   let turn: Turn;
   let outcome: Outcome;

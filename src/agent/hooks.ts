@@ -16,7 +16,8 @@ export async function beforeModel(turn: Turn, original: ModelRequest): Promise<M
   for (const hooks of turn.hooks.filter((each) => each.beforeModel)) {
     const copy = structuredClone(request);
     try {
-      request = (await awaitForeign(turn, () => hooks.beforeModel?.(copy, turn.hookContext))) ?? copy;
+      const answer = await awaitForeign(turn, () => hooks.beforeModel?.(copy, turn.hookContext));
+      request = answer && isObject(answer) ? { ...copy, ...answer } : copy;
     } catch (error) {
       turn.signal.throwIfAborted();
       throw new AgentError("failed", `A beforeModel hook stopped the request: ${messageOf(error)}`);

@@ -3,7 +3,7 @@ import memoryPrompt from "../../prompts/memory.md?raw";
 import description from "../../prompts/tools/memory.md?raw";
 import type { Config } from "../config/schema.ts";
 import { grouped } from "../core/format.ts";
-import { editEntries, fillOf, type MemoryEdit } from "../core/memory.ts";
+import { type Blocks, editEntries, fillOf, type MemoryEdit } from "../core/memory.ts";
 import { redact } from "../core/secrets.ts";
 import { fill } from "../core/text.ts";
 import { defineTool, parameters, type Tool } from "../core/tool.ts";
@@ -41,11 +41,23 @@ export const memoryFeature: Feature = async (turn) => {
   const blocks = blocksOf(turn.config);
   if (!blocks.length || turn.options.child?.tools.includes("memory") === false) return undefined;
   const stored = await turn.runtime.memory.read(scopeOf(turn.options, turn.session));
+  const strays = strayNote(stored, blocks);
+  if (strays) turn.warnOnce(strays);
   const shown = blocks.map((block) =>
     showBlock(block, Object.hasOwn(stored, block.name) ? (stored[block.name] ?? []) : []),
   );
   return { tools: [memoryTool(turn, blocks)], sections: { memory: fill(memoryPrompt, { blocks: shown.join("\n") }) } };
 };
+
+/** Says which stored blocks the config does not have; "" if none. */
+export function strayNote(stored: Blocks, blocks: Block[]): string {
+  const strays = Object.keys(stored).filter(
+    (name) => stored[name]?.length && !blocks.some((block) => block.name === name),
+  );
+  return strays.length
+    ? `The model does not see the memory under "${strays.join('", "')}". Move it (agent memory edit), or add that block in config.yaml.`
+    : "";
+}
 
 /** No entry can close its block or open another. */
 function showBlock({ name, limit, description: about }: Block, entries: string[]): string {

@@ -57,7 +57,8 @@ export async function compose(setup: Setup, { text, input, files = [] }: Questio
 export const storeImages = ({ blobs }: Setup, { images }: Composed): ImageRef[] | undefined =>
   images.length ? images.map(({ bytes, mediaType }) => ({ blob: blobs.put(bytes), media_type: mediaType })) : undefined;
 
-function checkedPath(name: string, folder: string): string {
+/** The absolute path of a file that can be attached. */
+export function checkedPath(name: string, folder: string): string {
   const path = absolutePath(name, folder);
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats || stats.isDirectory())

@@ -41,10 +41,10 @@ export function refuseIfNested(env: Environment, files: SessionFiles): void {
 }
 
 /** Takes a conversation's lock and opens its log. */
-export async function lockLog({ runtime, config, files, front, notify }: Locker, ifFree = false): Promise<Log> {
+export async function lockLog({ runtime, config, files, front, notify }: Locker, waitMs?: number): Promise<Log> {
   refuseIfNested(runtime.env, files);
   const log = await openLog(files.log, {
-    timeoutMs: ifFree ? 0 : config.limits.lock_timeout_seconds * 1000,
+    timeoutMs: waitMs ?? config.limits.lock_timeout_seconds * 1000,
     signal: front.signal,
 
     onWait: (holder) => notify("lock", `Waiting for the session, which is held by ${holder}.`),
@@ -70,7 +70,7 @@ export async function openTurn(setup: Setup, log: Log): Promise<Turn> {
     ...setup,
     id: newId(),
     log,
-    history: options.history === false ? noHistory() : readHistory(files.log, skip, maxBytes),
+    history: options.history === false ? noHistory() : readHistory(files.log, skip, { maxBytes }),
     skip,
     fixedWindow,
     entries: [] as Entry[],

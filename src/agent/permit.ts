@@ -2,9 +2,9 @@
 import denied from "../../prompts/notes/denied.md?raw";
 import type { ToolCallEntry, ToolStatus } from "../core/entries.ts";
 import { messageOf } from "../core/errors.ts";
-import type { Approval, ApprovalRequest, FrontEnd } from "../core/events.ts";
+import type { ApprovalRequest, FrontEnd } from "../core/events.ts";
 import type { Decision } from "../core/extension.ts";
-import { isObject, type JsonObject, parseJson } from "../core/json.ts";
+import { asObject, asString, isObject, type JsonObject, parseJson } from "../core/json.ts";
 import { redact } from "../core/secrets.ts";
 import { clip, fill } from "../core/text.ts";
 import { effectOf, type Tool } from "../core/tool.ts";
@@ -32,11 +32,15 @@ export interface RefusedCall {
 export type CheckedCall = ValidCall | RefusedCall;
 
 /** A refusal that reads as a denial. */
-export const deny = (call: ToolCallEntry, reason: string): RefusedCall => ({
+const deny = (call: ToolCallEntry, reason: string): RefusedCall => ({
   call,
   status: "denied",
   output: fill(denied, { reason: reason.replace(/(?<![.!?])$/, ".") }),
 });
+
+/** The person's no. */
+export const refusedByUser = (call: ToolCallEntry, reason?: string): RefusedCall =>
+  deny(call, reason ? `The user said no: ${reason}` : "The user said no.");
 
 /** Validates a call and passes it by the hooks. A bad call is an error for the model, never for the turn. */
 export async function checkCall(
@@ -111,9 +115,9 @@ export async function permit(turn: Turn, checked: CheckedCall): Promise<CheckedC
     if (verdict.decision !== "ask") return verdict.decision === "allow" ? checked : deny(checked.call, verdict.reason);
     if (!approve) return deny(checked.call, `${verdict.reason} That needs approval, and nobody is there to give it.`);
     const request = await approvalRequest(turn, checked, verdict);
-    const answer: Approval = await awaitForeign(turn, () => approve(request, turn.signal));
-    if (answer.approved === true) return checked;
-    return deny(checked.call, answer.reason ? `The user said no: ${answer.reason}` : "The user said no.");
+    const answer = await awaitForeign(turn, () => approve(request, turn.signal));
+    const { approved, reason } = asObject(answer);
+    return answer === true || approved === true ? checked : refusedByUser(checked.call, asString(reason));
   };
   const verdict = await verdictOn(turn, checked);
   if (verdict.decision !== "ask" || !approve) return decide(verdict);

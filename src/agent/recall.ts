@@ -1,5 +1,4 @@
 /** search_history, as a feature of a turn. */
-
 import description from "../../prompts/tools/search_history.md?raw";
 import type { Hit } from "../context/search.ts";
 import { localTime } from "../core/format.ts";
@@ -9,8 +8,12 @@ import { logSize, turnStart } from "../store/log-reader.ts";
 import type { Feature } from "./state.ts";
 
 const MOST_HITS = 20;
-const EXCERPT_CHARACTERS = 600;
+const SHORTEST_EXCERPT = 300;
+/** Of the output limit, in characters. The rest is room for labels and for text that is not ASCII. */
+const SHARE_FOR_EXCERPTS = 0.4;
 const RESULT_MARK = "Found in the conversation, newest first:";
+const MORE = "[There are older matches. Add words, or add before:YYYY-MM-DDTHH:MM to the query.]";
+const CUT = "[A query that only one entry matches gives that entry whole.]";
 
 export const recallFeature: Feature = ({ files, options }) => {
   if (options.history === false) return undefined;
@@ -23,35 +26,46 @@ export const recallFeature: Feature = ({ files, options }) => {
     effect: "read",
     async run({ query }, { signal, outputBytes }) {
       if (!query.trim()) throw new Error("query is empty. Give one or more words.");
-      const { searchLog } = await import("../context/search.ts");
-      const [filter = "", day] = /\bbefore:(\d{4}-\d\d-\d\d(?:T\d\d:\d\d)?)/.exec(query) ?? [];
-      const words = query.replace(filter, "");
-      const lines: string[] = [];
-      let size = 0;
-      for await (const hit of searchLog(files.log, words.replaceAll('"', " "), { to, signal })) {
-        if (hit.text.startsWith(RESULT_MARK) || hit.text.startsWith("search_history {")) continue;
-        const start = turnStart(files.log, hit)?.entry;
-        const time = typeof start === "object" && start.kind === "user" ? localTime(start.time) : "";
-        if (day && time >= day.replace("T", " ")) continue;
-        const line = `[${time || "no date"}] ${hit.who}: ${excerpt(hit)}`;
-        size += Buffer.byteLength(line);
-        if (lines.length === MOST_HITS || (lines.length && size > outputBytes * 0.8)) {
-          return [
-            RESULT_MARK,
-            ...lines,
-            "[There are older matches. Add words, or add before:YYYY-MM-DDTHH:MM to the query.]",
-          ].join("\n");
-        }
-        lines.push(line);
-      }
-      return lines.length ? [RESULT_MARK, ...lines].join("\n") : "Nothing found. Try fewer or other words.";
+      const room = outputBytes * SHARE_FOR_EXCERPTS;
+      const most = Math.max(2, Math.min(MOST_HITS, Math.floor(room / SHORTEST_EXCERPT)));
+      const found = await find(files.log, query, most + 1, { to, signal });
+      if (!found.length) return "Nothing found. Try fewer or other words.";
+      const length = found.length === 1 ? Number.POSITIVE_INFINITY : Math.floor(room / found.length);
+      const lines = found.slice(0, most).map(({ label, hit }) => `${label}: ${excerpt(hit, length)}`);
+      return [
+        RESULT_MARK,
+        ...lines,
+        found.length > most ? MORE : found.some(({ hit }) => hit.text.length > length) ? CUT : [],
+      ]
+        .flat()
+        .join("\n");
     },
   });
   return { tools: [tool] };
 };
 
-function excerpt({ text, at }: Hit): string {
-  const from = Math.max(0, Math.min(at - EXCERPT_CHARACTERS / 3, text.length - EXCERPT_CHARACTERS));
-  const to = from + EXCERPT_CHARACTERS;
-  return `${from ? "…" : ""}${text.slice(from, to).replace(/\s*\n\s*/g, " / ")}${to < text.length ? "…" : ""}`.toWellFormed();
+async function find(
+  log: string,
+  query: string,
+  most: number,
+  range: { to: number; signal: AbortSignal },
+): Promise<{ label: string; hit: Hit }[]> {
+  const { searchLog } = await import("../context/search.ts");
+  const [filter = "", before] = /\bbefore:(\d{4}-\d\d-\d\d(?:T\d\d:\d\d)?)/.exec(query) ?? [];
+  const found: { label: string; hit: Hit }[] = [];
+  for await (const hit of searchLog(log, query.replace(filter, "").replaceAll('"', " "), range)) {
+    if (hit.text.startsWith(RESULT_MARK) || hit.text.startsWith("search_history {")) continue;
+    const start = turnStart(log, hit);
+    const time = localTime(start?.time);
+    if (before && time >= before.replace("T", " ")) continue;
+    const label = `[${time || "no date"}${start && hit.undone.has(start.id) ? ", taken back by the user" : ""}] ${hit.who}`;
+    if (found.push({ label, hit }) === most) break;
+  }
+  return found;
+}
+
+function excerpt({ text, at }: Hit, length: number): string {
+  const from = Math.max(0, Math.min(at - length / 3, text.length - length));
+  const to = from + length;
+  return `${from ? "…" : ""}${text.slice(from, to).trim().replaceAll("\n", "\n  ")}${to < text.length ? "…" : ""}`.toWellFormed();
 }

@@ -18,9 +18,9 @@ const SCHEMA_EXCLUDES_TOOLS = ["ollama", "llamacpp", "lmstudio", "vllm", "groq",
 export const toolDefinitions = ({ tools }: Turn): ToolDefinition[] =>
   tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
 
-const preface = ({ history }: Turn): string =>
+const preface = ({ history, refused }: Turn): string =>
   paragraphs(
-    history.summary && fill(summaryNote, { summary: history.summary.text }),
+    history.summary && !refused.has("summary") && fill(summaryNote, { summary: history.summary.text }),
     history.leftOut && fill(leftOutNote),
   );
 

@@ -4,11 +4,10 @@ import type { PauseEntry, PendingCall, ToolCallEntry } from "../core/entries.ts"
 import { AgentError } from "../core/errors.ts";
 import type { FrontEnd, Pause, PauseAnswer, TurnResult } from "../core/events.ts";
 import { asArray, isObject } from "../core/json.ts";
-import { redact } from "../core/secrets.ts";
 import { openPause, turnsBackward } from "../store/log-reader.ts";
 import { type Paths, sessionFiles, sessionNames } from "../store/paths.ts";
 import { reported, underLock } from "./frame.ts";
-import { type CheckedCall, checkCall, deny } from "./permit.ts";
+import { type CheckedCall, checkCall, refusedByUser } from "./permit.ts";
 import { runRound } from "./round.ts";
 import type { Runtime } from "./runtime.ts";
 import { askServer, configFlags, nothingSpent, setUp } from "./setup.ts";
@@ -56,7 +55,7 @@ export function resumeTurn(
       adopt(turn, last);
       turn.record({ kind: "resume", id: pause.id, approved: given.approved });
       turn.log.sync();
-      return (await runRound(turn, calls)) ?? converse(turn);
+      return (await runRound(turn, calls, { mayPause: false })) ?? converse(turn);
     });
   });
 }
@@ -95,7 +94,7 @@ function adopt(turn: Turn, { id, entries }: Pick<Turn, "id" | "entries">): void 
   announce(turn);
 }
 
-/** The round's calls with the answer applied. They meet the hooks and the rules again, and approval covers only what was shown. */
+/** The round's calls with the answer applied. They meet the hooks and the rules again, and what runs is what was shown. */
 async function answered(
   turn: Turn,
   calls: ToolCallEntry[],
@@ -113,16 +112,15 @@ async function answered(
   for (const [position, call] of calls.entries()) {
     const index = pending.findIndex((each) => each.position === position);
     const edit = edits[index];
-    const result =
-      index >= 0 && !approved
-        ? deny(call, reason ? `The user said no: ${reason}` : "The user said no.")
-        : await checkCall(turn, call, edit);
-    if (edit !== undefined && "status" in result && result.status === "error")
+    const result = index >= 0 && !approved ? refusedByUser(call, reason) : await checkCall(turn, call, edit);
+    const shown = pending[index]?.arguments;
+    if (shown && "status" in result && result.status === "error")
       throw new AgentError("usage", `${result.output} The turn still waits.`);
-    const isAsShown =
-      "tool" in result &&
-      JSON.stringify(redact(result.args, turn.secrets)) === JSON.stringify(edit ?? pending[index]?.arguments);
-    checked.push("tool" in result ? { ...result, isApproved: isAsShown, isEdited: edit !== undefined } : result);
+    checked.push(
+      shown && "tool" in result
+        ? { ...result, args: edit ? result.args : shown, isApproved: true, isEdited: edit !== undefined }
+        : result,
+    );
   }
   return checked;
 }

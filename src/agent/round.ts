@@ -9,7 +9,7 @@ import { type Ran, runCall } from "./call.ts";
 import { tellHooks } from "./hooks.ts";
 import { checkRepeats, noteRepeat } from "./limits.ts";
 import { type CheckedCall, checkCall, permit, verdictOn } from "./permit.ts";
-import type { Outcome, Turn } from "./state.ts";
+import type { Outcome, Setup, Turn } from "./state.ts";
 
 const MOST_SIDE_BY_SIDE = 32;
 
@@ -21,8 +21,12 @@ export async function checkCalls(turn: Turn, calls: ToolCallEntry[]): Promise<Ch
 }
 
 /** Runs the round, or pauses all of it if a call needs an approval that nobody is there to give. */
-export async function runRound(turn: Turn, calls: CheckedCall[]): Promise<Outcome | undefined> {
-  const canPause = !turn.front.approve && !turn.options.child;
+export async function runRound(
+  turn: Turn,
+  calls: CheckedCall[],
+  { mayPause = true } = {},
+): Promise<Outcome | undefined> {
+  const canPause = mayPause && !turn.front.approve && !turn.options.child;
   const pending = canPause ? await needingApproval(turn, calls) : [];
   if (pending.length) return pause(turn, pending);
 
@@ -126,7 +130,7 @@ async function needingApproval(turn: Turn, calls: CheckedCall[]): Promise<Pendin
 }
 
 /** What a later turn must keep of this one's settings. */
-export function settingsOf({ options, config, folder, model }: Turn): TurnSettings {
+export function settingsOf({ options, config, folder, model, runtime }: Setup): TurnSettings {
   const { system, memory, access, schema, chain } = options;
   return {
     folder,
@@ -138,6 +142,8 @@ export function settingsOf({ options, config, folder, model }: Turn): TurnSettin
     access,
     schema,
     chain,
+    configFile: runtime.namedConfig,
+    isGuarded: runtime.isGuarded || undefined,
   };
 }
 

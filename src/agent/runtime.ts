@@ -2,7 +2,7 @@
 
 import { type LoadedConfig, loadConfig } from "../config/load.ts";
 import type { Extension } from "../core/extension.ts";
-import type { JsonObject } from "../core/json.ts";
+import { asObject, type JsonObject } from "../core/json.ts";
 import type { MemoryStore } from "../core/memory.ts";
 import type { Environment } from "../core/tool.ts";
 import type { Connections } from "../providers/connections.ts";
@@ -39,6 +39,12 @@ export interface Runtime {
   warnings: Set<string>;
   /** Rules that the person allowed for as long as this process lives. */
   grants: string[];
+  /** The config file, where it was named and is not the usual one. */
+  namedConfig?: string;
+  /** Restrictions were given in code, so no other program can know them. */
+  isGuarded: boolean;
+  /** The same runtime, reading another config file. */
+  withConfig(file: string): Runtime;
   loadConfig(flags?: JsonObject): Promise<LoadedConfig>;
   connections(): Promise<Connections>;
   children(): Promise<Children>;
@@ -49,7 +55,6 @@ export interface Runtime {
 
 /** A runtime that has opened nothing yet. */
 export function newRuntime({ env, folder, configFile, config, features, extension, memory }: RuntimeOptions): Runtime {
-  const paths = findPaths(env, configFile);
   const kept = new Map<string, Promise<Closable>>();
 
   function keep<T extends Closable>(name: string, open: () => Promise<T>): Promise<T> {
@@ -57,18 +62,34 @@ export function newRuntime({ env, folder, configFile, config, features, extensio
     return kept.get(name) as Promise<T>;
   }
 
-  return {
+  const reading = (file: string | undefined): Pick<Runtime, "paths" | "namedConfig" | "loadConfig"> => {
+    const paths = findPaths(env, file);
+    return {
+      paths,
+      namedConfig: file && paths.configFile,
+      loadConfig: (flags) =>
+        loadConfig({ file: paths.configFile, fileRequired: Boolean(file), env, flags, code: config }),
+    };
+  };
+  const { ask, deny } = asObject(config?.permissions);
+
+  const runtime: Runtime = {
+    ...reading(configFile),
+    withConfig: (file) => ({ ...runtime, ...reading(file) }),
+    isGuarded: Boolean(
+      ask ||
+        deny ||
+        extension?.policy ||
+        [extension?.hooks].flat().some((hooks) => hooks?.beforeTool || hooks?.beforeModel),
+    ),
     env,
     folder,
-    paths,
     features,
     extension,
-    memory: memory ?? fileMemory(paths.state),
+    memory: memory ?? fileMemory(findPaths(env).state),
     warnings: new Set(),
     grants: [],
     keep,
-    loadConfig: (flags) =>
-      loadConfig({ file: paths.configFile, fileRequired: Boolean(configFile), env, flags, code: config }),
     connections: () =>
       keep("connections", async () => (await import("../providers/connections.ts")).openConnections(env)),
     children: () => keep("children", async () => (await import("../tools/reaper.ts")).watchChildren()),
@@ -78,4 +99,5 @@ export function newRuntime({ env, folder, configFile, config, features, extensio
       await Promise.allSettled(opened.map(async (thing) => (await thing).close()));
     },
   };
+  return runtime;
 }

@@ -29,11 +29,18 @@ export const nothingSpent = (): Spent => ({ steps: 0, seconds: 0, usage: noUsage
 
 /** Loads the config afresh and settles the model, the session and the folder. */
 export async function setUp(
-  runtime: Runtime,
+  given: Runtime,
   options: TurnOptions,
   front: FrontEnd,
   spent = nothingSpent(),
 ): Promise<Setup> {
+  const runtime = options.configFile ? given.withConfig(options.configFile) : given;
+  if (options.isGuarded && !runtime.isGuarded) {
+    throw new AgentError(
+      "usage",
+      "This turn belongs to a program that restricts it in code, so only that program can go on with it.",
+    );
+  }
   const loaded = await runtime.loadConfig(configFlags(options));
   const { config, standingModel } = loaded;
   const files = options.child?.files ?? sessionFiles(runtime.paths, config.session);

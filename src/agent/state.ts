@@ -20,8 +20,8 @@ export interface TurnOptions extends TurnSettings {
   /** Approves what would be asked. It is not a setting, so it is never stored or passed on to a later turn. */
   yes?: boolean;
   origin?: UserEntry["origin"];
-  /** Gives up at once, as `busy`, if the session is in use. */
-  ifFree?: boolean;
+  /** How long to wait for the session, instead of limits.lock_timeout_seconds. */
+  lockWaitMs?: number;
   /** What an earlier try has spent. The turn goes on counting in it. */
   spent?: Spent;
   /** Runs under the lock once the outcome is known. */
@@ -86,7 +86,7 @@ export interface Turn extends Setup, Toolkit {
   /** The environment for children. */
   env: Environment;
   /** Parts of a request that the server has refused in this turn. */
-  refused: Set<"thinking" | "schema" | "images">;
+  refused: Set<"thinking" | "schema" | "images" | "summary">;
   /** How often each call has given the same result since something new was last done. */
   repeats: Map<string, number>;
   /** A lower limit on tool output, learnt from a rejection that gave no numbers. */

@@ -3,12 +3,10 @@ import systemPrompt from "../../prompts/system.md?raw";
 import { ofKind } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
 import { localDay } from "../core/format.ts";
-import { parseRule, type Rule } from "../core/rule.ts";
-import { nearMiss } from "../core/spelling.ts";
 import { fill, paragraphs } from "../core/text.ts";
-import { EFFECTS, type Effect, effectOf, type Tool } from "../core/tool.ts";
+import { type Effect, effectOf, type Tool } from "../core/tool.ts";
 import type { Places } from "../policy/places.ts";
-import type { Rules } from "../policy/verdict.ts";
+import { readRules } from "../policy/rules.ts";
 import { realPath } from "../store/files.ts";
 import { configPath } from "../store/paths.ts";
 import { editFile, writeFile } from "../tools/change-file.ts";
@@ -52,8 +50,8 @@ export async function gatherToolkit(turn: Turn): Promise<Toolkit> {
     starters: added.flatMap(({ onStart }) => onStart ?? []),
     policies: added.flatMap(({ policies }) => policies ?? []),
     policy: {
-      rules: rulesOf(turn, allTools),
-      grants: runtime.grants,
+      rules: readRules(config, allTools, turn.warnOnce),
+      grants: grantsOf(turn),
       places: placesOf(
         turn,
         added.flatMap(({ readable }) => readable ?? []),
@@ -82,20 +80,6 @@ function placesOf({ runtime: { paths }, folder, files, config }: Turn, readable:
   };
 }
 
-/** A misspelt name would make a `deny` rule forbid nothing, so it is an error. Other names may be another program's tools. */
-function rulesOf({ config: { permissions } }: Turn, tools: Tool[]): Rules {
-  const known = [...EFFECTS, ...tools.map(({ name }) => name.toLowerCase())];
-  const checked = (written: string): Rule[] => {
-    const rule = parseRule(written);
-    const isKnown = !rule || /\*|^mcp__/.test(rule.name) || known.includes(rule.name);
-    const meant = isKnown ? undefined : rule.name === "bash" ? "shell" : nearMiss(rule.name, known);
-    if (meant)
-      throw new AgentError("usage", `The permission rule "${written}" names no tool. Did you mean "${meant}"?`);
-    return rule ? [rule] : [];
-  };
-  return {
-    allow: permissions.allow.flatMap(checked),
-    ask: permissions.ask.flatMap(checked),
-    deny: permissions.deny.flatMap(checked),
-  };
-}
+/** What the person allowed "for this chat" does not reach a background turn that the chat happens to run. */
+const grantsOf = ({ runtime, options: { child, origin } }: Turn): string[] =>
+  child?.parent.policy.grants ?? (origin ? [] : runtime.grants);

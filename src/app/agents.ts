@@ -26,7 +26,7 @@ async function asParent({ runtime, options, front }: Caller, spent = nothingSpen
 }
 
 /** The session, with its auto_spawn agents. Only creating those needs a model. */
-async function withAutoSpawned(caller: Caller): Promise<Pick<Turn, "files">> {
+async function withAutoSpawned(caller: Caller): Promise<Pick<Turn, "files" | "config">> {
   const session = await sessionOf(caller);
   return agentsConfig(session.config).auto_spawn.length ? asParent(caller) : session;
 }

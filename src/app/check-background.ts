@@ -1,4 +1,5 @@
 /** Checks on what background turns depend on, for `watch` before it starts and for `doctor`. */
+
 import { accessSync, constants, statSync } from "node:fs";
 import { delimiter, dirname, join } from "node:path";
 import type { Runtime } from "../agent/runtime.ts";
@@ -7,6 +8,7 @@ import { AgentError, attempt } from "../core/errors.ts";
 import { localTime } from "../core/format.ts";
 import { beatFile, beatFolder, nextBeat, readBeatState } from "../schedule/beat-times.ts";
 import { anchored } from "../schedule/command.ts";
+import { realPath } from "../store/files.ts";
 import { checkName } from "../store/paths.ts";
 
 /** Says when the next beat is due. Throws if it could not run. */
@@ -17,7 +19,9 @@ export async function checkHeartbeat(runtime: Runtime, heartbeat: HeartbeatConfi
   if (heartbeat.memory) checkName(heartbeat.memory, "a memory scope");
   if (heartbeat.precheck) checkProgram(runtime, heartbeat.precheck, "heartbeat.precheck");
   const next = await nextBeat(heartbeat, readBeatState(beatFile(runtime.paths.state, heartbeat)));
-  return `the next beat is due ${next > Date.now() ? `at ${localTime(next)}` : "now"}, in ${folder}`;
+  const isTooWide = ["/", realPath(runtime.paths.home)].includes(realPath(folder));
+  const remark = isTooWide ? ", which is too wide for beats to read files in (set heartbeat.folder)" : "";
+  return `the next beat is due ${next > Date.now() ? `at ${localTime(next)}` : "now"}, in ${folder}${remark}`;
 }
 
 /** Says where items go. Throws if they could not. It sends nothing. */

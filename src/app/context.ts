@@ -1,25 +1,32 @@
 /** Looking at the context, and compacting it on request. */
+
 import { compact, thresholdsOf } from "../agent/compact.ts";
 import { underLock } from "../agent/frame.ts";
 import { mend, openTurn } from "../agent/open.ts";
 import { measure, toolDefinitions } from "../agent/request.ts";
 import { askServer, setUp } from "../agent/setup.ts";
+import type { Outcome, Turn } from "../agent/state.ts";
 import { windowOf } from "../agent/state.ts";
+import { bytesOfTurns } from "../context/size.ts";
 import { AgentError } from "../core/errors.ts";
 import { columns, count, grouped } from "../core/format.ts";
 import { NO_LOG } from "../store/log.ts";
+import { logSize, openPause } from "../store/log-reader.ts";
 import type { Caller, Report } from "./report.ts";
 
-/** `compact`: summarises the turns older than keep_tokens. If all are newer, it keeps only the last. */
+/** `compact`: summarises the turns older than keep_tokens, or all but the last if none is. The last stays, to be undone. */
 export async function compactNow({ runtime, options, front }: Caller): Promise<Report> {
+  const setup = await askServer(await setUp(runtime, options, front));
   let turns = 0;
-  const { error } = await underLock(await askServer(await setUp(runtime, options, front)), async (turn) => {
+  const work = async (turn: Turn): Promise<Outcome> => {
+    if (openPause(turn.files.log))
+      throw new AgentError("failed", "A turn waits for approval. Answer it first: agent pending");
     mend(turn.history, turn.log, turn);
-    const last = turn.history.turns.slice(-1);
-    const { historyBytes, density } = measure({ ...turn, history: { ...turn.history, turns: last } });
-    turns = (await compact(turn, thresholdsOf(turn).keep)) || (await compact(turn, (historyBytes + 1) * density));
+    const lastTurn = (bytesOfTurns(turn.history.turns.slice(-1)) + 1) * measure(turn).density;
+    turns = (await compact(turn, Math.max(thresholdsOf(turn).keep, lastTurn))) || (await compact(turn, lastTurn));
     return { status: "completed", text: "" };
-  });
+  };
+  const error = logSize(setup.files.log) ? (await underLock(setup, work)).error : undefined;
   if (error) throw new AgentError(error.kind, error.message);
   return {
     data: { turns },

@@ -16,7 +16,8 @@ const spawnerFeature: Feature = async (turn) =>
 
 const followupFeature: Feature = async (turn) => {
   const { followups } = turn.config;
-  return followups && isTopLevel(turn)
+  // Another process would run the follow-up, without the guards that this one has in code.
+  return followups && isTopLevel(turn) && !turn.runtime.isGuarded
     ? { tools: [(await import("../schedule/book.ts")).followupTool(turn, followups)] }
     : undefined;
 };

@@ -12,6 +12,8 @@ import { diagnosisOf } from "../core/provider-error.ts";
 import { suggest } from "../core/spelling.ts";
 import { newId } from "../core/text.ts";
 import { deliveryDuties } from "../schedule/delivery.ts";
+import { agentsConfig } from "../spawner/gate.ts";
+import { checkTemplate } from "../spawner/templates.ts";
 import { storeFile } from "../store/files.ts";
 import { configPath } from "../store/paths.ts";
 import { checkDelivery, checkHeartbeat } from "./check-background.ts";
@@ -96,11 +98,16 @@ function checkState(state: string): string {
 
 async function checkAdditions({ runtime }: Caller, check: Check): Promise<void> {
   const { config } = await runtime.loadConfig();
-  const { heartbeat, delivery } = config;
+  const { heartbeat, delivery, agents } = config;
+  for (const name of agents ? Object.keys(agents.templates) : []) {
+    await check(`template ${name}`, () =>
+      checkTemplate(agentsConfig(config), name, runtime.paths).then(() => "it can be read"),
+    );
+  }
   if (heartbeat) await check("heartbeat", () => checkHeartbeat(runtime, heartbeat));
   if (Object.keys(delivery).length) {
     await check("delivery", () => {
-      const { length } = deliveryDuties(runtime.paths.state).filter(({ dueAt }) => dueAt > Date.now());
+      const { length } = deliveryDuties(runtime.paths).filter(({ dueAt }) => dueAt > Date.now());
       if (length)
         throw new Error(
           `${count(length, "item")} could not be delivered so far. agent watch --once tries again, and says why.`,

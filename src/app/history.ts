@@ -21,13 +21,14 @@ export async function showHistory(caller: Caller, { turns = 10, search }: Histor
   const wanted = countOption("-n", turns);
   const { log } = (await sessionOf(caller)).files;
   const found: ReadTurn[] = [];
+  const excluded = new Set<string>();
   for await (const turn of search === undefined
     ? turnsBackward(log)
-    : matchingTurns(log, search, caller.front.signal)) {
+    : matchingTurns(log, search, excluded, caller.front.signal)) {
     if (turn.id && found.push(turn) === wanted) break;
   }
   found.reverse();
-  const excluded = new Set(found.flatMap(({ entries }) => ofKind(entries, "exclude").map(({ turn }) => turn)));
+  for (const { turn } of found.flatMap(({ entries }) => ofKind(entries, "exclude"))) excluded.add(turn);
   const data = found.map(({ id, entries }) => ({ id, time: ofKind(entries, "user")[0]?.time, entries }));
   const shown = data.map(({ id, time, entries }) => {
     const heading = `── ${localTime(time) || "no date"}${excluded.has(id) ? " (left out of the context)" : ""}`;
@@ -47,11 +48,18 @@ function shownLength(entry: Entry, search: string | undefined): number {
   return text === undefined || isMatch ? Number.POSITIVE_INFINITY : SHOWN_TOOL_CHARACTERS;
 }
 
-async function* matchingTurns(log: string, query: string, signal?: AbortSignal): AsyncGenerator<ReadTurn> {
+async function* matchingTurns(
+  log: string,
+  query: string,
+  excluded: Set<string>,
+  signal?: AbortSignal,
+): AsyncGenerator<ReadTurn> {
   let shownFrom = Number.POSITIVE_INFINITY;
   for await (const hit of searchLog(log, query, { signal })) {
     if (hit.offset >= shownFrom) continue;
-    shownFrom = turnStart(log, hit)?.offset ?? 0;
+    const start = turnStart(log, hit);
+    if (start && hit.undone.has(start.id)) excluded.add(start.id);
+    shownFrom = start?.offset ?? 0;
     yield* turnsBackward(log, { from: shownFrom, to: turnEnd(log, hit.offset) });
   }
 }

@@ -9,7 +9,7 @@ import { oneLine } from "../core/text.ts";
 import { book, describeDue, runnerWarning } from "../schedule/book.ts";
 import { dueTime } from "../schedule/when.ts";
 import { readInbox } from "../store/inbox.ts";
-import { deleteJob, jobFile, readJobs } from "../store/jobs.ts";
+import { deleteJob, jobFile, readJob, readJobs } from "../store/jobs.ts";
 import { ifUnlocked } from "../store/lock.ts";
 import type { Caller, Report } from "./report.ts";
 
@@ -36,17 +36,31 @@ export async function addJob(
   const dueAt = dueTime(when);
   const { session, folder, secrets, notify, ...setup } = await setUp(runtime, { ...options, history: false }, front);
   const { thinking, system, memory, access, maxSteps } = options;
-  const settings = { folder, model: options.model && setup.model, thinking, system, memory, access, maxSteps };
+  const settings = {
+    folder,
+    model: options.model && setup.model,
+    thinking,
+    system,
+    memory,
+    access,
+    maxSteps,
+    configFile: runtime.namedConfig,
+  };
   const job = book(runtime.paths.state, { kind: "job", prompt: redact(prompt, secrets), session, settings }, dueAt);
   const warning = await runnerWarning(runtime.paths.state, session);
   if (warning) notify("warning", warning);
   return { data: job, text: `${job.id} is due ${describeDue(job)}` };
 }
 
+/** Longer than a runner holds a job while it waits for the session. */
+const CANCEL_WAIT_MS = 5000;
+
 export async function cancelJob({ runtime }: Caller, id: string): Promise<Report> {
   const { state } = runtime.paths;
   if (!existsSync(jobFile(state, id))) throw new AgentError("failed", `There is no job ${id}. See: agent jobs`);
-  if (await ifUnlocked(jobFile(state, id), () => deleteJob(state, id)))
+  if (
+    await ifUnlocked(jobFile(state, id), () => deleteJob(state, id), readJob(state, id)?.running ? 0 : CANCEL_WAIT_MS)
+  )
     return { data: { id }, text: `Cancelled ${id}.` };
   throw new AgentError("busy", `The job ${id} is running now. To end it, stop the process that runs it.`);
 }

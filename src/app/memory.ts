@@ -2,11 +2,11 @@
 
 import { rmSync } from "node:fs";
 import { dirname } from "node:path";
-import { blocksOf, scopeOf } from "../agent/memory.ts";
+import { blocksOf, scopeOf, strayNote } from "../agent/memory.ts";
 import { AgentError } from "../core/errors.ts";
 import { grouped } from "../core/format.ts";
 import { fillOf } from "../core/memory.ts";
-import { newId } from "../core/text.ts";
+import { newId, paragraphs } from "../core/text.ts";
 import { readText, storeFile } from "../store/files.ts";
 import { asListItem, changeBlock, memoryFile, parseMemory, rewriteMemory } from "../store/memory.ts";
 import { openEditor } from "./editor.ts";
@@ -28,12 +28,7 @@ export async function showMemory(caller: Caller): Promise<Report> {
   const shown = data.map(({ block, limit, fill, entries }) =>
     [`## ${block} (${grouped(fill)} of ${grouped(limit)})`, ...entries.map(asListItem)].join("\n"),
   );
-  const strays = Object.keys(stored).filter(
-    (name) => stored[name]?.length && !blocks.some((block) => block.name === name),
-  );
-  if (strays.length)
-    shown.push(`The model does not see "${strays.join('", "')}". Add such a block under memory.blocks in config.yaml.`);
-  return { data, text: shown.join("\n\n") };
+  return { data, text: paragraphs(...shown, strayNote(stored, blocks)) };
 }
 
 /** Opens a copy in the editor. What the agent wrote in the meantime is merged into what the person saves. */

@@ -28,7 +28,9 @@ export async function showModels(caller: Caller): Promise<Report> {
   const { models } = await serverModels(caller);
   return {
     data: models,
-    text: columns(models.map(({ id, window }) => [id, window ? `${grouped(window)} tokens` : ""])),
+    text:
+      columns(models.map(({ id, window }) => [id, window ? `${grouped(window)} tokens` : ""])) ||
+      "The server lists no model.",
   };
 }
 

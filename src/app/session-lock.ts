@@ -38,7 +38,7 @@ export async function withSessionLock<T>(
 
 /** The newest turn that is still in the context, once whatever the log left open is closed. */
 export function mendedHistory(caller: Caller, { files }: Session, log: Log): History {
-  const history = readHistory(files.log, {}, Number.POSITIVE_INFINITY, 1);
+  const history = readHistory(files.log, {}, { maxBytes: Number.POSITIVE_INFINITY, maxTurns: 1, withRejected: true });
   mend(history, log, { files, notify: notifier(caller) });
   return history;
 }

@@ -2,13 +2,14 @@
 
 import { cpSync, existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { readHistory } from "../context/history.ts";
 import { lastRound, neverStarted, openCalls } from "../context/rounds.ts";
 import { AgentError } from "../core/errors.ts";
-import { columns, formatBytes, localTime } from "../core/format.ts";
+import { columns, count, formatBytes, localTime } from "../core/format.ts";
 import { newId } from "../core/text.ts";
 import { makePrivateFolder, namesIn, storing } from "../store/files.ts";
+import { deleteJob, readJobs } from "../store/jobs.ts";
 import { openLog } from "../store/log.ts";
+import { logSize, openPause, turnsBackward } from "../store/log-reader.ts";
 import { agentMemoryFolders } from "../store/memory.ts";
 import { filesIn, sessionFiles, sessionNames } from "../store/paths.ts";
 import type { Caller, Report } from "./report.ts";
@@ -26,8 +27,9 @@ export async function listSessions(caller: Caller): Promise<Report<SessionInfo[]
   const current = await sessionOf(caller);
   const { paths } = caller.runtime;
   const data = sessionNames(paths).map((name) => {
-    const stats = statSync(sessionFiles(paths, name).log);
-    return { name, bytes: stats.size, updated: stats.mtime.toISOString(), current: name === current.name };
+    const { log, folder } = sessionFiles(paths, name);
+    const stats = statSync(existsSync(log) ? log : folder);
+    return { name, bytes: logSize(log), updated: stats.mtime.toISOString(), current: name === current.name };
   });
   data.sort((a, b) => (a.updated < b.updated ? 1 : -1));
   const rows = data.map(({ name, bytes, updated, current: isCurrent }) => [
@@ -41,7 +43,7 @@ export async function listSessions(caller: Caller): Promise<Report<SessionInfo[]
 
 async function existing(caller: Caller, name?: string): Promise<Session> {
   const session = await sessionOf(caller, name);
-  if (existsSync(session.files.log)) return session;
+  if (sessionNames(caller.runtime.paths).includes(session.name)) return session;
   throw new AgentError("usage", `There is no session "${session.name}". See: agent sessions`);
 }
 
@@ -73,7 +75,8 @@ export async function forkSession(caller: Caller, name: string): Promise<Report>
 
 /** A pause is used once, so it stays with the original. */
 async function closePause(path: string): Promise<void> {
-  const round = lastRound(readHistory(path, {}, Number.POSITIVE_INFINITY, 1).last?.entries ?? []);
+  const [last] = openPause(path) ? turnsBackward(path) : [];
+  const round = lastRound(last?.entries ?? []);
   if (!round?.pause) return;
   const log = await openLog(path, { timeoutMs: 0 });
   log.append(
@@ -90,5 +93,10 @@ export async function removeSession(caller: Caller, name: string): Promise<Repor
   await withSessionLock(caller, session, () => storing(doomed, () => renameSync(session.files.folder, doomed)));
   for (const folder of [doomed, ...agentMemoryFolders(caller.runtime.paths.state, name)])
     storing(folder, () => rmSync(folder, { recursive: true }));
-  return { data: { session: name }, text: `Removed "${name}".` };
+  const jobs = readJobs(caller.runtime.paths.state).jobs.filter((job) => job.session === name);
+  for (const { id } of jobs) deleteJob(caller.runtime.paths.state, id);
+  return {
+    data: { session: name },
+    text: `Removed "${name}"${jobs.length ? ` and its ${count(jobs.length, "job")}` : ""}.`,
+  };
 }

@@ -1,4 +1,5 @@
 /** `new` and `undo`. Both only append a marker. */
+
 import { readFileSync, rmSync } from "node:fs";
 import { type FileChangeEntry, ofKind } from "../core/entries.ts";
 import { attempt, messageOf } from "../core/errors.ts";
@@ -6,6 +7,7 @@ import { oneLine } from "../core/text.ts";
 import { type Blobs, blobsIn, hashOf } from "../store/blobs.ts";
 import { realPath, replaceFile } from "../store/files.ts";
 import { logSize } from "../store/log-reader.ts";
+import { forgetSkipsBy } from "../store/skip.ts";
 import type { Caller, Report } from "./report.ts";
 import { mendedHistory, sessionOf, withSessionLock } from "./session-lock.ts";
 
@@ -51,6 +53,7 @@ export async function undo(caller: Caller): Promise<Report> {
       ),
     );
     log.append({ kind: "exclude", turn: turn.id, reason: "undo" });
+    forgetSkipsBy(session.files.skip, turn.id);
     const question = oneLine(ofKind(turn.entries, "user")[0]?.text ?? "", 60);
     const lines = [
       `Undid "${question}".`,

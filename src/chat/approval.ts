@@ -1,19 +1,23 @@
 /** Asks whether a call may run. No key that was meant for the draft can answer. */
+
 import { describeRequest } from "../core/describe.ts";
 import type { Approval, ApprovalRequest } from "../core/events.ts";
 import { inert } from "../core/text.ts";
+import type { Input } from "./bindings.ts";
 import { wrapText } from "./cells.ts";
 import { askLine, moveIn, show } from "./dialogs.ts";
-import { draftOf } from "./draft.ts";
+import { type Draft, draftOf } from "./draft.ts";
 import type { Chat, Dialog, MenuItem } from "./state.ts";
-import { diffRows, printBlock } from "./transcript.ts";
+import { diffRows, printBlock, printNotice } from "./transcript.ts";
 import { guarded } from "./work.ts";
 
 /** Until the question has stood this long, a key was pressed without seeing it. */
 const REACTION_MS = 400;
+const TYPED_ANSWER = /^(?:([1-9])|(y|yes)|no?(?:[,.:]\s*(.+))?)$/is;
 
 export interface Choice<T> extends MenuItem {
-  answer(): T | Promise<T>;
+  /** `reason` is what followed a typed "no". */
+  answer(reason?: string): T | Promise<T>;
 }
 
 /** Prints the exact command or diff, whole, into the scrollback. */
@@ -39,7 +43,10 @@ export function askApproval(chat: Chat, request: ApprovalRequest, signal: AbortS
   const save = async (): Promise<Approval> => {
     const { writeConfigValues } = await import("../app/config.ts");
     const edits = rules.map((value) => ({ path: ["permissions", "allow"], value, append: true }));
-    await guarded(chat, () => writeConfigValues(runtime.paths.configFile, edits));
+    await guarded(chat, async () => {
+      await writeConfigValues(runtime.paths.configFile, edits);
+      printNotice(chat, `Saved ${rules.join(", ")} under permissions.allow.`);
+    });
     return grant();
   };
   const lasting: Choice<Approval>[] = [
@@ -50,51 +57,77 @@ export function askApproval(chat: Chat, request: ApprovalRequest, signal: AbortS
   const choices: Choice<Approval>[] = [
     { label: "Yes, once", answer: () => ({ approved: true }) },
     ...(rules.length ? lasting : []),
-    { label: "No, and say why", answer: () => askWhyNot(chat, signal) },
+    { label: "No, and say why", answer: (reason) => askWhyNot(chat, signal, reason) },
   ];
-  return chooseCarefully(chat, `Allow it? ${request.reason}`, choices, signal);
+  const lines = request.detail.split("\n").length;
+  const extent = lines > chat.screen.height() / 2 ? ` (all ${lines} lines above)` : "";
+  return chooseCarefully(chat, `Allow it${extent}? ${request.reason}`, choices, signal);
 }
 
 /** A no, with the reason if the person gives one. */
-export async function askWhyNot(chat: Chat, signal?: AbortSignal): Promise<Approval> {
+export async function askWhyNot(
+  chat: Chat,
+  signal: AbortSignal,
+  given?: string,
+): Promise<{ approved: false; reason?: string }> {
   return {
     approved: false,
-    reason: await askLine(chat, { title: "Why not?", placeholder: "The model is told. Enter skips." }, signal),
+    reason:
+      given ?? (await askLine(chat, { title: "Why not?", placeholder: "The model is told. Enter skips." }, signal)),
   };
 }
 
-/** A question that may appear while the person is typing. The first choice is yes, and the last is no. */
+/**
+ * A question that may appear while the person is typing. The first choice is yes, and the last is no.
+ * Only Enter answers: on a choice picked with the arrows, on the first while there is no draft, or on a typed answer.
+ */
 export async function chooseCarefully<T>(
   chat: Chat,
   title: string,
   choices: Choice<T>[],
   signal?: AbortSignal,
 ): Promise<T> {
-  const shownAt = performance.now();
   const items = choices.map((choice, index) => ({ ...choice, label: `${index + 1}. ${choice.label}` }));
-  const menu = { items, selected: chat.draft.text ? -1 : 0 };
-  let isDraftNew = !chat.draft.text;
 
-  const dialog = (answer: (choice: Choice<T>) => void): Dialog => ({
-    title,
-    placeholder: "Enter or a number chooses · Esc stops",
-    menu,
-    handle(input) {
-      if (moveIn(menu, input)) return true;
-      const hasSeenIt = performance.now() - shownAt > REACTION_MS;
-      const typed = chat.draft.text.trim();
-      isDraftNew &&= hasSeenIt || input.action === "submit";
-      const byWord = isDraftNew && (/^y(es)?$/i.test(typed) ? choices[0] : /^no?$/i.test(typed) && choices.at(-1));
-      const chosen =
-        input.action === "submit" ? byWord || choices[menu.selected] : !typed && choices[Number(input.text) - 1];
-      if (!hasSeenIt || !chosen) {
-        if (input.text) menu.selected = -1;
-        return false;
-      }
-      if (byWord) chat.draft = draftOf("");
-      answer(chosen);
-      return true;
-    },
-  });
-  return (await show(chat, dialog, signal)).answer();
+  function dialog(answer: (choose: () => T | Promise<T>) => void): Dialog {
+    const shownAt = performance.now();
+    const hasSeenIt = (): boolean => performance.now() - Math.max(shownAt, chat.terminalTakenAt) > REACTION_MS;
+    let picked: { index: number; draft: Draft } | undefined;
+    let wasTypedAsAnswer = false;
+    const typedAnswer = (): RegExpExecArray | null =>
+      wasTypedAsAnswer ? TYPED_ANSWER.exec(chat.draft.text.trim()) : null;
+
+    function selected(): number {
+      const [typed, number, yes] = typedAnswer() ?? [];
+      if (picked?.draft === chat.draft) return picked.index;
+      if (typed) return number ? Number(number) - 1 : yes ? 0 : choices.length - 1;
+      return chat.draft.text ? -1 : 0;
+    }
+
+    return {
+      title,
+      placeholder: "↑ ↓ or a number, then Enter · Esc stops",
+      get menu() {
+        return { items, selected: selected() };
+      },
+      handle(input) {
+        if (!chat.draft.text) wasTypedAsAnswer = hasSeenIt() && input.action === undefined && !input.isPaste;
+        if (!hasSeenIt()) return false;
+        const menu = { items, selected: selected() };
+        // In a draft of several lines the arrows move the cursor, so Tab serves there.
+        const step: Input = input.action === "complete" && !chat.completion ? { action: "down" } : input;
+        if ((step !== input || !chat.draft.text.includes("\n")) && moveIn(menu, step)) {
+          picked = { index: menu.selected, draft: chat.draft };
+          return true;
+        }
+        const choice = input.action === "submit" ? choices[menu.selected] : undefined;
+        if (!choice) return false;
+        const typed = typedAnswer();
+        if (typed) chat.draft = draftOf("");
+        answer(() => choice.answer(typed?.[3]));
+        return true;
+      },
+    };
+  }
+  return (await show(chat, dialog, signal))();
 }

@@ -15,7 +15,12 @@ export function startBackground(chat: Chat): () => Promise<void> {
   const { runtime } = chat.caller;
   const { session } = chat.status;
   const stop = linkSignals();
-  const running = runUntilStopped({ runtime, session, signal: stop.signal, log() {} });
+  // Work that is cut short by leaving the chat must not end unnoticed.
+  const log = (line: string): void => {
+    if (stop.signal.aborted) printNotice(chat, line, "warning");
+  };
+  const warn = (line: string): void => printNotice(chat, line, "warning");
+  const running = runUntilStopped({ runtime, session, signal: stop.signal, log, warn });
 
   function showUnread(isOpening: boolean): void {
     // In the middle of a reply they would break it up.

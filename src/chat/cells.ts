@@ -3,6 +3,9 @@ import cliTruncate from "cli-truncate";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
 
+/** Stands for a space at which no row may end. */
+export const KEPT_TOGETHER = "\xa0";
+const WITHOUT_SPACES = /[\u2e80-\u9fff]/;
 const segmenter = new Intl.Segmenter();
 
 /** The characters of a text as a person counts them. */
@@ -16,12 +19,12 @@ export function fit(line: string, width: number): string {
   return widthOf(row) <= width ? row : cliTruncate(row, width);
 }
 
-/** A line broken between words. The first row starts with `lead`, and the others with `hang`. */
+/** A line broken between words. A longer word, such as an address, is left for the terminal to break, so it copies whole. The first row starts with `lead`, and the others with `hang`. */
 export function wrap(line: string, width: number, lead = "", hang = " ".repeat(widthOf(lead))): string[] {
   const room = Math.max(8, width - widthOf(lead));
   const text = line.replaceAll("\t", "  ");
-  const rows = widthOf(text) <= room ? [text] : wrapAnsi(text, room, { hard: true }).split("\n");
-  return rows.map((row, index) => (index ? hang : lead) + row);
+  const rows = widthOf(text) <= room ? [text] : wrapAnsi(text, room, { hard: WITHOUT_SPACES.test(text) }).split("\n");
+  return rows.map((row, index) => (index ? hang : lead) + row.replaceAll(KEPT_TOGETHER, " "));
 }
 
 /** Longer lines are left for the terminal to break, as finding the words of a huge one is slow. */
@@ -35,3 +38,10 @@ export function wrapText(text: string, width: number, lead = ""): string[] {
     return line.length > LONGEST_WRAPPED ? start + line : wrap(line, width, start);
   });
 }
+
+/** Text broken to a width wherever need be, for a column. */
+export const wrapCell = (text: string, width: number): string[] =>
+  text
+    .replaceAll(KEPT_TOGETHER, " ")
+    .split("\n")
+    .flatMap((line) => (widthOf(line) <= width ? line : wrapAnsi(line, width, { hard: true }).split("\n")));

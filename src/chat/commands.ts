@@ -5,7 +5,7 @@ import { AgentError } from "../core/errors.ts";
 import { columns, localTime } from "../core/format.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
 import { wrapText } from "./cells.ts";
-import { pick } from "./dialogs.ts";
+import { pick, waitFor } from "./dialogs.ts";
 import { sendMessage } from "./send-message.ts";
 import type { Chat } from "./state.ts";
 import { printBlock, printNotice, printPrompt, printText } from "./transcript.ts";
@@ -52,7 +52,12 @@ async function change(chat: Chat, options: TurnOptions): Promise<void> {
 
 async function chooseModel(chat: Chat, argument: string): Promise<void> {
   const ask = async (): Promise<string | undefined> => {
-    const { models } = await (await import("../app/models.ts")).serverModels(chat.caller);
+    const { serverModels } = await import("../app/models.ts");
+    const listed = await waitFor(chat, "Asking the server for its models…", (signal) =>
+      serverModels({ ...chat.caller, front: { signal } }),
+    );
+    if (!listed) return undefined;
+    const { models } = listed;
     const items = models.map(({ id }) => ({ label: id }));
     return (
       await pick(
@@ -135,7 +140,8 @@ async function agentsReport(caller: Caller, argument: string): Promise<Report> {
 async function jobsReport(caller: Caller, argument: string): Promise<Report> {
   const app = await import("../app/jobs.ts");
   const [, verb = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(argument) ?? [];
-  const [timing = "", option = "in", quoted, bare] = /(?:^|\s)--(in|at)[ =](?:"(.*?)"|(\S+))/.exec(rest) ?? [];
+  const [timing = "", option = "in", quoted, bare] =
+    /(?:^|\s)--(in|at)[ =](?:["'](.*?)["']|(\S+(?: \d\d?:\d\d\S*)?(?: \d*[ap]m\b)?))/.exec(rest) ?? [];
   if (verb === "" || verb === "list") return app.showJobs(caller);
   if (verb === "add") return app.addJob(caller, rest.replace(timing, "").trim(), { [option]: quoted ?? bare });
   if (verb === "cancel") return app.cancelJob(caller, rest);

@@ -54,8 +54,8 @@ function chooseCompletion(chat: Chat, completion: NonNullable<Chat["completion"]
   const accepts = input.action === "submit" && label !== undefined && !(isTypedOut && completion.selected === 0);
   if (input.action !== "complete" && !accepts) return false;
   setDraft(chat, completed(chat.draft, completion));
-  // Enter on a command runs it, and on a path only fills it in.
-  return !accepts || label.startsWith("@");
+  // Enter runs a command that is plainly meant. A path, or the first of several commands, it only fills in.
+  return !accepts || label.startsWith("@") || (completion.items.length > 1 && completion.selected === 0);
 }
 
 function foldPaste(chat: Chat, text: string): string {
@@ -79,8 +79,9 @@ function send(chat: Chat): void {
   const typed = text.trim();
   if (!typed) return;
   chat.prompts = [...new Set([typed, ...earlierPrompts(chat)])];
+  // What was being written before an earlier prompt was recalled comes back.
+  setDraft(chat, chat.recall?.stashed ?? draftOf("", cut));
   chat.recall = undefined;
-  setDraft(chat, draftOf("", cut));
   submit(chat, typed, (part) => unfolded(chat, part));
 }
 

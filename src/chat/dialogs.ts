@@ -4,25 +4,52 @@ import type { Input } from "./bindings.ts";
 import { draftOf, edited } from "./draft.ts";
 import type { Chat, Dialog, Menu, MenuItem } from "./state.ts";
 
-/** Shows a dialog until `answer` is called, or the signal aborts. */
+/** Shows a dialog until `answer` is called, or the signal aborts. It waits for an open one, whose keys it must not get. */
 export async function show<T>(
   chat: Chat,
   build: (answer: (value: T) => void) => Dialog,
-  signal?: AbortSignal,
+  signal = new AbortController().signal,
 ): Promise<T> {
-  const { promise, resolve } = deferred<T>();
-  const covered = chat.dialog;
+  while (chat.dialog) await abortable(chat.dialogClosed, signal);
+  const [answered, closed] = [deferred<T>(), deferred<void>()];
   const close = (): void => {
-    if (chat.dialog === dialog) chat.dialog = covered;
+    if (chat.dialog === dialog) chat.dialog = undefined;
+    closed.resolve();
     chat.screen.updateNow();
   };
   const dialog = build((value) => {
     close();
-    resolve(value);
+    answered.resolve(value);
   });
-  chat.dialog = dialog;
+  Object.assign(chat, { dialog, dialogClosed: closed.promise });
   chat.screen.updateNow();
-  return (signal ? abortable(promise, signal) : promise).finally(close);
+  return abortable(answered.promise, signal).finally(close);
+}
+
+/** Shows what is being waited for. Esc gives up, and the result is then undefined. */
+export async function waitFor<T>(
+  chat: Chat,
+  title: string,
+  work: (signal: AbortSignal) => Promise<T>,
+): Promise<T | undefined> {
+  const controller = new AbortController();
+  const handle = (input: Input): boolean => {
+    if (cancels(input)) controller.abort();
+    return true;
+  };
+  const shown = show(
+    chat,
+    () => ({ title, field: draftOf(""), placeholder: "Esc gives up", handle }),
+    controller.signal,
+  ).catch(() => {});
+  try {
+    return await work(controller.signal).catch((error) =>
+      controller.signal.aborted ? undefined : Promise.reject(error),
+    );
+  } finally {
+    controller.abort();
+    await shown;
+  }
 }
 
 /** Moves a menu's selection for Up and Down, and says whether the input was one of those. */
@@ -57,7 +84,8 @@ export function pick<Item extends MenuItem>(
       field: draftOf(""),
       placeholder: "Type to narrow · Enter chooses · Esc cancels",
       handle(input) {
-        if (cancels(input) || input.action === "submit") answer(cancels(input) ? undefined : menu.items[menu.selected]);
+        if (cancels(input)) answer(undefined);
+        else if (input.action === "submit" && menu.items.length) answer(menu.items[menu.selected]);
         else if (!moveIn(menu, input.action === "search" ? { action: "down" } : input)) narrow(input);
         return true;
       },
@@ -65,7 +93,9 @@ export function pick<Item extends MenuItem>(
     function narrow(input: Input): void {
       typeInto(dialog, input);
       const words = dialog.field?.text.toLowerCase().split(" ") ?? [];
-      menu.items = items.filter(({ label }) => words.every((word) => label.toLowerCase().includes(word)));
+      menu.items = items.filter(({ label, hint = "" }) =>
+        words.every((word) => `${label} ${hint}`.toLowerCase().includes(word)),
+      );
       menu.selected = 0;
     }
     return dialog;
@@ -83,7 +113,10 @@ export function askLine(
       ...question,
       field: draftOf(""),
       handle(input) {
-        if (cancels(input) || input.action === "submit") answer(cancels(input) ? undefined : dialog.field?.text.trim());
+        // Within a turn, Ctrl+C is left to stop that turn.
+        if (signal && input.action === "clearOrQuit") chat.work?.controller.abort();
+        else if (cancels(input) || input.action === "submit")
+          answer(cancels(input) ? undefined : dialog.field?.text.trim());
         else typeInto(dialog, input);
         return true;
       },

@@ -1,7 +1,7 @@
 /** Lays a draft out in rows, and finds the cell of its cursor. */
 import { inert } from "../core/text.ts";
 import { graphemes, widthOf } from "./cells.ts";
-import type { Draft } from "./draft.ts";
+import { type Draft, outsidePastes } from "./draft.ts";
 
 interface Row {
   /** Where it starts in the draft. */
@@ -10,7 +10,7 @@ interface Row {
 }
 
 /** Only this much text on each side of the cursor is laid out, so that a key costs the same in a huge draft. */
-const REACH = 4000;
+const REACH = 1500;
 
 const shown = (text: string): string => inert(text).replaceAll("\t", "  ");
 
@@ -72,5 +72,5 @@ export function movedByRow(draft: Draft, step: 1 | -1, width: number): Draft | u
     if (used > x || cursor + character.length === nextStart) break;
     cursor += character.length;
   }
-  return { ...draft, cursor };
+  return { ...draft, cursor: outsidePastes(draft, cursor) };
 }

@@ -11,8 +11,6 @@ export interface Draft {
 
 /** Stands in the draft for a long paste. */
 export const FOLDED_PASTE = /\[paste #\d+: [\d,]+ \w+\]/g;
-const ENDS_IN_PASTE = new RegExp(`${FOLDED_PASTE.source}$`);
-const STARTS_WITH_PASTE = new RegExp(`^${FOLDED_PASTE.source}`);
 /** More than any grapheme or word needs. */
 const NEARBY = 200;
 
@@ -23,19 +21,28 @@ const before = ({ text, cursor }: Draft): string => text.slice(Math.max(0, curso
 const behind = ({ text, cursor }: Draft): string => text.slice(cursor, cursor + NEARBY);
 const lengthOf = (pattern: RegExp, text: string): number => pattern.exec(text)?.[0].length ?? 0;
 
-const PLACES = {
-  left: (draft) =>
-    draft.cursor - (lengthOf(ENDS_IN_PASTE, before(draft)) || (graphemes(before(draft)).at(-1)?.length ?? 0)),
-  right: (draft) =>
-    draft.cursor + (lengthOf(STARTS_WITH_PASTE, behind(draft)) || (graphemes(behind(draft))[0]?.length ?? 0)),
-  wordLeft: (draft) =>
-    draft.cursor -
-    (lengthOf(ENDS_IN_PASTE, before(draft)) || lengthOf(/[\p{L}\p{M}\p{N}]*[^\p{L}\p{N}]*$/u, before(draft))),
-  wordRight: (draft) => draft.cursor + lengthOf(/^[^\p{L}\p{N}]*[\p{L}\p{M}\p{N}]*/u, behind(draft)),
-  space: (draft) => draft.cursor - (lengthOf(ENDS_IN_PASTE, before(draft)) || lengthOf(/\S*\s*$/, before(draft))),
-  lineStart: ({ text, cursor }) => (cursor ? text.lastIndexOf("\n", cursor - 1) + 1 : 0),
-  lineEnd: ({ text, cursor }) => `${text}\n`.indexOf("\n", cursor),
+/** A place that falls inside a folded paste moves on to its edge, so that the label is never broken. */
+export function outsidePastes({ text, cursor }: Draft, place: number): number {
+  const from = Math.max(0, place - NEARBY);
+  for (const { index, 0: label } of text.slice(from, place + NEARBY).matchAll(FOLDED_PASTE)) {
+    const start = from + index;
+    if (start < place && place < start + label.length) return place < cursor ? start : start + label.length;
+  }
+  return place;
+}
+
+const REACHES = {
+  left: (draft) => -(graphemes(before(draft)).at(-1)?.length ?? 0),
+  right: (draft) => graphemes(behind(draft))[0]?.length ?? 0,
+  wordLeft: (draft) => -lengthOf(/[\p{L}\p{M}\p{N}]*[^\p{L}\p{N}]*$/u, before(draft)),
+  wordRight: (draft) => lengthOf(/^[^\p{L}\p{N}]*[\p{L}\p{M}\p{N}]*/u, behind(draft)),
+  space: (draft) => -lengthOf(/\S*\s*$/, before(draft)),
+  lineStart: ({ text, cursor }) => (cursor ? text.lastIndexOf("\n", cursor - 1) + 1 - cursor : 0),
+  lineEnd: ({ text, cursor }) => `${text}\n`.indexOf("\n", cursor) - cursor,
 } satisfies Record<string, (draft: Draft) => number>;
+
+const placeOf = (draft: Draft, motion: keyof typeof REACHES): number =>
+  outsidePastes(draft, draft.cursor + REACHES[motion](draft));
 
 /** The draft with the text between the cursor and a place replaced. */
 export function replaceTo(draft: Draft, place: number, text: string): Draft {
@@ -49,8 +56,8 @@ const cutTo = (draft: Draft, place: number): Draft => ({
 });
 
 function transpose(draft: Draft): Draft {
-  const middle = draft.cursor === PLACES.lineEnd(draft) ? { ...draft, cursor: PLACES.left(draft) } : draft;
-  const [from, to] = [PLACES.left(middle), PLACES.right(middle)];
+  const middle = draft.cursor === placeOf(draft, "lineEnd") ? { ...draft, cursor: placeOf(draft, "left") } : draft;
+  const [from, to] = [placeOf(middle, "left"), placeOf(middle, "right")];
   return replaceTo(
     { ...draft, cursor: from },
     to,
@@ -72,22 +79,22 @@ export function edited(draft: Draft, { action, text }: Input): Draft | undefined
     case "wordRight":
     case "lineStart":
     case "lineEnd":
-      return { ...draft, cursor: PLACES[action](draft) };
+      return { ...draft, cursor: placeOf(draft, action) };
     case "deleteBack":
-      return replaceTo(draft, PLACES.left(draft), "");
+      return replaceTo(draft, placeOf(draft, "left"), "");
     case "deleteForward":
     case "deleteOrQuit":
-      return replaceTo(draft, PLACES.right(draft), "");
+      return replaceTo(draft, placeOf(draft, "right"), "");
     case "cutWordBack":
-      return cutTo(draft, PLACES.wordLeft(draft));
+      return cutTo(draft, placeOf(draft, "wordLeft"));
     case "cutToSpace":
-      return cutTo(draft, PLACES.space(draft));
+      return cutTo(draft, placeOf(draft, "space"));
     case "cutWordForward":
-      return cutTo(draft, PLACES.wordRight(draft));
+      return cutTo(draft, placeOf(draft, "wordRight"));
     case "cutToStart":
-      return cutTo(draft, PLACES.lineStart(draft));
+      return cutTo(draft, placeOf(draft, "lineStart"));
     case "cutToEnd":
-      return cutTo(draft, Math.max(PLACES.lineEnd(draft), draft.cursor + 1));
+      return cutTo(draft, Math.max(placeOf(draft, "lineEnd"), draft.cursor + 1));
     case "transpose":
       return transpose(draft);
     default:

@@ -7,7 +7,7 @@ import { messageOf } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { redact } from "../core/secrets.ts";
 import { listModels } from "../providers/models.ts";
-import { askLine, pick } from "./dialogs.ts";
+import { askLine, pick, waitFor } from "./dialogs.ts";
 import type { Chat } from "./state.ts";
 import { printNotice } from "./transcript.ts";
 import { refreshStatus } from "./work.ts";
@@ -70,10 +70,13 @@ async function checkAndSave(chat: Chat, { provider, settings }: Choice): Promise
   const file = runtime.paths.configFile;
   let model = DEMO;
   if (provider !== DEMO) {
-    printNotice(chat, `Checking ${provider}…`);
     const loaded = await loadConfig({ file, env: runtime.env, code: { providers: { [provider]: settings } } });
     const endpoint = findEndpoint(loaded, runtime.env, provider);
-    const models = await listModels(endpoint, { connections: await runtime.connections() });
+    const connections = await runtime.connections();
+    const models = await waitFor(chat, `Checking ${provider}…`, (signal) =>
+      listModels(endpoint, { connections, signal }),
+    );
+    if (!models) return false;
     if (!models.length) throw new Error(`${provider} answers, but lists no model. Load one there and try again.`);
     const chosen = await pick(
       chat,

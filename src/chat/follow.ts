@@ -54,10 +54,15 @@ function abridged([question, ...rest]: Entry[]): Entry[] {
 }
 
 async function showLastTurns(chat: Chat, log: string): Promise<void> {
-  const entries = readHistory(log, {}, OPENING_BYTES, OPENING_TURNS).turns.flatMap((turn) => abridged(turn.entries));
+  const { turns } = readHistory(log, {}, { maxBytes: OPENING_BYTES, maxTurns: OPENING_TURNS });
+  const entries = turns.flatMap((turn) => abridged(turn.entries));
   if (ofKind(entries, "assistant").some(({ text }) => /```\w/.test(text))) await loadLanguages();
   const print = entryPrinter(chat, ({ origin, time }) => origin && `${origin}, ${localTime(time)}`);
   for (const entry of entries) if (entry.kind !== "pause" && entry.kind !== "exclude") print(entry);
+  chat.lastAnswer = ofKind(
+    turns.flatMap((turn) => turn.entries),
+    "assistant",
+  ).findLast(({ phase }) => phase !== "commentary")?.text;
 }
 
 /** Shows the end of a session and follows it. It holds no lock and uses no CPU while nothing is written. */

@@ -15,10 +15,14 @@ export interface Frame {
   /** Counted from the top of the live area. */
   cursor: { x: number; y: number };
   hasColour: boolean;
+  /** False in a window so low that the rule and the status line must give way. */
+  isRoomy: boolean;
 }
 
 const PROMPT_CELLS = 2;
-const BORDER_ROWS = 2;
+/** The rule, the gap and the status line. */
+const TRIMMING_ROWS = 3;
+const LOWEST_ROOMY_WINDOW = 12;
 const MOST_INPUT_ROWS = 10;
 const MOST_MENU_ROWS = 8;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
@@ -31,7 +35,8 @@ export const draftWidth = (chat: Chat): number => Math.max(4, chat.screen.width(
 export function frameOf(chat: Chat): Frame {
   const { theme, dialog } = chat;
   const width = chat.screen.width();
-  const room = Math.max(1, chat.screen.height() - BORDER_ROWS - 3);
+  const isRoomy = chat.screen.height() >= LOWEST_ROOMY_WINDOW;
+  const room = Math.max(1, chat.screen.height() - (isRoomy ? TRIMMING_ROWS + 2 : 1));
   const field = dialog?.field ?? chat.draft;
   const visible: Draft = dialog?.isSecret ? draftOf("•".repeat(field.text.length)) : field;
   const { rows, cursor } = draftRows(visible, draftWidth(chat), Math.max(1, Math.min(MOST_INPUT_ROWS, room >> 1)));
@@ -43,7 +48,13 @@ export function frameOf(chat: Chat): Frame {
       );
   const input = rows.map((row, index) => fit(index ? `  ${row}` : `${theme.accent("›")} ${row}${placeholder}`, width));
   const offered = dialog ? dialog.menu : chat.completion;
-  const choices = offered ? menuRows(offered, Math.min(MOST_MENU_ROWS, room - input.length), chat) : [];
+  const choices = offered
+    ? menuRows(
+        offered,
+        Math.min(MOST_MENU_ROWS, Math.max(room - input.length - 1, Math.min(1, room - input.length))),
+        chat,
+      )
+    : [];
   // A list that typing narrows stands under the field. Any other belongs with its question.
   const [answers, menu] = dialog && !dialog.field ? [choices, []] : [[], choices];
   const roomAbove = room - input.length - menu.length;
@@ -53,8 +64,9 @@ export function frameOf(chat: Chat): Frame {
     input,
     menu: menu.map((row) => fit(row, width)),
     status: statusLine(chat),
-    cursor: { x: cursor.x + PROMPT_CELLS, y: above.length + 1 + cursor.y },
+    cursor: { x: cursor.x + PROMPT_CELLS, y: above.length + Number(isRoomy) + cursor.y },
     hasColour: theme.hasColour,
+    isRoomy,
   };
 }
 

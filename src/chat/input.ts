@@ -51,11 +51,13 @@ function suspend(): Promise<void> {
 }
 
 function showLastOutput(chat: Chat): void {
-  if (!chat.lastOutput) {
-    chat.hint = "There is no output to show yet.";
+  const outputs = [chat.lastOutput, chat.lastThought].filter((output) => output !== undefined);
+  chat.shownOutput = outputs.find((output) => output !== chat.shownOutput) ?? outputs[0];
+  if (!chat.shownOutput) {
+    chat.hint = "There is no output to show.";
     return;
   }
-  const { text, file } = chat.lastOutput;
+  const { text, file } = chat.shownOutput;
   const whole = file ? readBytes(file, Number.POSITIVE_INFINITY) : undefined;
   printText(chat, (whole?.subarray(-LONGEST_SHOWN_BYTES).toString() ?? text).trimEnd());
   if (whole && whole.length > LONGEST_SHOWN_BYTES)

@@ -8,8 +8,8 @@ export type Key =
   /** The terminal's answer about its background colour. */
   | { type: "background"; isLight: boolean };
 
-const PASTE_START = "\x1b[200~";
-const PASTE_END = "\x1b[201~";
+export const PASTE_START = "\x1b[200~";
+export const PASTE_END = "\x1b[201~";
 const LONGEST_SEQUENCE = 64;
 const CSI = /^\x1b(\x1b?)(?:\[([0-?]*)[ -/]*([@-~])|O([@-~]))/;
 const OSC = /^\x1b\]([^\x07\x1b]*)(?:\x07|\x1b\\)/;
@@ -38,8 +38,8 @@ const BY_CODE: Record<number, string> = {
 
 export interface KeyDecoder {
   feed(input: string): Key[];
-  /** True while an escape sequence is unfinished. Call `flush` if nothing follows soon. */
-  isWaiting(): boolean;
+  /** What is unfinished, if anything. Call `flush` if nothing follows for a while. */
+  waitsFor(): "sequence" | "paste" | undefined;
   flush(): Key[];
 }
 
@@ -82,8 +82,11 @@ export function keyDecoder(): KeyDecoder {
       pending += input;
       return drain(false);
     },
-    isWaiting: () => !pasted && pending !== "",
-    flush: () => drain(true),
+    waitsFor: () => (pasted ? "paste" : pending ? "sequence" : undefined),
+    flush() {
+      if (pasted) pending += PASTE_END;
+      return drain(true);
+    },
   };
 }
 

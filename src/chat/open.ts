@@ -3,6 +3,7 @@
 import { watch } from "node:fs";
 import { basename, dirname } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
+import { checkedPath } from "../agent/message.ts";
 import type { Caller } from "../app/report.ts";
 import { NO_MODEL } from "../config/endpoint.ts";
 import { deferred } from "../core/abort.ts";
@@ -11,6 +12,7 @@ import { inert } from "../core/text.ts";
 import { openPause } from "../store/log-reader.ts";
 import { sessionFiles } from "../store/paths.ts";
 import { fit } from "./cells.ts";
+import { unfolded } from "./composer.ts";
 import { draftOf } from "./draft.ts";
 import { frameOf } from "./frame.ts";
 import { onKey } from "./input.ts";
@@ -18,11 +20,13 @@ import { newScreen } from "./screen.tsx";
 import type { Chat } from "./state.ts";
 import { ASK_BACKGROUND, newKeyboard } from "./terminal.ts";
 import { newTheme, shadeFrom } from "./theme.ts";
+import { printNotice } from "./transcript.ts";
 import { guarded, queuePause, refreshStatus, restartBackground } from "./work.ts";
 
 /** Runs the chat until the person quits or the caller's signal aborts. */
 export async function openChat(caller: Caller, files: string[]): Promise<void> {
   const { env, folder, paths } = caller.runtime;
+  for (const file of files) checkedPath(file, folder);
   const ended = deferred<void>();
   const screen = newScreen(() => frameOf(chat));
   const keyboard = newKeyboard((key) => {
@@ -30,6 +34,7 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
     else if (!chat.isThemeFixed) chat.theme = newTheme(key.isLight ? "light" : "dark", env);
   });
   const takeTerminal = (): void => {
+    chat.terminalTakenAt = performance.now();
     keyboard.take();
     screen.open();
   };
@@ -46,6 +51,8 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
     pastes: new Map(),
     files,
     queue: [],
+    dialogClosed: Promise.resolve(),
+    terminalTakenAt: 0,
     quit: ended.resolve,
     lendTerminal(use) {
       releaseTerminal();
@@ -75,7 +82,8 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
     if (caller.options.history !== false && openPause(sessionFiles(paths, chat.status.session).log)) queuePause(chat);
     await ended.promise;
   } finally {
-    chat.queue = [];
+    for (const { typed } of chat.queue.splice(0))
+      if (typed) printNotice(chat, `Not sent: ${unfolded(chat, typed)}`, "warning");
     chat.work?.controller.abort();
     await Promise.all([chat.work?.done, chat.stopBackground?.()]);
     configWatcher?.close();

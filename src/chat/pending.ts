@@ -19,7 +19,7 @@ export async function offerPause(chat: Chat, { runtime, options, front }: Caller
   const choices: Choice<PauseAnswer | undefined>[] = [
     { label: "Yes, and go on with that turn", answer: () => ({ approved: true }) },
     { label: "Later", answer: () => undefined },
-    { label: "No, and say why", answer: () => askWhyNot(chat, front.signal) },
+    { label: "No, and say why", answer: (reason) => askWhyNot(chat, front.signal, reason) },
   ];
   const answer = await chooseCarefully(
     chat,

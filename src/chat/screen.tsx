@@ -20,6 +20,8 @@ export interface Screen {
 }
 
 const FRAME_MS = 33;
+/** While a window is dragged, the size that we are told is already out of date. */
+const RESIZE_SETTLES_MS = 300;
 const SYNCHRONISED = /\x1b\[\?2026[hl]/g;
 
 /** A screen that draws `currentFrame` when asked to, and never on its own. */
@@ -34,13 +36,14 @@ export function newScreen(currentFrame: () => Frame): Screen {
   let finished = "";
   let timer: NodeJS.Timeout | undefined;
   let immediate: NodeJS.Immediate | undefined;
+  let resizing: NodeJS.Timeout | undefined;
   let isOpen = false;
 
   function draw(): void {
     clearTimeout(timer);
     clearImmediate(immediate);
     [timer, immediate] = [undefined, undefined];
-    if (!isOpen) return;
+    if (!isOpen || resizing) return;
     [drawn, drawnWidth] = [currentFrame(), width()];
     if (!ink) sink.write(finished);
     const area = <LiveArea frame={drawn} finished={{ text: ink ? finished : "" }} />;
@@ -53,7 +56,10 @@ export function newScreen(currentFrame: () => Frame): Screen {
   function erase(): void {
     if (!ink || !drawn) return;
     const { above, input, cursor } = drawn;
-    const widthsAbove = [...above.map(widthOf), drawnWidth, ...input.map(widthOf)].slice(0, cursor.y);
+    const widthsAbove = [...above.map(widthOf), ...(drawn.isRoomy ? [drawnWidth] : []), ...input.map(widthOf)].slice(
+      0,
+      cursor.y,
+    );
     const rowsUp = widthsAbove.reduce(
       (sum, cells) => sum + Math.max(1, Math.ceil(cells / width())),
       Math.floor(cursor.x / width()),
@@ -62,12 +68,16 @@ export function newScreen(currentFrame: () => Frame): Screen {
     ink.unmount();
     sink.drop();
     ink = undefined;
-    sink.write(`\r\x1b[${rowsUp}A\x1b[J`);
+    sink.write(`\r${rowsUp ? `\x1b[${rowsUp}A` : ""}\x1b[J`);
   }
 
   stdout.on("resize", () => {
-    erase();
-    draw();
+    clearTimeout(resizing);
+    resizing = setTimeout(() => {
+      resizing = undefined;
+      erase();
+      draw();
+    }, RESIZE_SETTLES_MS);
   });
 
   return {

@@ -27,15 +27,17 @@ export function sendMessage(chat: Chat, typed: string, text: string, overrides: 
       let hasStarted = false;
       const onEvent = (event: AgentEvent): void => {
         if (event.type === "turn_start" && !event.agent) {
-          [hasStarted, chat.files] = [true, []];
+          hasStarted = true;
           printPrompt(chat, typed);
           if (files.length) printNotice(chat, `Attached ${files.join(", ")}`);
         }
         view.onEvent(event);
       };
       await refreshStatus(chat).catch(() => {}); // the turn reports the same fault
-      await runTurn(runtime, { text, files }, { ...options, ...overrides }, { ...front, onEvent });
-      if (!hasStarted) giveBack(chat, typed);
+      const { error } = await runTurn(runtime, { text, files }, { ...options, ...overrides }, { ...front, onEvent });
+      if (hasStarted || /attach|UTF-8|image/.test(error?.message ?? "")) chat.files = [];
+      // What is queued was written for a turn that went well.
+      if (error) giveBack(chat, hasStarted ? "" : typed);
     },
   });
 }

@@ -46,6 +46,12 @@ export interface TurnView {
   liveRows(spinner: string): string[];
 }
 
+export interface Output {
+  text: string;
+  /** Where the whole of it is. */
+  file?: string;
+}
+
 export interface Status {
   model: string;
   thinking?: string;
@@ -74,6 +80,9 @@ export interface Chat {
   pastes: Map<string, string>;
   completion?: Completion;
   dialog?: Dialog;
+  dialogClosed: Promise<void>;
+  /** When the chat last got the terminal back from another program. */
+  terminalTakenAt: number;
   /** Earlier prompts, newest first. Read from the log when first needed. */
   prompts?: string[];
   /** Which of them is in the draft, and what the draft held before. */
@@ -87,8 +96,10 @@ export interface Chat {
   /** The config names a theme, so the terminal is not asked. */
   isThemeFixed?: boolean;
   lastAnswer?: string;
-  /** What Ctrl+O shows. */
-  lastOutput?: { text: string; file?: string };
+  /** What Ctrl+O shows: first the last tool output, then the last reasoning. */
+  lastOutput?: Output;
+  lastThought?: Output;
+  shownOutput?: Output;
   /** The kind of the last thing printed, which decides whether a blank line comes next. */
   lastBlock?: string;
   /** Gives the terminal to another program for a while. */

@@ -1,13 +1,15 @@
 /** The keyboard side of the terminal: its modes, which are put back on every way out, and its keys. */
 import { attempt } from "../core/errors.ts";
-import { type Key, keyDecoder } from "./keys.ts";
+import { type Key, keyDecoder, PASTE_END, PASTE_START } from "./keys.ts";
 
 /** Bracketed paste, and both ways of telling Shift+Enter from Enter. */
 const MODES_ON = "\x1b[?2004h\x1b[>1u\x1b[>4;2m";
 const MODES_OFF = "\x1b[?2004l\x1b[<u\x1b[>4;0m\x1b[?25h";
 export const ASK_BACKGROUND = "\x1b]11;?\x1b\\";
-/** A lone Esc is a key only if no sequence follows it. */
-const ESCAPE_WAIT_MS = 40;
+/** A lone Esc is a key only if no sequence follows it, and a paste whose end was lost must not swallow all keys. */
+const WAIT_MS = { sequence: 40, paste: 3000 };
+/** Several lines in one read were not typed, although the terminal did not mark them as a paste. */
+const isUnmarkedPaste = (input: string): boolean => /\r[^\r\n]/.test(input) && !/[\x00-\x08\x0e-\x1f\x7f]/.test(input);
 
 export interface Keyboard {
   take(): void;
@@ -23,10 +25,12 @@ export function newKeyboard(onKey: (key: Key) => void): Keyboard {
 
   function onData(input: string): void {
     clearTimeout(timer);
-    decoder.feed(input).forEach(onKey);
+    const isUnmarked = !decoder.waitsFor() && isUnmarkedPaste(input);
+    decoder.feed(isUnmarked ? PASTE_START + input + PASTE_END : input).forEach(onKey);
+    const awaited = decoder.waitsFor();
     // Input that arrived while we were busy is read before the wait is taken to be over.
     const settle = (): unknown => setImmediate(() => timer === waiting && decoder.flush().forEach(onKey));
-    const waiting = decoder.isWaiting() ? setTimeout(settle, ESCAPE_WAIT_MS) : undefined;
+    const waiting = awaited && setTimeout(settle, WAIT_MS[awaited]);
     timer = waiting;
   }
 

@@ -21,7 +21,7 @@ export function turnView(chat: Chat): TurnView {
 
   function foldThought(): void {
     if (!thought) return;
-    chat.lastOutput = { text: thought.text.trim() };
+    chat.lastThought = { text: thought.text.trim() };
     printBlock(
       chat,
       [chat.theme.dim(`∴ Thought for ${formatDuration(performance.now() - thought.started)} (Ctrl+O)`)],
@@ -73,7 +73,7 @@ export function turnView(chat: Chat): TurnView {
     if (event.type === "text_delta") reply.add(event.text, event.phase);
     if (event.type === "message") reply.settle(event.phase);
     if (event.type === "discard" && reply.discard()) printNotice(chat, "That reply broke off.", "warning");
-    if (event.type === "turn_start") chat.status.model = event.model;
+    if (event.type === "turn_start") [chat.status.model, chat.lastOutput] = [event.model, undefined];
     if (event.type === "usage")
       Object.assign(chat.status, { tokens: event.usage.input + event.usage.output, window: event.window });
     if (event.type === "result") finish(event);

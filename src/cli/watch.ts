@@ -3,7 +3,7 @@ import { findEndpoint } from "../config/endpoint.ts";
 import { localTime } from "../core/format.ts";
 import { inert, oneLine } from "../core/text.ts";
 import { runOnce, runUntilStopped } from "../schedule/runner.ts";
-import { checkName } from "../store/paths.ts";
+import { checkName, configPath } from "../store/paths.ts";
 import type { Flags } from "./flags.ts";
 import { withCaller } from "./run.ts";
 
@@ -26,6 +26,8 @@ export const watch = (flags: Flags): Promise<void> =>
       if (!(await runOnce(options, config)) && !signal.aborted) process.exitCode = 1;
       return;
     }
+    for (const path of config.extensions)
+      await (await import("../agent/extensions.ts")).loadExtension(configPath(path, runtime.paths));
     log(`watching: ${beats}; delivery is ${delivery}`);
     await runUntilStopped(options);
     log("stopped");

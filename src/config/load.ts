@@ -157,7 +157,9 @@ function merge(under: unknown, over: unknown): unknown {
   const merged = { ...under };
   for (const [key, value] of Object.entries(over)) {
     const spelt = keyIn(under, key);
-    merged[spelt] = merge(under[spelt], value);
+    // Forbidding one more thing must not allow what a lower layer forbade.
+    const joins = /^(deny|ask)$/i.test(key) && under[spelt] && Array.isArray(value);
+    merged[spelt] = joins ? [under[spelt], value].flat() : merge(under[spelt], value);
   }
   return merged;
 }

@@ -102,6 +102,10 @@ const heartbeat = v.pipe(
     allow_actions: v.optional(flag, false),
   }),
   v.check(({ every, cron }) => (every === undefined) !== (cron === undefined), "needs either every or cron."),
+  v.check(
+    ({ every, timezone }) => !(every && timezone),
+    "has a timezone, which only cron uses. Take it out, or use cron.",
+  ),
 );
 
 const followups = section({ max_delay: v.optional(duration, "24h"), max_pending: v.optional(whole(), 10) });

@@ -24,13 +24,16 @@ export interface History {
 /** The history of a turn that has none. */
 export const noHistory = (): History => ({ turns: [], leftOut: false, hitBound: false, damaged: [] });
 
+export interface Reach {
+  maxBytes?: number;
+  maxTurns?: number;
+  /** Also the turns that a server rejected. They may have changed files before that. */
+  withRejected?: boolean;
+}
+
 /** The turns since the last `new`, summary or skip, less those that a marker excludes. */
-export function readHistory(
-  log: string,
-  skip: Skip,
-  maxBytes = HISTORY_BYTES,
-  maxTurns = Number.POSITIVE_INFINITY,
-): History {
+export function readHistory(log: string, skip: Skip, reach: Reach = {}): History {
+  const { maxBytes = HISTORY_BYTES, maxTurns = Number.POSITIVE_INFINITY, withRejected } = reach;
   const history = noHistory();
   const excluded = new Set<string>();
   const warnedOf = new Set<number>();
@@ -42,7 +45,7 @@ export function readHistory(
     for (const offset of ofKind(turn.entries, "damage").flatMap(({ offsets }) => offsets)) warnedOf.add(offset);
     for (const offset of turn.damaged) if (!warnedOf.has(offset)) history.damaged.push(offset);
     for (const entry of turn.entries.toReversed()) {
-      if (entry.kind === "exclude") excluded.add(entry.turn);
+      if (entry.kind === "exclude" && !(withRejected && entry.reason === "rejected")) excluded.add(entry.turn);
       if (entry.kind === "new") return false;
       if (entry.kind !== "summary" || history.summary) continue;
       history.summary = { text: entry.text, offset: turn.summaryOffset };

@@ -10,9 +10,13 @@ export interface Hit extends Line {
   text: string;
   /** Where in the text the first word is. */
   at: number;
+  /** The turns that were undone, as far back as the search has come. */
+  undone: ReadonlySet<string>;
 }
 
 const NEWLINE = 10;
+/** How the line of an undo ends. */
+const UNDO_MARK = Buffer.from('"reason":"undo"}');
 const BLOCKS_BETWEEN_PAUSES = 32;
 const LONGEST_PROBE = 40;
 
@@ -47,17 +51,26 @@ export async function* searchLog(
     .sort((a, b) => b.length - a.length);
   const probes = words.map(rawPattern);
   const exact = words.map((word) => new RegExp(escapeRegExp(word), "iu"));
+  const undone = new Set<string>();
   let blocks = 0;
   for (const { bytes, offset } of words.length ? blocksBackward(log, { to: options.to }) : []) {
+    for (const turn of undoneIn(bytes)) undone.add(turn);
     for (const [start, end] of candidateLines(bytes, probes).reverse()) {
       const entry = parseLine(bytes.toString("utf8", start, end));
       const said = typeof entry === "object" && spoken(entry);
       if (said && exact.every((word) => word.test(said.text)))
-        yield { entry, offset: offset + start, ...said, at: said.text.search(exact[0] ?? "") };
+        yield { entry, offset: offset + start, ...said, undone, at: said.text.search(exact[0] ?? "") };
     }
     if (++blocks % BLOCKS_BETWEEN_PAUSES) continue;
     await new Promise(setImmediate);
     options.signal?.throwIfAborted();
+  }
+}
+
+function* undoneIn(bytes: Buffer): Generator<string> {
+  for (let at = bytes.indexOf(UNDO_MARK); at >= 0; at = bytes.indexOf(UNDO_MARK, at + 1)) {
+    const entry = parseLine(bytes.toString("utf8", bytes.lastIndexOf(NEWLINE, at) + 1, at + UNDO_MARK.length));
+    if (typeof entry === "object" && entry.kind === "exclude") yield entry.turn;
   }
 }
 

@@ -2,7 +2,7 @@
 import { statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { attempt, messageOf } from "../core/errors.ts";
-import { asObject, type JsonObject } from "../core/json.ts";
+import { asObject, asString } from "../core/json.ts";
 import { oneLine } from "../core/text.ts";
 import { isInside, namesIn, readText, realPath } from "../store/files.ts";
 
@@ -55,24 +55,22 @@ async function readSkill(file: string): Promise<Skill> {
   const text = statSync(file).isFile() ? (readText(file, MAX_SKILL_BYTES) ?? "") : "";
   const [header, frontMatter] = /^\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)/s.exec(text) ?? [];
   if (!header || !frontMatter) throw new Error("it must start with name and description between two --- lines.");
-  const fields = await parseFrontMatter(frontMatter, file);
-  const field = (key: string): string =>
-    String(Object.entries(fields).find(([each]) => each.toLowerCase() === key)?.[1] ?? "").trim();
-  if (!field("description")) throw new Error("it has no description.");
+  const description = await fieldOf(frontMatter, "description");
+  if (!description) throw new Error("it has no description.");
   return {
-    name: oneLine(field("name") || basename(dirname(file)), 64),
-    description: oneLine(field("description"), LONGEST_DESCRIPTION),
+    name: oneLine((await fieldOf(frontMatter, "name")) || basename(dirname(file)), 64),
+    description: oneLine(description, LONGEST_DESCRIPTION),
     body: text.slice(header.length).trim(),
     folder: realPath(dirname(file)),
   };
 }
 
-/** A plain description is taken to the letter, as people put colons and # in it without quotes. */
-async function parseFrontMatter(source: string, file: string): Promise<JsonObject> {
+/** Each of the two fields is read by itself, and to the letter if need be: people put colons and # in them without quotes. */
+async function fieldOf(frontMatter: string, key: string): Promise<string> {
+  const written = new RegExp(`^${key}[ \\t]*:(.*(?:\\n(?:[ \\t].*)?$)*)`, "im").exec(frontMatter)?.[1] ?? "";
+  if (!/^\s*["'>|]/.test(written)) return written.trim();
   const { parseYaml } = await import("../config/yaml.ts");
-  const quoted = source.replace(
-    /^(description[ \t]*:[ \t]*)([^\s"'>|].*(?:\n[ \t]+.*)*)/im,
-    (_, key: string, value: string) => `${key.trimEnd()} ${JSON.stringify(value)}`,
-  );
-  return asObject(parseYaml(`\n${quoted}`, basename(file)).value);
+  return asString(
+    attempt(() => asObject(parseYaml(`value: ${written.trimStart()}`, key).value).value) ?? written,
+  ).trim();
 }

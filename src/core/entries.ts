@@ -94,6 +94,10 @@ export interface TurnSettings {
   /** Which tools are offered. `look` is `read` and `internal`. All but `all` deny what would be asked. */
   access?: "all" | "look" | "read" | "none";
   schema?: JsonObject;
+  /** The config file, where one was named. */
+  configFile?: string;
+  /** A program guarded the turn in code, so only such a program may go on with it. */
+  isGuarded?: boolean;
   /** How many follow-ups led to this turn. */
   chain?: number;
 }

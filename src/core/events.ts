@@ -59,7 +59,7 @@ export interface ApprovalRequest {
   agent?: string;
 }
 
-export type Approval = { approved: true } | { approved: false; reason?: string };
+export type Approval = boolean | { approved: true } | { approved: false; reason?: string };
 
 /** What a front end hands to a turn. With no `approve`, a call that needs approval pauses the turn. */
 export interface FrontEnd {

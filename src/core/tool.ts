@@ -35,6 +35,8 @@ export interface Tool<Args = JsonObject> extends ToolDefinition {
   effect?: Effect;
   /** What it throws goes back to the model as an error. */
   run(args: Args, context: ToolContext): string | Promise<string>;
+  /** Another name that rules may use for it. */
+  alias?: string;
   subject?(args: Args): Subject;
   /** The change that the call would make, as a unified diff. */
   diff?(args: Args, folder: string): Promise<string>;

@@ -16,7 +16,7 @@ export type { ThinkingLevel } from "../core/thinking.ts";
 export type { Effect, Tool, ToolContext } from "../core/tool.ts";
 export type { Usage } from "../core/usage.ts";
 
-export interface AgentOptions extends Extension {
+export interface AgentOptions extends Omit<Extension, "delivery"> {
   /** Settings in the form of config.yaml. They win over the file and the environment. */
   config?: JsonObject;
   configFile?: string;
@@ -67,7 +67,7 @@ export interface Health {
 export interface SubAgents {
   spawn(request: SpawnRequest, options?: AskOptions): Promise<Spawned>;
   list(options?: RunOptions): Promise<AgentInfo[]>;
-  /** Never rejects: a failure is a result. */
+  /** A failure is a result. */
   send(id: string, text: string, options?: AskOptions): Promise<TurnResult>;
   broadcast(text: string, options?: AskOptions): Promise<({ id: string } & TurnResult)[]>;
   remove(id: string, options?: RunOptions): Promise<void>;
@@ -75,7 +75,7 @@ export interface SubAgents {
 
 export interface Agent {
   agents: SubAgents;
-  /** Runs one turn. It never rejects: a failure is a result. */
+  /** Runs one turn. A failure is a result; it rejects only for an option that does not exist. */
   ask(prompt: string, options?: AskOptions): Promise<TurnResult>;
   /** The turns that wait for approval, in one session or in all. */
   pending(session?: string): Promise<Pause[]>;

@@ -9,7 +9,14 @@ import { turnOptions } from "../app/turn-options.ts";
 import { linkSignals } from "../core/abort.ts";
 import { attempt } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
+import { suggest } from "../core/spelling.ts";
 import type * as api from "./api.ts";
+
+/** A misspelt option could be a restriction that would then not hold. */
+const OPTIONS =
+  "session signal onEvent approve yes model thinking system memory folder files schema maxSteps history readOnly tools".split(
+    " ",
+  );
 
 export const createAgent: typeof api.createAgent = async (options = {}) => {
   const { config, configFile, env = process.env, folder = process.cwd(), approve, memory, ...additions } = options;
@@ -27,6 +34,8 @@ export const createAgent: typeof api.createAgent = async (options = {}) => {
 
   /** Runs work as a caller with these options. `close` stops it and waits for it. */
   async function asCaller<T>(given: api.AskOptions, work: (caller: Caller) => Promise<T>): Promise<T> {
+    const stray = Object.keys(given).find((key) => !OPTIONS.includes(key));
+    if (stray) throw new TypeError(`"${stray}" is not an option. ${suggest(stray, OPTIONS)}`);
     const stop = linkSignals(closing.signal, given.signal);
     // A listener that throws must not leave a turn half done.
     const onEvent = (event: AgentEvent): void => attempt(() => given.onEvent?.(event));

@@ -31,7 +31,9 @@ export function allowsPath(pattern: string, path: string, places: Places): boole
 /** For `ask` and `deny`: any letter case, through links, and all that lies inside a matching folder. */
 export function forbidsPath(pattern: string, path: string, places: Places): boolean {
   const { base, glob } = split(pattern, places);
-  const roots = /^(\*\*\/|[^/~]+$)/.test(pattern) ? ["/"] : [base, attempt(() => realPath(base)) ?? base];
+  const roots = /^(\*\*\/|[^/~]+$)/.test(pattern)
+    ? [isInside(path, places.folder) ? places.folder : "/"]
+    : [base, attempt(() => realPath(base)) ?? base];
   const lowered = path.toLowerCase();
   const globs = [glob, `${glob}/**`].map((each) => each.toLowerCase().replace("//", "/"));
   return roots.some((root) => {

@@ -2,38 +2,44 @@
 import { matchesWildcard } from "../core/rule.ts";
 import { judgeFile } from "./judge-file.ts";
 import { parseShellLine, type ShellCommand, type ShellLine } from "./shell-line.ts";
-import { ALLOW, forbidden, type Policy, type Rules, strictest, type Verdict } from "./verdict.ts";
+import { ALLOW, forbidden, type Policy, type Rules, rulesFor, strictest, type Verdict } from "./verdict.ts";
 
 /** Quotes keep one word from passing for two. */
 const spelt = ({ words }: ShellCommand): string =>
   words.map((word) => (/^$|[\s'"]/.test(word) ? `'${word.replaceAll("'", "'\\''")}'` : word)).join(" ");
 const programOf = (pattern: string): string => pattern.split(" ")[0] ?? "";
 
-/** "git push *" also covers a bare "git push". */
+/** "git push *" also covers a bare "git push", and "git push:*" is how some other agents spell it. */
 const fits = (pattern: string, text: string): boolean =>
-  matchesWildcard(pattern, text) || matchesWildcard(pattern.replace(/ \*$/, ""), text);
+  [pattern, pattern.replace(/[ :]\*$/, ""), pattern.replace(/:\*$/, " *")].some((each) => matchesWildcard(each, text));
 
 /** Judges a line by the rules that are about the shell. */
 export function judgeShell(source: string, rules: Rules, policy: Policy): Verdict {
   const line = parseShellLine(source);
   const all = [...line.commands, ...line.indirect];
   const spellings = [source.trim(), ...all.flatMap((command) => [spelt(command), command.words.join(" ")])];
-  const byRule = forbidden(rules, (pattern) => spellings.some((text) => fits(pattern, text)));
+  // A rule that forbids a bare program forbids it with any arguments.
+  const byRule = forbidden(rules, (pattern) =>
+    spellings.some((text) => fits(/[ *]/.test(pattern) ? pattern : `${pattern} *`, text)),
+  );
 
   /** The line might run something that these rules name, without showing it. */
   const mayEvade = (kind: "deny" | "ask"): boolean =>
     rules[kind].some(({ pattern = "" }) => line.isOpaque || all.some((command) => couldBecome(command, pattern)));
   const allowsAll = rules.allow.some(({ pattern }) => pattern === undefined);
-  const isInDoubt = mayEvade("deny") || mayEvade("ask") || (line.isOpaque && !allowsAll);
+  const isInDoubt = mayEvade("deny") || mayEvade("ask") || ((line.isOpaque || line.isIntricate) && !allowsAll);
   const doubt: Verdict = {
     decision: "ask",
     reason: "What it would run cannot be told from the line.",
     needsPerson: mayEvade("deny"),
   };
 
+  // Where every command is allowed, a redirection matters only if a rule or a protected path speaks against it.
   const files = line.files.map((file) => judgeRedirection(file, policy));
   const parts = allowsAll
-    ? files.filter(({ decision }) => decision === "deny")
+    ? files.filter(
+        ({ rules: offered, decision, needsPerson }) => decision === "deny" || (!offered && needsPerson !== false),
+      )
     : [...line.commands.map((command) => judgeCommand(command, rules)), ...files];
   const isEmpty = !allowsAll && !line.commands.length;
   return strictest([byRule ?? ALLOW, isInDoubt || isEmpty ? doubt : ALLOW, ...parts]);
@@ -56,8 +62,10 @@ function judgeCommand(command: ShellCommand, rules: Rules): Verdict {
   return { decision: "ask", reason: "It runs a command.", rules: [`shell(${text.replace(/[*\\]/g, "\\$&")})`] };
 }
 
-function judgeRedirection({ path, writes }: ShellLine["files"][number], policy: Policy): Verdict {
-  if (path === undefined)
-    return { decision: "ask", reason: "It redirects to a file that cannot be told from the line." };
-  return writes ? judgeFile("write_file", "write", path, policy) : judgeFile("read_file", "read", path, policy);
+function judgeRedirection({ path, isKnown, writes }: ShellLine["files"][number], policy: Policy): Verdict {
+  const [tool, effect] = writes ? (["write_file", "write"] as const) : (["read_file", "read"] as const);
+  const verdict = judgeFile(tool, effect, path, policy);
+  if (isKnown || verdict.decision === "deny") return verdict;
+  const needsPerson = rulesFor(policy.rules, tool, effect).deny.length > 0;
+  return { decision: "ask", reason: "It redirects to a file that cannot be told from the line.", needsPerson };
 }

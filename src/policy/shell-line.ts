@@ -1,5 +1,7 @@
 /** Takes a shell line apart into the commands it would run and the files it would redirect to. */
-import { type Command, forEachChild, parse, type Redirect, type SyntaxNode, type Word } from "unbash";
+
+import { type Command, forEachChild, parse, type Redirect, type SyntaxNode } from "unbash";
+import { hidesCommands, isPlain, isStatic } from "./shell-syntax.ts";
 
 export interface ShellCommand {
   /** With quotes removed. Assignments before the command are words too. */
@@ -12,29 +14,18 @@ export interface ShellLine {
   commands: ShellCommand[];
   /** Commands that those may start in turn, as `sudo` and `sh -c` do. Only rules that forbid look at these. */
   indirect: ShellCommand[];
-  /** No path: it is only known once the line runs. */
-  files: { path?: string; writes: boolean }[];
+  /** `isKnown` is false where the path, or the folder that it starts in, is only known once the line runs. */
+  files: { path: string; isKnown: boolean; writes: boolean }[];
   /** The line may run commands that are not listed here. */
   isOpaque: boolean;
+  /** The line has syntax that no `allow` pattern covers. */
+  isIntricate: boolean;
 }
 
-/** Syntax that runs nothing but what stands in it. All else, arithmetic for one, can evaluate the value of a variable. */
-const TRANSPARENT = new Set([
-  ..."Script Statement AndOr Pipeline Time Negation Subshell BraceGroup CompoundList Redirected If Elif While For Case CaseItem".split(
-    " ",
-  ),
-  ..."Command Assignment Redirect FileDescriptor HereString HereDoc HereDocDelimiter HereDocBody".split(" "),
-  ..."Word Literal SingleQuoted DoubleQuoted AnsiCQuoted Glob BraceExpansion SimpleExpansion ParameterExpansion CommandExpansion ProcessSubstitution".split(
-    " ",
-  ),
-]);
-const STATIC_PARTS = ["Literal", "SingleQuoted", "DoubleQuoted"];
 const WRAPPERS =
   /^(sudo|doas|env|command|builtin|exec|nice|ionice|nohup|setsid|stdbuf|time|timeout|watch|xargs|find|busybox)$/;
 const EVALUATORS = /^(eval|trap|alias|(ba|da|z|k)?sh)$/;
 const HARMLESS_FILES = /^\/dev\/(null|stdout|stderr)$/;
-/** Built-ins such as printf -v evaluate a subscript, however it is quoted. */
-const RUNNING_SUBSCRIPT = /\w\[[^\]]*(\$\(|`)/;
 const LONGEST_LINE = 100_000;
 const DEEPEST = 3;
 const MOST_WRAPPED_WORDS = 40;
@@ -45,12 +36,14 @@ export function parseShellLine(source: string, depth = 0): ShellLine {
     commands: [],
     indirect: [],
     files: [],
+    isIntricate: false,
     isOpaque: source.length > LONGEST_LINE || depth > DEEPEST || /[\0\r]/.test(source),
   };
   if (line.isOpaque) return line;
 
   function visit(node: SyntaxNode): void {
-    line.isOpaque ||= !isTransparent(node);
+    line.isOpaque ||= hidesCommands(node);
+    line.isIntricate ||= !isPlain(node);
     if (node.type === "Command") addCommand(node, line, depth);
     if (node.type === "Redirect") line.files.push(...filesOf(node));
     forEachChild(node, visit);
@@ -60,25 +53,8 @@ export function parseShellLine(source: string, depth = 0): ShellLine {
   const changesFolder = [...line.commands, ...line.indirect].some(({ words }) =>
     /^(cd|pushd|popd)$/.test(words[0] ?? ""),
   );
-  if (changesFolder)
-    line.files = line.files.map((file) => (file.path?.startsWith("/") ? file : { writes: file.writes }));
+  for (const file of line.files) file.isKnown &&= !changesFolder || /^[/~]/.test(file.path);
   return line;
-}
-
-function isTransparent(node: SyntaxNode): boolean {
-  if (node.type === "Script") return !("errors" in node && node.errors?.length);
-  if (node.type === "ParameterExpansion") return /^\$\{\w+\}$/.test(node.text);
-  if (node.type === "Assignment") return !node.index;
-  // A loop variable such as PATH would change what the commands in the loop mean.
-  if (node.type === "For") return /^[a-z]+$/.test(node.name.text);
-  if (node.type === "Word") return !RUNNING_SUBSCRIPT.test(node.value);
-  if (node.type === "CommandExpansion" || node.type === "ProcessSubstitution") return node.script !== undefined;
-  return TRANSPARENT.has(node.type);
-}
-
-function isStatic(word: Word): boolean {
-  const parts = (word.parts ?? []).flatMap((part) => (part.type === "DoubleQuoted" ? [...part.parts] : [part]));
-  return parts.every(({ type }) => STATIC_PARTS.includes(type));
 }
 
 function addCommand({ name, prefix, args }: Command, line: ShellLine, depth: number): void {
@@ -89,23 +65,41 @@ function addCommand({ name, prefix, args }: Command, line: ShellLine, depth: num
   if (assignments.length || words.length) line.commands.push({ words: [...assignments, ...words], isDynamic });
   line.isOpaque ||= name !== undefined && !isStatic(name);
 
+  addIndirect(words, isDynamic, line, depth);
+}
+
+/** Any word of a wrapper may be the program that it starts, and any operand of a shell may be code. */
+function addIndirect(words: string[], isDynamic: boolean, line: ShellLine, depth: number): void {
   const programAt = (start: number): string => words[start]?.replace(/^.*\//, "") ?? "";
   const isWrapper = WRAPPERS.test(programAt(0));
+  line.isOpaque ||= isWrapper && /[$`]/.test(wrappedProgram(words) ?? "");
   for (let start = 0; start < Math.min(words.length, isWrapper ? MOST_WRAPPED_WORDS : 1); start++) {
     const rest = words.slice(start + 1);
-    line.isOpaque ||= isWrapper && /[$`]/.test(words[start] ?? "");
+    // Of a wrapper's words, one that is not spelt out is an argument: the program was checked above.
+    if (start && /[$`*?]/.test(words[start] ?? "")) continue;
     line.indirect.push({ words: [programAt(start), ...rest], isDynamic: isDynamic || programAt(0) === "xargs" });
-    if (!EVALUATORS.test(programAt(start))) continue;
-    const code = rest.filter((word) => !word.startsWith("-"));
-    const inner = parseShellLine(code.join(" "), depth + 1);
-    line.indirect.push(...inner.commands, ...inner.indirect);
+    if (!EVALUATORS.test(programAt(start)) || rest.includes("--version")) continue;
+    const operands = rest.filter((word) => !word.startsWith("-"));
+    const takesCode = !programAt(start).endsWith("sh") || rest.some((word) => /^-\w*c/.test(word));
+    for (const code of takesCode ? new Set([operands.join(" "), ...operands]) : []) {
+      const inner = parseShellLine(code, depth + 1);
+      line.indirect.push(...inner.commands, ...inner.indirect);
+      line.files.push(...inner.files);
+      line.isOpaque ||= inner.isOpaque || isDynamic;
+    }
     // With no argument, a shell runs what is piped to it.
-    line.isOpaque ||= inner.isOpaque || isDynamic || !code.length || programAt(start) === "alias";
+    line.isOpaque ||= !operands.length || programAt(start) === "alias";
   }
 }
 
+function wrappedProgram([wrapper, ...rest]: string[]): string | undefined {
+  if (wrapper?.endsWith("find")) return rest.find((_, index) => /^-(exec|ok)/.test(rest[index - 1] ?? ""));
+  return rest.find((word) => !/^(-|\d|\w+=)/.test(word) && !WRAPPERS.test(word));
+}
+
 function filesOf({ operator, target }: Redirect): ShellLine["files"] {
-  const path = target && isStatic(target) && !/^~[^/]|^["'\\]+~/.test(target.text) ? target.value : undefined;
-  const isDescriptor = operator.endsWith("&") && /^(\d+|-)$/.test(path ?? "");
-  return isDescriptor || HARMLESS_FILES.test(path ?? "") ? [] : [{ path, writes: operator !== "<" }];
+  const path = target?.value ?? "";
+  const isKnown = target !== undefined && isStatic(target) && !/^~[^/]|^["'\\]+~/.test(target.text);
+  const isHarmless = isKnown && (HARMLESS_FILES.test(path) || (operator.endsWith("&") && /^(\d+|-)$/.test(path)));
+  return isHarmless ? [] : [{ path, isKnown, writes: operator !== "<" }];
 }

@@ -32,7 +32,7 @@ export function unattended({ runtime, signal, log }: Shift, origin: Origin, onSt
 }
 
 /** What the person is told of how a turn ended. */
-export function outcomeText(source: string, { status, text, error, pause }: TurnResult): string {
+export function outcomeText(source: string, { status, text, error, pause }: Omit<TurnResult, "usage">): string {
   if (pause) return `The ${source} needs you. ${describePause(pause)}`;
   if (status === "interrupted") return interruptedText(source);
   return paragraphs(
@@ -43,3 +43,7 @@ export function outcomeText(source: string, { status, text, error, pause }: Turn
 
 export const interruptedText = (source: string): string =>
   `The ${source} was interrupted, and is not run again. agent history shows how far it got.`;
+
+/** Just HEARTBEAT_OK, give or take punctuation and emphasis. */
+export const isQuiet = ({ status, text }: Pick<TurnResult, "status" | "text">): boolean =>
+  status === "completed" && text.replace(/[\s\p{P}`~]/gu, "").toUpperCase() === "HEARTBEATOK";

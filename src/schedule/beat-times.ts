@@ -12,6 +12,7 @@ import { checkName, configPath } from "../store/paths.ts";
 export interface BeatState {
   /** When the last beat ended. 0 before the first. */
   last: number;
+  took: number;
   /** How many beats in a row have failed, and how, so that the same fault is told once. */
   failures: number;
   told?: string;
@@ -25,9 +26,10 @@ export const beatFile = (state: string, { session }: HeartbeatConfig): string =>
   join(state, "heartbeats", `${checkName(session, "a session")}.json`);
 
 export function readBeatState(file: string): BeatState {
-  const { last, failures, told, running } = readJson(file);
+  const { last, took, failures, told, running } = readJson(file);
   return {
     last: asNumber(last),
+    took: asNumber(took),
     failures: asNumber(failures),
     told: asString(told) || undefined,
     running: running === true,
@@ -35,11 +37,17 @@ export function readBeatState(file: string): BeatState {
 }
 
 /** The time of the next beat. Throws a usage error for a schedule that is wrong. */
-export async function nextBeat(heartbeat: HeartbeatConfig, { last, failures, running }: BeatState): Promise<number> {
+export async function nextBeat(
+  heartbeat: HeartbeatConfig,
+  { last, took, failures, running }: BeatState,
+  isOnce = false,
+): Promise<number> {
   const after = await scheduleOf(heartbeat);
   // A clock that was set back must not silence the heartbeat.
   if (!last || running || last > Date.now() + 60_000) return 0;
   const next = after(last);
+  // A timer with the same period would otherwise always come a moment too soon, and run every second beat.
+  if (isOnce && heartbeat.every && !failures) return next - took - Math.min(30_000, (next - last) / 10);
   return failures ? Math.max(next, last + Math.min(LONGEST_BACK_OFF_MS, (after(next) - next) * 2 ** failures)) : next;
 }
 

@@ -10,6 +10,8 @@ const TIMEOUT_MS = 60_000;
 export interface Finished {
   /** Why it failed; "" if it did not. */
   fault: string;
+  /** It could not be run, or never ended. That is no answer of the command's own. */
+  isBroken: boolean;
   output: string;
 }
 
@@ -42,6 +44,7 @@ export async function runConfigured(
   signal.throwIfAborted();
   return {
     fault: timedOut ? `ran for over ${TIMEOUT_MS / 1000} s` : exitCode ? `exited with ${exitCode}` : "",
+    isBroken: timedOut || exitCode === 126 || exitCode === 127,
     output: guard.end().text.trim(),
   };
 }

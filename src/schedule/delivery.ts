@@ -1,16 +1,18 @@
 /** Gets an item to the person. The inbox always has it; each other channel is tried until it succeeds. */
+
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
-import { extensionsOf } from "../agent/extensions.ts";
+import { loadExtension } from "../agent/extensions.ts";
 import { abortable } from "../core/abort.ts";
 import { messageOf } from "../core/errors.ts";
 import type { InboxItem } from "../core/extension.ts";
 import { formatDuration } from "../core/format.ts";
-import { asArray, asNumber, isObject } from "../core/json.ts";
+import { asArray, asNumber, asObject, asString, isObject } from "../core/json.ts";
 import { oneLine } from "../core/text.ts";
 import { idsIn, readJson, writeJson } from "../store/files.ts";
 import { addToInbox } from "../store/inbox.ts";
 import { ifUnlocked } from "../store/lock.ts";
+import { configPath, type Paths } from "../store/paths.ts";
 import { runConfigured } from "./command.ts";
 import type { Duty, Shift } from "./shift.ts";
 
@@ -32,22 +34,28 @@ export function deliver(shift: Shift, item: InboxItem): void {
 /** Queues an item that is in the inbox already for the other channels. */
 export function post({ runtime, config }: Shift, item: InboxItem): void {
   const file = outboxFile(runtime.paths.state, item.id);
-  const hasChannels =
-    config.delivery.command || config.delivery.webhook || config.extensions.length || runtime.extension;
-  if (hasChannels && !existsSync(file)) writeJson(file, { item, done: [], failures: 0, due: Date.now() });
+  const hasChannels = config.delivery.command || config.delivery.webhook || config.extensions.length;
+  if (hasChannels && !existsSync(file))
+    writeJson(file, { item, config: runtime.paths.configFile, done: [], failures: 0, due: Date.now() });
 }
 
-/** One duty for each item that some channel has not taken yet. */
-export function deliveryDuties(state: string): Duty[] {
-  return idsIn(outboxFolder(state)).map((id) => {
-    const file = outboxFile(state, id);
-    return {
+/** One duty for each item that a channel of this config has not taken yet, oldest first. */
+export function deliveryDuties({ state, configFile }: Paths): Duty[] {
+  const waiting = idsIn(outboxFolder(state)).map((id) => ({
+    id,
+    file: outboxFile(state, id),
+    entry: readJson(outboxFile(state, id)),
+  }));
+  const timeOf = ({ entry }: (typeof waiting)[number]): number => Date.parse(asString(asObject(entry.item).time));
+  return waiting
+    .filter(({ entry }) => (entry.config ?? configFile) === configFile && existsSync(configFile))
+    .sort((a, b) => timeOf(a) - timeOf(b))
+    .map(({ id, file, entry }) => ({
       key: `delivery ${id}`,
       lane: "delivery",
-      dueAt: asNumber(readJson(file).due),
+      dueAt: asNumber(entry.due),
       run: (shift) => ifUnlocked(file, () => sendOut(shift, file)),
-    };
-  });
+    }));
 }
 
 async function sendOut(shift: Shift, file: string): Promise<void> {
@@ -56,7 +64,7 @@ async function sendOut(shift: Shift, file: string): Promise<void> {
   const done = asArray(entry.done);
   const waitMs = Math.min(LONGEST_RETRY_MS, FIRST_RETRY_MS * 2 ** asNumber(entry.failures));
   let hasFailed = false;
-  for (const [name, channel] of item ? await channelsOf(shift) : []) {
+  for (const [name, channel] of channelsOf(shift)) {
     if (!item || done.includes(name)) continue;
     try {
       await channel(item);
@@ -68,21 +76,23 @@ async function sendOut(shift: Shift, file: string): Promise<void> {
         `${item.source}: delivery to the ${name} failed, and is tried again in ${formatDuration(waitMs)}: ${messageOf(error)}`,
       );
     }
-    writeJson(file, { item, done, failures: asNumber(entry.failures) + 1, due: Date.now() + waitMs });
+    writeJson(file, { ...entry, done, failures: asNumber(entry.failures) + 1, due: Date.now() + waitMs });
   }
   if (!hasFailed) rmSync(file, { force: true });
 }
 
-async function channelsOf(shift: Shift): Promise<[string, Channel][]> {
+function channelsOf(shift: Shift): [string, Channel][] {
   const { runtime, config, signal } = shift;
   const { command, webhook } = config.delivery;
   const channels: [string, Channel][] = [];
   if (command) channels.push(["command", (item) => toCommand(shift, command, item)]);
   if (webhook) channels.push(["webhook", (item) => toWebhook(shift, webhook, item)]);
-  for (const [index, { delivery }] of (await extensionsOf(runtime, config)).entries()) {
-    const bounded: Channel = (item) =>
-      abortable(abortable((async () => delivery?.(item))(), AbortSignal.timeout(TIMEOUT_MS)), signal);
-    if (delivery) channels.push([`extension ${config.extensions[index] ?? "in code"}`, bounded]);
+  for (const path of config.extensions) {
+    const send: Channel = async (item) => (await loadExtension(configPath(path, runtime.paths))).delivery?.(item);
+    channels.push([
+      `extension ${path}`,
+      (item) => abortable(abortable(send(item), AbortSignal.timeout(TIMEOUT_MS)), signal),
+    ]);
   }
   return channels;
 }

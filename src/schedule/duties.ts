@@ -1,18 +1,14 @@
-/** Finds all that there is to do in the background. The code that does it is loaded only when something is due. */
-import type { Runtime } from "../agent/runtime.ts";
-import type { Config } from "../config/schema.ts";
-import { attempt } from "../core/errors.ts";
+import { attempt, messageOf } from "../core/errors.ts";
 import { jobFile, readJobs } from "../store/jobs.ts";
 import { openPause } from "../store/log-reader.ts";
 import { sessionFiles } from "../store/paths.ts";
 import { beatFile, nextBeat, readBeatState } from "./beat-times.ts";
 import { deliveryDuties } from "./delivery.ts";
-import type { Duty } from "./shift.ts";
+import type { Duty, Shift } from "./shift.ts";
 
 /** The duties of one session or of all, due or not. Deliveries belong to no session. */
 export async function findDuties(
-  runtime: Runtime,
-  config: Config,
+  { runtime, config, isOnce }: Shift,
   only: string | undefined,
   warn: (text: string) => void,
 ): Promise<Duty[]> {
@@ -28,17 +24,21 @@ export async function findDuties(
     dueAt: running ? 0 : Date.parse(due),
     run: async (shift) => (await import("./job.ts")).runJob(shift, id),
   }));
-  if (heartbeat) {
+  if (heartbeat && (only ?? heartbeat.session) === heartbeat.session) {
+    const never = (error: unknown): number => {
+      warn(`there are no beats until this is mended: ${messageOf(error)}`);
+      return Number.POSITIVE_INFINITY;
+    };
     turns.unshift({
       key: "heartbeat",
       lane: `session ${heartbeat.session}`,
       session: heartbeat.session,
-      dueAt: await nextBeat(heartbeat, readBeatState(beatFile(state, heartbeat))),
+      dueAt: await nextBeat(heartbeat, readBeatState(beatFile(state, heartbeat)), isOnce).catch(never),
       run: async (shift) => (await import("./heartbeat.ts")).runBeat(shift, heartbeat),
     });
   }
   const waitsForPerson = ({ session, dueAt }: (typeof turns)[number]): boolean =>
     dueAt <= Date.now() && attempt(() => openPause(sessionFiles(runtime.paths, session).log)) !== undefined;
   const ours = turns.filter(({ session }) => (only ?? session) === session);
-  return [...ours.map((duty) => ({ ...duty, isHeld: waitsForPerson(duty) })), ...deliveryDuties(state)];
+  return [...ours.map((duty) => ({ ...duty, isHeld: waitsForPerson(duty) })), ...deliveryDuties(runtime.paths)];
 }

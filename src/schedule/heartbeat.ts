@@ -1,16 +1,17 @@
 /** Runs one heartbeat. */
+
 import beatNote from "../../prompts/notes/heartbeat.md?raw";
 import precheckNote from "../../prompts/notes/precheck.md?raw";
+import { failure } from "../agent/frame.ts";
 import type { Outcome, Turn } from "../agent/state.ts";
 import { runTurn } from "../agent/turn.ts";
 import type { HeartbeatConfig } from "../config/schema.ts";
 import { ofKind } from "../core/entries.ts";
-import type { TurnResult } from "../core/events.ts";
 import { localTime } from "../core/format.ts";
-import { fill, paragraphs } from "../core/text.ts";
+import { fill, oneLine, paragraphs } from "../core/text.ts";
 import { writeJson } from "../store/files.ts";
 import { ifUnlocked } from "../store/lock.ts";
-import { interruptedText, newItem, outcomeText, unattended } from "./background.ts";
+import { interruptedText, isQuiet, newItem, outcomeText, unattended } from "./background.ts";
 import { type BeatState, beatFile, beatFolder, nextBeat, readBeatState } from "./beat-times.ts";
 import { runConfigured } from "./command.ts";
 import { deliver } from "./delivery.ts";
@@ -18,26 +19,26 @@ import type { Shift } from "./shift.ts";
 
 const SOURCE = "heartbeat";
 
-/** Just HEARTBEAT_OK, give or take punctuation and emphasis. */
-const isQuiet = ({ status, text }: Outcome): boolean =>
-  status === "completed" && text.replace(/[\s\p{P}`~]/gu, "").toUpperCase() === "HEARTBEATOK";
-
 /** Runs the beat if it is still due and no other runner has it. */
 export function runBeat(shift: Shift, heartbeat: HeartbeatConfig): Promise<boolean> {
   const file = beatFile(shift.runtime.paths.state, heartbeat);
   const origin = { session: heartbeat.session, source: SOURCE };
   return ifUnlocked(file, async () => {
     const state = readBeatState(file);
+    const began = Date.now();
     const save = (changes: Partial<BeatState>): void =>
-      writeJson(file, { ...state, running: false, last: Date.now(), ...changes });
-    if ((await nextBeat(heartbeat, state)) > Date.now()) return;
+      writeJson(file, { ...state, running: false, last: Date.now(), took: Date.now() - began, ...changes });
+    if ((await nextBeat(heartbeat, state, shift.isOnce)) > Date.now()) return;
     if (state.running) {
       deliver(shift, newItem(origin, "interrupted", interruptedText(SOURCE)));
       shift.log(`${SOURCE}: its runner had died`);
       return save({});
     }
-    const result = await beat(shift, heartbeat, () => save({ running: true }));
-    if (!result) return save({});
+    const result = await beat(shift, heartbeat, () => save({ running: true })).catch((error): Outcome => {
+      shift.signal.throwIfAborted();
+      return failure(error);
+    });
+    if (!result) return save({ failures: 0 });
 
     const text = outcomeText(SOURCE, result);
     const hasFailed = result.status === "failed" || result.status === "limit_reached";
@@ -61,11 +62,12 @@ export function runBeat(shift: Shift, heartbeat: HeartbeatConfig): Promise<boole
 }
 
 /** The beat's result, or undefined if it was skipped. */
-async function beat(shift: Shift, heartbeat: HeartbeatConfig, onStart: () => void): Promise<TurnResult | undefined> {
+async function beat(shift: Shift, heartbeat: HeartbeatConfig, onStart: () => void): Promise<Outcome | undefined> {
   const { runtime, log } = shift;
   const { session, memory, prompt, precheck, allow_actions } = heartbeat;
   const folder = beatFolder(heartbeat, runtime);
   const checked = precheck ? await runConfigured(shift, precheck, { folder, session }) : undefined;
+  if (checked?.isBroken) throw new Error(`its precheck ${checked.fault}. ${oneLine(checked.output, 200)}`);
   if (checked?.fault) return void log(`${SOURCE}: skipped, as the precheck ${checked.fault}`);
 
   const text = paragraphs(
@@ -78,7 +80,7 @@ async function beat(shift: Shift, heartbeat: HeartbeatConfig, onStart: () => voi
     folder,
     access: allow_actions ? "all" : "look",
     origin: SOURCE,
-    ifFree: true,
+    lockWaitMs: 0,
     onEnd: leaveOutIfEmpty,
   } as const;
   const result = await runTurn(runtime, { text }, options, unattended(shift, { session, source: SOURCE }, onStart));

@@ -13,12 +13,15 @@ import { fill, paragraphs } from "../core/text.ts";
 import { readInbox } from "../store/inbox.ts";
 import { deleteJob, type Job, jobFile, readJob, saveJob } from "../store/jobs.ts";
 import { ifUnlocked } from "../store/lock.ts";
-import { interruptedText, newItem, outcomeText, unattended } from "./background.ts";
+import { interruptedText, isQuiet, newItem, outcomeText, unattended } from "./background.ts";
 import { deliver, post } from "./delivery.ts";
 import type { Shift } from "./shift.ts";
 
 const RETRY_WAITS_MS = [15_000, 60_000, 300_000];
 const RECENT_ITEMS = 200;
+/** Short, as a job cannot be cancelled while it waits. It stays due. */
+const SESSION_WAIT_MS = 2000;
+const CONFIG_FAULT_WAIT_MS = 60_000;
 
 const sourceOf = ({ kind, id }: Job): string => `${kind === "followup" ? "follow-up" : "job"} ${id}`;
 
@@ -57,6 +60,15 @@ async function runClaimed(shift: Shift, job: Job): Promise<void> {
   // It never got the session, so it is still due.
   if (!turn && (result.status === "busy" || result.status === "interrupted")) return;
 
+  if (!turn && result.error?.kind === "usage") {
+    if (!job.hasTold)
+      deliver(
+        shift,
+        newItem(origin, "failed", `The ${origin.source} cannot start, and waits: ${result.error.message}`),
+      );
+    return saveJob(state, { ...job, hasTold: true, due: new Date(Date.now() + CONFIG_FAULT_WAIT_MS).toISOString() });
+  }
+
   const count = job.retry?.count ?? 0;
   const waitMs = result.error?.transient ? RETRY_WAITS_MS[count] : undefined;
   if (waitMs) {
@@ -68,14 +80,22 @@ async function runClaimed(shift: Shift, job: Job): Promise<void> {
     shift.log(`${origin.source}: goes on in ${formatDuration(waitMs)}, as ${result.error?.message}`);
     return;
   }
-  deliver(shift, newItem(origin, result.status, outcomeText(origin.source, result), job.id));
+  if (job.kind === "job" || !isQuiet(result))
+    deliver(shift, newItem(origin, result.status, outcomeText(origin.source, result), job.id));
   deleteJob(state, job.id);
-  shift.log(`${origin.source}: ${result.status}`);
+  shift.log(`${origin.source}: ${result.status}${result.error ? `: ${result.error.message}` : ""}`);
 }
 
 async function turnFor({ runtime }: Shift, job: Job, front: FrontEnd): Promise<{ result: TurnResult; spent: Spent }> {
   const spent = job.retry?.spent ?? nothingSpent();
-  const options: TurnOptions = { ...job.settings, yes: false, session: job.session, origin: job.kind, spent };
+  const options: TurnOptions = {
+    ...job.settings,
+    yes: false,
+    session: job.session,
+    origin: job.kind,
+    spent,
+    lockWaitMs: SESSION_WAIT_MS,
+  };
   const kind = job.kind === "followup" ? "follow-up that you booked" : "job";
   const text = fill(jobNote, { kind, prompt: job.prompt, time: localTime(Date.now()), booked: localTime(job.created) });
   const earlier = job.retry?.turn;

@@ -19,6 +19,8 @@ export interface RunnerOptions {
   session?: string;
   signal: AbortSignal;
   log(line: string): void;
+  /** For a duty that can never run as it is. Default: `log`. */
+  warn?: (line: string) => void;
 }
 
 /** Timers stand still while a laptop sleeps, so no wait is longer than this. */
@@ -39,24 +41,25 @@ interface Crew {
   sayOnce(line: string): void;
 }
 
-function newCrew({ runtime, session, signal, log }: RunnerOptions): Crew {
+function newCrew({ runtime, session, signal, log, warn = log }: RunnerOptions, isOnce: boolean): Crew {
   const lanes = new Map<string, Promise<unknown>>();
   const said = new Set<string>();
-  const sayOnce = (line: string): void => {
-    if (!said.has(line)) log(line);
+  const sayOnce = (line: string, say = log): void => {
+    if (!said.has(line)) say(line);
     said.add(line);
   };
   return {
     sayOnce,
     busy: () => [...lanes.values()],
     async startDue(config, isReady, onDone) {
-      const duties = await findDuties(runtime, config, session, sayOnce);
       const shift = {
         runtime,
         config,
         signal,
+        isOnce,
         log: (line: string) => log(redact(line, findSecrets(config, runtime.env))),
       };
+      const duties = await findDuties(shift, session, (line) => sayOnce(line, warn));
       for (const duty of duties) {
         if (duty.isHeld) sayOnce(`${duty.key}: waits, as its ${duty.lane} has a turn paused for approval`);
         if (signal.aborted || duty.isHeld || lanes.has(duty.lane) || lanes.size >= MOST_LANES || !isReady(duty))
@@ -84,7 +87,7 @@ function newCrew({ runtime, session, signal, log }: RunnerOptions): Crew {
 
 /** Does each thing that is due now once, and says whether all could be done. Failed deliveries count as due. */
 export async function runOnce(options: RunnerOptions, config: Config): Promise<boolean> {
-  const crew = newCrew(options);
+  const crew = newCrew(options, true);
   const now = Date.now();
   const tried = new Set<string>();
   let isClean = true;
@@ -104,7 +107,7 @@ export async function runOnce(options: RunnerOptions, config: Config): Promise<b
 /** Runs duties as they come due, until the signal aborts. While the config is broken it runs nothing. */
 export async function runUntilStopped(options: RunnerOptions): Promise<void> {
   const { runtime, signal, session } = options;
-  const crew = newCrew(options);
+  const crew = newCrew(options, false);
   const notBefore = new Map<string, number>();
   const readyAt = ({ key, dueAt, isHeld }: Duty): number =>
     isHeld ? Date.now() + LOOK_AGAIN_MS : Math.max(dueAt, notBefore.get(key) ?? 0);
@@ -126,7 +129,7 @@ export async function runUntilStopped(options: RunnerOptions): Promise<void> {
       const duties = await crew.startDue((await runtime.loadConfig()).config, (duty) => readyAt(duty) <= now, onDone);
       next = duties.map(readyAt).reduce((soonest, time) => (time > now ? Math.min(soonest, time) : soonest), next);
     } catch (error) {
-      crew.sayOnce(`nothing runs until this is mended: ${messageOf(error)}`);
+      crew.sayOnce(`no background work runs until this is mended: ${messageOf(error)}`);
     }
     const timer = setTimeout(wake, next - Date.now());
     await alarm.promise;

@@ -6,6 +6,8 @@ export interface Shift {
   runtime: Runtime;
   config: Config;
   signal: AbortSignal;
+  /** The runner was started by a timer, and ends once nothing is due. */
+  isOnce: boolean;
   /** Reports one event on one line. */
   log(line: string): void;
 }

@@ -1,6 +1,8 @@
 /** Reads the times that people give. They are local unless they name an offset. */
+
 import { parseDuration } from "../config/fields.ts";
 import { AgentError } from "../core/errors.ts";
+import { localTime } from "../core/format.ts";
 
 const TIME =
   /^(?:(\d{4})-(\d\d)-(\d\d)|(today|tomorrow))?[t ]?(?:(\d\d?)(?::(\d\d))?(?::(\d\d)(?:\.\d+)?)? ?(am|pm)?)? ?(z|utc|gmt|[+-]\d\d(?::?\d\d)?)?$/;
@@ -10,6 +12,8 @@ const DAY_MS = 86_400_000;
 export function dueTime({ in: delay, at }: { in?: string; at?: string }, now = Date.now()): number {
   if (delay !== undefined && at !== undefined) throw new AgentError("usage", "Give either --in or --at.");
   const time = at === undefined ? now + (parseDuration(delay ?? "0s") ?? Number.NaN) : parseTime(at, now);
+  if (time < now - 60_000)
+    throw new AgentError("usage", `"${at}" has passed: it is ${localTime(now)}. Leave out --at to run the job now.`);
   if (time < now + 100 * 365 * DAY_MS) return time;
   const forms =
     at === undefined

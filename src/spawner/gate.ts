@@ -32,14 +32,15 @@ export function agentsConfig({ agents }: Config): AgentsConfig {
 /** A valid spec with no more than its parent has. */
 export function admit(parent: Turn, written: unknown, locate: Locate): Admitted {
   const spec = validate(agentSpec, written, (path, problem) => `${locate(path)}: ${problem}`);
-  const allowList = agentsConfig(parent.config).allowed_tools;
-  const available = parent.tools
-    .map(({ name }) => name)
-    .filter((name) => !NEVER_GIVEN.includes(name) && (allowList?.some((rule) => names(rule, name)) ?? true));
+  const available = parent.tools.map(({ name }) => name).filter((name) => isAllowed(parent.config, name));
   const tools = available.filter((name) => spec.tools.some((wanted) => names(wanted, name)));
   const stripped = spec.tools.filter((wanted) => !tools.some((name) => names(wanted, name)));
   return { spec: { ...spec, tools, model: spec.model && configuredModel(parent, spec.model) }, stripped };
 }
+
+/** Whether the config lets a sub-agent have a tool. */
+export const isAllowed = (config: Config, tool: string): boolean =>
+  !NEVER_GIVEN.includes(tool) && (agentsConfig(config).allowed_tools?.some((rule) => names(rule, tool)) ?? true);
 
 const names = (pattern: string, tool: string): boolean => matchesWildcard(pattern.toLowerCase(), tool.toLowerCase());
 
@@ -70,7 +71,14 @@ export function claimId(store: AgentStore, { max_agents, name_prefix }: AgentsCo
     return checkName(name_prefix + `${numbers.reduce((a, b) => Math.max(a, b), 0) + 1}`.padStart(3, "0"), "an agent");
   }
   if (!name) throw new AgentError("usage", "The spec needs a name, which becomes the agent's id.");
-  const id = checkName(name.trim().toLowerCase().replace(/\s+/g, "_"), "an agent");
+  const id = checkName(
+    name
+      .trim()
+      .toLowerCase()
+      .replace(/[^\p{L}\p{M}\p{N}_.@+-]+/gu, "_")
+      .slice(0, 64),
+    "an agent",
+  );
   if (living.some((agent) => agent.id === id))
     throw new AgentError("usage", `There is a sub-agent ${id} already. Choose another name, or remove it.`);
   return id;

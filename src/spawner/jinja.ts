@@ -2,7 +2,15 @@
 import { Environment, Interpreter, Template } from "@huggingface/jinja";
 import { asObject, asString, type JsonObject } from "../core/json.ts";
 
-const CONSTANTS = { true: true, false: false, none: null, True: true, False: false, None: null };
+const LONGEST_RANGE = 10_000;
+
+function range(first: number, second?: number): number[] {
+  const [start, stop] = second === undefined ? [0, first] : [first, second];
+  if (stop - start > LONGEST_RANGE) throw new Error(`range is longer than ${LONGEST_RANGE}`);
+  return Array.from({ length: stop - start }, (_, index) => start + index);
+}
+
+const GLOBALS = { true: true, false: false, none: null, True: true, False: false, None: null, range };
 
 /** The engine takes a missing variable for an empty one. This one allows that only before `default` and `is`. */
 class StrictInterpreter extends Interpreter {
@@ -31,7 +39,14 @@ function nameOf({ type, value, object, property }: JsonObject): string {
 /** The filled text. Throws if the template is wrong or a variable is missing. */
 export function fillJinja(source: string, variables: JsonObject): string {
   if (!/\{[{%#]/.test(source)) return source;
-  const environment = new Environment();
-  for (const [name, value] of Object.entries({ ...variables, ...CONSTANTS })) environment.set(name, value);
+  const globals = new Environment();
+  const environment = new Environment(globals);
+  for (const [name, value] of Object.entries(GLOBALS)) globals.set(name, value);
+  // The engine has a `namespace` of its own in every scope, which a variable may replace.
+  for (const name of Object.keys(variables)) environment.variables.delete(name);
+  for (const [name, value] of Object.entries(variables)) environment.set(name, value);
   return String(new StrictInterpreter(environment).run(new Template(source).parsed).value);
 }
+
+/** Throws if a text is no template at all. */
+export const checkJinja = (source: string): unknown => new Template(source);

@@ -1,4 +1,5 @@
 /** A message to a sub-agent is an ordinary turn on its own log, under that log's lock. */
+
 import sharedContext from "../../prompts/shared-context.md?raw";
 import subAgent from "../../prompts/sub-agent.md?raw";
 import { failure } from "../agent/frame.ts";
@@ -9,6 +10,7 @@ import { fill, paragraphs } from "../core/text.ts";
 import { noUsage } from "../core/usage.ts";
 import { agentStore } from "../store/agents.ts";
 import { agentsConfig, restore } from "./gate.ts";
+import { strippedNote } from "./spawn.ts";
 
 /** The sub-agent's result. It never throws. */
 export async function sendMessage(parent: Turn, id: string, text: string): Promise<TurnResult> {
@@ -30,7 +32,8 @@ export async function sendMessage(parent: Turn, id: string, text: string): Promi
 function optionsFor(parent: Turn, wanted: string): TurnOptions {
   const { config, options, session, folder } = parent;
   const store = agentStore(parent.files);
-  const { id, spec } = restore(parent, store, wanted);
+  const { id, spec, stripped } = restore(parent, store, wanted);
+  if (stripped.length && (options.access ?? "all") === "all") parent.warnOnce(strippedNote({ id, stripped }));
   const context = agentsConfig(config).shared_context;
   const shared = Object.keys(context).length > 0 && fill(sharedContext, { context: JSON.stringify(context) });
   return {

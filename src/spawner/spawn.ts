@@ -1,12 +1,16 @@
 /** Creating, listing and removing sub-agents. */
+
 import type { Turn } from "../agent/state.ts";
 import type { AgentInfo, Spawned, SpawnRequest } from "../core/agents.ts";
 import { AgentError, messageOf } from "../core/errors.ts";
 import { asArray, asObject, asString } from "../core/json.ts";
 import { redact } from "../core/secrets.ts";
+import { fingerprint } from "../core/text.ts";
 import { type AgentStore, agentStore } from "../store/agents.ts";
+import { ifUnlocked } from "../store/lock.ts";
+import { setAgentMemoryAside } from "../store/memory.ts";
 import { absolutePath } from "../store/paths.ts";
-import { admit, agentsConfig, claimId, findAgent } from "./gate.ts";
+import { admit, agentsConfig, claimId, findAgent, isAllowed } from "./gate.ts";
 import { fromFile, fromTemplate, fromYaml, type Written } from "./templates.ts";
 
 const LONGEST_SPEC = 256 * 1024;
@@ -37,7 +41,9 @@ function add(parent: Turn, store: AgentStore, { value, locate }: Written): Spawn
   if (JSON.stringify(spec).length > LONGEST_SPEC)
     throw new AgentError("usage", "The spec is over 256 KB. Send long material as a message instead.");
   const id = claimId(store, agentsConfig(parent.config), spec);
-  store.add(id, redact(spec, parent.secrets));
+  store.save(id, redact(spec, parent.secrets));
+  // An earlier agent of this name may have left notes, which are not this one's.
+  setAgentMemoryAside(parent.runtime.paths.state, parent.session, id);
   return { id, stripped };
 }
 
@@ -47,24 +53,28 @@ export const strippedNote = ({ id, stripped }: Spawned): string =>
     ? `${id} does not get ${stripped.join(", ")}: not among the tools that sub-agents may have here.`
     : "";
 
-/** Creates the agents of auto_spawn, once in each session. One that is removed later stays removed. */
+/** Creates the agents of auto_spawn once in each session, and keeps their specs as config has them. One that is removed stays removed. */
 export async function autoSpawn(parent: Turn): Promise<void> {
-  const specs = agentsConfig(parent.config).auto_spawn;
   const store = agentStore(parent.files);
-  const missing = (): [string, unknown][] => {
+  const wanted = agentsConfig(parent.config).auto_spawn.map((spec, index) => ({
+    spec,
+    key: spec.name ?? `${index}`,
+    mark: fingerprint(JSON.stringify(spec)),
+  }));
+  const outdated = (): typeof wanted => {
     const done = store.autoSpawned();
-    return specs
-      .map((spec, index): [string, unknown] => [spec.name ?? `${index}`, spec])
-      .filter(([key]) => !done.includes(key));
+    return wanted.filter(({ key, mark }) => asObject(done[key]).spec !== mark);
   };
-  // A read-only turn would strip their tools for good.
-  if (!specs.length || (parent.options.access ?? "all") !== "all" || !missing().length) return;
+  if (!wanted.length || !outdated().length) return;
   await store.exclusively(() => {
-    for (const [key, value] of missing()) {
+    for (const { spec, key, mark } of outdated()) {
       try {
-        const note = strippedNote(add(parent, store, { value, locate: () => "agents.auto_spawn" }));
-        store.noteAutoSpawned(key);
-        if (note) parent.notify("warning", note);
+        const id =
+          asString(asObject(store.autoSpawned()[key]).id) ||
+          add(parent, store, { value: spec, locate: () => "agents.auto_spawn" }).id;
+        // As written, because this turn may have fewer tools than later ones. Each message passes the gate again.
+        if (store.living().some((agent) => agent.id === id)) store.save(id, redact(spec, parent.secrets));
+        store.noteAutoSpawned(key, { id, spec: mark });
       } catch (error) {
         parent.warnOnce(`The agent "${key}" of auto_spawn was not created: ${messageOf(error)}`);
       }
@@ -73,7 +83,7 @@ export async function autoSpawn(parent: Turn): Promise<void> {
 }
 
 /** The living sub-agents, oldest first. */
-export function listAgents({ files }: Pick<Turn, "files">): AgentInfo[] {
+export function listAgents({ files, config }: Pick<Turn, "files" | "config">): AgentInfo[] {
   return agentStore(files)
     .living()
     .map(({ id, created, spec }) => {
@@ -83,7 +93,9 @@ export function listAgents({ files }: Pick<Turn, "files">): AgentInfo[] {
         name: asString(name),
         description: asString(description),
         model: asString(model) || undefined,
-        tools: asArray(tools).map(asString),
+        tools: asArray(tools)
+          .map(asString)
+          .filter((tool) => tool.includes("*") || isAllowed(config, tool)),
         created,
       };
     });
@@ -92,5 +104,9 @@ export function listAgents({ files }: Pick<Turn, "files">): AgentInfo[] {
 /** Frees an agent's place. Its log is kept. */
 export function removeAgent({ files }: Pick<Turn, "files">, id: string): Promise<void> {
   const store = agentStore(files);
-  return store.exclusively(() => store.remove(findAgent(store.living(), id).id));
+  return store.exclusively(async () => {
+    const agent = findAgent(store.living(), id);
+    if (await ifUnlocked(store.filesOf(agent.id).log, () => store.remove(agent.id))) return;
+    throw new AgentError("busy", `${agent.id} is in the middle of a turn. Remove it once that has ended.`);
+  });
 }

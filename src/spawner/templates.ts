@@ -105,3 +105,9 @@ export async function describeTemplates(
   );
   return lines.filter((line) => typeof line === "string");
 }
+
+/** Throws if a template cannot be read or has wrong syntax. */
+export async function checkTemplate(agents: AgentsConfig, name: string, paths: Paths): Promise<void> {
+  const [{ value }, { checkJinja }] = await Promise.all([loadTemplate(agents, name, paths), import("./jinja.ts")]);
+  mapStrings(value, (text) => `${checkJinja(text)}`);
+}

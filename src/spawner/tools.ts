@@ -65,5 +65,9 @@ export async function spawnerTools(turn: Turn): Promise<Contribution> {
       run: ({ id }) => removeAgent(turn, id).then(() => `Removed ${id}.`),
     }),
   ];
-  return { tools, onStart: () => autoSpawn(turn) };
+  // A turn that may only look and take notes removes nothing.
+  return {
+    tools: tools.filter(({ name }) => name !== "remove_agent" || turn.options.access !== "look"),
+    onStart: () => autoSpawn(turn),
+  };
 }

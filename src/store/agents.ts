@@ -23,11 +23,11 @@ export interface AgentStore {
   usedIds(): string[];
   /** Those that are not removed, oldest first. */
   living(): StoredAgent[];
-  add(id: string, spec: JsonObject): void;
+  save(id: string, spec: JsonObject): void;
   remove(id: string): void;
-  /** The auto_spawn specs that have had their one go in this session. */
-  autoSpawned(): string[];
-  noteAutoSpawned(key: string): void;
+  /** For each auto_spawn spec that has had its one go in this session, the agent's id and the spec's fingerprint. */
+  autoSpawned(): JsonObject;
+  noteAutoSpawned(key: string, note: { id: string; spec: string }): void;
   /** Runs work while no other call or process can add or remove an agent. */
   exclusively<T>(work: () => T | Promise<T>): Promise<T>;
 }
@@ -38,7 +38,7 @@ export function agentStore(session: SessionFiles): AgentStore {
   const folderOf = (id: string): string => join(root, checkName(id, "an agent"));
   const autoFile = join(root, ".auto-spawned.json");
   const usedIds = (): string[] => namesIn(root).filter((name) => !name.startsWith("."));
-  const autoSpawned = (): string[] => Object.keys(readJson(autoFile));
+  const autoSpawned = (): JsonObject => readJson(autoFile);
 
   function read(id: string): StoredAgent[] {
     const { created, spec } = readJson(join(root, id, SPEC));
@@ -53,14 +53,13 @@ export function agentStore(session: SessionFiles): AgentStore {
       usedIds()
         .flatMap(read)
         .sort((a, b) => (a.created < b.created ? -1 : Number(a.created > b.created))),
-    add(id, spec) {
+    save(id, spec) {
       // A new agent under an old name starts with an empty conversation. The old log is kept beside it.
       if (existsSync(join(folderOf(id), REMOVED_SPEC))) renameSync(folderOf(id), `${folderOf(id)}~${newId()}`);
-      writeJson(join(folderOf(id), SPEC), { created: new Date().toISOString(), spec });
+      writeJson(join(folderOf(id), SPEC), { created: read(id)[0]?.created ?? new Date().toISOString(), spec });
     },
     remove: (id) => renameSync(join(folderOf(id), SPEC), join(folderOf(id), REMOVED_SPEC)),
-    noteAutoSpawned: (key) =>
-      writeJson(autoFile, Object.fromEntries([...autoSpawned(), key].map((each) => [each, true]))),
+    noteAutoSpawned: (key, note) => writeJson(autoFile, { ...autoSpawned(), [key]: note }),
     exclusively: (work) => withLock(root, work),
   };
 }

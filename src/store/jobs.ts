@@ -17,6 +17,8 @@ export interface Job {
   settings: TurnSettings;
   /** Set while its turn runs. Found by another runner, it means that the first one died. */
   running?: boolean;
+  /** The person has been told that it cannot start. */
+  hasTold?: boolean;
   /** After a provider failed: the turn to go on with. */
   retry?: { count: number; turn?: string; spent?: Spent };
 }

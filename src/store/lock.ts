@@ -156,9 +156,9 @@ async function untilRemoved(path: string, ms: number, signal?: AbortSignal): Pro
   }
 }
 
-/** Runs work under a file's lock if that is free now, and says whether it was. */
-export async function ifUnlocked(file: string, work: () => unknown): Promise<boolean> {
-  const lock = await acquireLock(file, { timeoutMs: 0 }).catch((error) =>
+/** Runs work under a file's lock if that is free in time, and says whether it was. */
+export async function ifUnlocked(file: string, work: () => unknown, timeoutMs = 0): Promise<boolean> {
+  const lock = await acquireLock(file, { timeoutMs }).catch((error) =>
     error.kind === "busy" ? undefined : Promise.reject(error),
   );
   try {

@@ -1,6 +1,6 @@
 /** Reads a log from its end, so that the cost follows what is wanted and never the size of the file. */
 import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
-import { type Entry, type LoggedTurn, type PauseEntry, toEntry } from "../core/entries.ts";
+import { type Entry, type LoggedTurn, type PauseEntry, toEntry, type UserEntry } from "../core/entries.ts";
 import { unlessMissing } from "../core/errors.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 
@@ -101,7 +101,7 @@ export function* turnsBackward(path: string, range?: Range): Generator<ReadTurn>
     turn.entries.push(entry);
     if (entry.kind === "summary") turn.summaryOffset ??= offset;
     if (entry.kind !== "user") continue;
-    turn.id = entry.id || `@${offset}`;
+    turn.id = turnId(entry, offset);
     turn.entries.reverse();
     yield turn;
     turn = { id: "", entries: [], damaged: [], offset: 0 };
@@ -129,14 +129,17 @@ export function entriesSince(path: string, from: number, maxBytes: number): { en
   return { entries: blocks.flat(), end };
 }
 
-/** The `user` line that starts the turn of the line at an offset. */
-export function turnStart(path: string, line: Line): Line | undefined {
-  if (line.entry !== "damaged" && line.entry.kind === "user") return line;
-  for (const earlier of linesBackward(path, { to: line.offset })) {
-    if (earlier.entry !== "damaged" && earlier.entry.kind === "user") return earlier;
-  }
+/** The start of the turn that a line belongs to. */
+export function turnStart(path: string, line: Line): { id: string; offset: number; time?: string } | undefined {
+  const asStart = ({ entry, offset }: Line): ReturnType<typeof turnStart> =>
+    entry !== "damaged" && entry.kind === "user" ? { id: turnId(entry, offset), offset, time: entry.time } : undefined;
+  if (asStart(line)) return asStart(line);
+  for (const earlier of linesBackward(path, { to: line.offset })) if (asStart(earlier)) return asStart(earlier);
   return undefined;
 }
+
+/** A turn that was written without an id goes by its offset. */
+const turnId = ({ id }: UserEntry, offset: number): string => id || `@${offset}`;
 
 /** The size of a log, which is where its next line will start; 0 if there is none. */
 export const logSize = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;

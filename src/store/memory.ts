@@ -2,16 +2,22 @@
  * Memory as one Markdown file a scope: a heading for each block, and a list item for each entry.
  * An edit rewrites only the lines of the entries that it changes, so that what a person wrote there stays.
  */
-import { existsSync } from "node:fs";
+
+import { isUtf8 } from "node:buffer";
+import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
+import { AgentError, unlessMissing } from "../core/errors.ts";
 import type { Blocks, MemoryStore } from "../core/memory.ts";
 import { tidyEntry } from "../core/memory.ts";
-import { namesIn, readText, storeFile } from "./files.ts";
+import { newId } from "../core/text.ts";
+import { MAX_TEXT_BYTES, namesIn, readBytes, readText, storeFile } from "./files.ts";
 import { withLock } from "./lock.ts";
 import { checkName } from "./paths.ts";
 
 const DEFAULT_BLOCK = "memory";
-const HEADING = /^#{1,6}[ \t]+(.*?)[\s:#]*$/;
+const HEADING = /^#{1,6}[ \t]/;
+/** Only a top heading of one word names a block. Others are the person's own order within one. */
+const BLOCK_HEADING = /^##?[ \t]+([\p{L}\p{N}_-]+)[\s:#]*$/u;
 const BULLET = /^(?:[-*+•]|\d+\.)(?:[ \t]+|$)/;
 
 /** Lines that belong together: a heading, an entry, or a blank. */
@@ -29,12 +35,10 @@ function toPieces(text: string): Piece[] {
   const pieces: Piece[] = [];
   let block = DEFAULT_BLOCK;
   for (const line of text ? text.replace(/\n$/, "").split("\n") : []) {
-    const heading = HEADING.exec(line)?.[1];
     const last = pieces.at(-1);
-    block = heading?.toLowerCase() ?? block;
+    block = BLOCK_HEADING.exec(line)?.[1]?.toLowerCase() ?? block;
     if (last?.isEntry && /^[ \t]+\S/.test(line)) last.lines.push(line);
-    else
-      pieces.push({ block, lines: [line], isEntry: heading === undefined && line.replace(BULLET, "").trim() !== "" });
+    else pieces.push({ block, lines: [line], isEntry: !HEADING.test(line) && line.replace(BULLET, "").trim() !== "" });
   }
   return pieces;
 }
@@ -75,7 +79,12 @@ export function changeBlock(text: string, block: string, change: (entries: strin
 
 /** Rewrites a memory file under its lock, from what it holds at that moment. */
 export function rewriteMemory(file: string, rewrite: (text: string) => string): Promise<void> {
-  return withLock(file, () => storeFile(file, rewrite(readText(file) ?? "")));
+  return withLock(file, () => {
+    if (!isUtf8(readBytes(file, MAX_TEXT_BYTES) ?? Buffer.alloc(0))) {
+      throw new AgentError("usage", `${file} is not UTF-8, so changing it would damage it. Save it as UTF-8.`);
+    }
+    storeFile(file, rewrite(readText(file) ?? ""));
+  });
 }
 
 /** The store under a state folder. */
@@ -89,3 +98,9 @@ export const agentMemoryFolders = (state: string, session: string): string[] =>
   namesIn(join(state, "memory"))
     .map((scope) => join(state, "memory", scope, session))
     .filter(existsSync);
+
+/** Renames the memory files of a sub-agent, so that they are kept but no longer read. */
+export function setAgentMemoryAside(state: string, session: string, id: string): void {
+  for (const folder of agentMemoryFolders(state, session))
+    unlessMissing(() => renameSync(join(folder, `${id}.md`), join(folder, `${id}~${newId()}.md`)));
+}

@@ -1,5 +1,3 @@
-/** Where everything is kept. */
-import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { AgentError, attempt } from "../core/errors.ts";
@@ -68,10 +66,11 @@ export const filesIn = (folder: string): SessionFiles => ({
 export const sessionFiles = (paths: Paths, name: string): SessionFiles =>
   filesIn(join(paths.state, "sessions", checkName(name, "a session")));
 
-/** The sessions that have a log. */
+/** The sessions that have a log or sub-agents. */
 export function sessionNames(paths: Paths): string[] {
-  const hasLog = (name: string): boolean | undefined => attempt(() => existsSync(sessionFiles(paths, name).log));
-  return namesIn(join(paths.state, "sessions")).filter(hasLog);
+  const isInUse = (name: string): boolean =>
+    namesIn(sessionFiles(paths, name).folder).some((each) => each === "history.jsonl" || each === "agents");
+  return namesIn(join(paths.state, "sessions")).filter((name) => attempt(() => isInUse(name)));
 }
 
 /** A path that stands in config.yaml, made absolute. */

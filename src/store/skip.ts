@@ -9,6 +9,8 @@ const WINDOW_TRUSTED_MS = 24 * 3600 * 1000;
 export interface Skip {
   /** The id of the oldest turn that is sent. */
   turn?: string;
+  /** The turn that moved the start there. */
+  by?: string;
   /** The offset of a summary that is older than that turn and is still sent. */
   summary?: number;
   /** The window in tokens that a rejection revealed, and when. */
@@ -25,6 +27,7 @@ export function readSkip(path: string, model: string): Skip {
   const isTrusted = Date.now() - (learnt ?? 0) < WINDOW_TRUSTED_MS;
   return {
     turn: asString(stored.turn) || undefined,
+    by: asString(stored.by) || undefined,
     summary: whole(stored.summary),
     ...(isTrusted && { window: whole(stored.window) || undefined, learnt }),
   };
@@ -33,4 +36,12 @@ export function readSkip(path: string, model: string): Skip {
 /** Saves a model's hint beside the others. Call it under the log's lock. */
 export function writeSkip(path: string, model: string, skip: Skip): void {
   attempt(() => writeJson(path, { ...readJson(path), [model]: skip }));
+}
+
+/** Forgets the starts that a turn set, so that undoing it brings back what it pushed out. */
+export function forgetSkipsBy(path: string, turn: string): void {
+  for (const model of Object.keys(readJson(path))) {
+    const { by, window, learnt } = readSkip(path, model);
+    if (by === turn) writeSkip(path, model, { window, learnt });
+  }
 }

@@ -1,6 +1,6 @@
 import { dereference, type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema";
 import { messageOf } from "../core/errors.ts";
-import { asString, isObject, type JsonObject } from "../core/json.ts";
+import { asString, isObject, type JsonObject, mapStrings } from "../core/json.ts";
 
 const DRAFTS: [RegExp, SchemaDraft][] = [
   [/draft-04/, "4"],
@@ -9,11 +9,20 @@ const DRAFTS: [RegExp, SchemaDraft][] = [
 ];
 const SHOWN_FAULTS = 5;
 
+/** The validator writes on its schema, and reads patterns in Unicode mode, which refuses common escapes such as \-. */
+const usableCopy = (schema: JsonObject): Schema =>
+  mapStrings(schema, (text, path) =>
+    path.at(-1) === "pattern"
+      ? text.replace(/\\./g, (sequence) =>
+          /[ !"#%&',:;<=>@_`~-]/.test(sequence) ? `\\x${sequence.charCodeAt(1).toString(16)}` : sequence,
+        )
+      : text,
+  );
+
 /** What is wrong with a value under a JSON Schema, or "" if nothing is. */
 export function schemaFaults(schema: JsonObject, value: unknown): string {
   const draft = DRAFTS.find(([pattern]) => pattern.test(asString(schema.$schema)))?.[1] ?? "2020-12";
-  // The validator writes on the schema that it is given.
-  const { errors } = new Validator(JSON.parse(JSON.stringify(schema)) as Schema, draft, false).validate(value);
+  const { errors } = new Validator(usableCopy(schema), draft, false).validate(value);
   const causes = errors.filter(({ error }) => !/does not match schema|did not match schema|had errors/.test(error));
   return (causes.length ? causes : errors)
     .slice(0, SHOWN_FAULTS)
@@ -21,20 +30,23 @@ export function schemaFaults(schema: JsonObject, value: unknown): string {
     .join(" ");
 }
 
+const LIST_KEYWORDS = ["required", "enum", "anyOf", "oneOf", "allOf"];
 const TYPES = ["object", "array", "string", "number", "integer", "boolean", "null"];
 
 /** Why a schema cannot be used, or "". Without this, a slip in it would show only as an answer that never passes. */
 export function flawIn(schema: unknown): string {
   if (!isObject(schema)) return "it must be a JSON object";
   try {
-    const parts = dereference(JSON.parse(JSON.stringify(schema)) as Schema);
+    const parts = dereference(usableCopy(schema));
     for (const part of Object.values(parts).filter(isObject) as Schema[]) {
       const wrongType = [part.type ?? []].flat().find((type) => typeof type === "string" && !TYPES.includes(type));
       if (wrongType) return `"${wrongType}" is not a type. The types are ${TYPES.join(", ")}`;
       if (typeof part.$ref === "string" && !(`${part.__absolute_ref__}` in parts))
         return `${part.$ref} is not in the schema. Put it under $defs`;
-      if (typeof part.required === "string" || typeof part.required === "boolean")
-        return "required must be a list of names";
+      const notAList = LIST_KEYWORDS.find(
+        (keyword) => part[keyword] !== undefined && typeof part[keyword] !== "object",
+      );
+      if (notAList) return `${notAList} must be a list`;
       if (typeof part.pattern === "string") new RegExp(part.pattern, "u");
     }
     return "";

@@ -11,6 +11,7 @@ export const call = (name, args = {}, more = {}) => ({ calls: [{ name, args }], 
 /**
  * `script` is a list of replies, or a function from a request to one. A reply is text, or an object with any of:
  * text or pieces, calls, reasoning, phase, stop, delay, pieceDelay; or status, body and headers; or raw(response).
+ * With `isLenient`, requests are not checked, for timing and for other programs.
  * With `window`, a request of more tokens (four bytes each) is refused, with numbers unless `overflow` words it.
  */
 export async function startFakeServer(settings = {}) {
@@ -31,7 +32,7 @@ export async function startFakeServer(settings = {}) {
     const seen = { protocol, headers: request.headers, bytes: raw.length, tokens: Math.ceil(raw.length / 4) };
     try {
       seen.body = JSON.parse(raw);
-      Object.assign(seen, readRequest(protocol, seen.body));
+      Object.assign(seen, fake.isLenient ? { messages: [] } : readRequest(protocol, seen.body));
     } catch (error) {
       fake.refused.push(error.message);
       return json(400, { error: { message: error.message } });

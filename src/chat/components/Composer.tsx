@@ -7,14 +7,15 @@ import { Rows } from "./Rows.tsx";
  * The draft, with the terminal's real cursor in it, which input methods need. There is no rule below it, because
  * terminals disagree on where the cursor ends up when a resize wraps the rows under it.
  */
-export function Composer({ input, cursor, hasColour }: Pick<Frame, "input" | "cursor" | "hasColour">): ReactNode {
+export function Composer({ frame: { input, cursor, hasColour, isRoomy } }: { frame: Frame }): ReactNode {
   useCursor().setCursorPosition(cursor);
   return (
     <Box
       flexDirection="column"
       borderStyle="single"
+      borderTop={isRoomy}
       borderBottom={false}
-      marginBottom={1}
+      marginBottom={Number(isRoomy)}
       borderLeft={false}
       borderRight={false}
       borderDimColor={hasColour}

@@ -19,8 +19,8 @@ export function LiveArea({ frame, finished }: Props): ReactNode {
   return (
     <Box flexDirection="column">
       <Rows rows={frame.above} />
-      <Composer input={frame.input} cursor={frame.cursor} hasColour={frame.hasColour} />
-      <Rows rows={[...frame.menu, frame.status]} />
+      <Composer frame={frame} />
+      <Rows rows={frame.isRoomy ? [...frame.menu, frame.status] : frame.menu} />
     </Box>
   );
 }

@@ -1,6 +1,8 @@
 /** Colours a code block while it streams. Lines are never broken or padded, so that they copy cleanly. */
+
 import type { Paint } from "../../print/style.ts";
 import type { Theme } from "../theme.ts";
+import { ENTITIES } from "./inline.ts";
 
 type Highlighter = typeof import("./languages.ts");
 let highlighter: Highlighter | undefined;
@@ -12,7 +14,6 @@ export async function loadLanguages(): Promise<void> {
 
 const MOST_CONTEXT_LINES = 80;
 const LONGEST_COLOURED_LINE = 2000;
-const ENTITIES: Record<string, string> = { "&amp;": "&", "&lt;": "<", "&gt;": ">", "&quot;": '"', "&#x27;": "'" };
 
 function paintFor(scope: string, theme: Theme): Paint | undefined {
   if (/comment|meta/.test(scope)) return theme.dim;

@@ -1,5 +1,15 @@
 import type { MarkedToken, Token } from "marked";
+import { KEPT_TOGETHER } from "../cells.ts";
 import type { Theme } from "../theme.ts";
+
+export const ENTITIES: Record<string, string> = {
+  "&amp;": "&",
+  "&lt;": "<",
+  "&gt;": ">",
+  "&quot;": '"',
+  "&#x27;": "'",
+  "&nbsp;": " ",
+};
 
 /** Inline Markdown as styled text. A link shows its address, so that it cannot pass for another. */
 export function renderInline(tokens: Token[] | undefined, theme: Theme): string {
@@ -16,7 +26,7 @@ function renderToken(token: MarkedToken, theme: Theme): string {
     case "del":
       return theme.hasColour && token.raw.startsWith("~~") ? theme.struck(inner ?? "") : token.raw;
     case "codespan":
-      return theme.hasColour ? theme.code(token.text) : token.raw;
+      return (theme.hasColour ? theme.code(token.text) : token.raw).replaceAll(" ", KEPT_TOGETHER);
     case "link":
     case "image":
       return token.href.replace(/^mailto:/, "") === token.text || token.raw === token.text
@@ -25,7 +35,9 @@ function renderToken(token: MarkedToken, theme: Theme): string {
     case "checkbox":
       return token.checked ? "[x] " : "[ ] ";
     case "escape":
-      return token.text;
+      return /[*_`|#[\]]/.test(token.text) ? token.text : token.raw;
+    case "text":
+      return inner ?? token.raw.replace(/&(amp|lt|gt|quot|nbsp);/g, (entity) => ENTITIES[entity] ?? entity);
     default:
       return inner ?? token.raw;
   }

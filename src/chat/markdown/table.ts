@@ -1,5 +1,5 @@
 import type { Tokens } from "marked";
-import { widthOf, wrap } from "../cells.ts";
+import { widthOf, wrapCell } from "../cells.ts";
 import type { Theme } from "../theme.ts";
 import { renderInline } from "./inline.ts";
 
@@ -9,9 +9,11 @@ const NARROWEST_COLUMN = 8;
 /** A table in aligned columns. Where those cannot fit, each row becomes a list of "heading: value". */
 export function renderTable(table: Tokens.Table, width: number, theme: Theme): string[] {
   const header = table.header.map((cell) => theme.bold(renderInline(cell.tokens, theme)));
-  const body = table.rows.map((row) => row.map((cell) => renderInline(cell.tokens, theme)));
+  const body = table.rows.map((row) =>
+    row.map((cell) => renderInline(cell.tokens, theme).replace(/<br ?\/?>/gi, "\n")),
+  );
   const widths = header.map((title, column) =>
-    body.reduce((widest, row) => Math.max(widest, widthOf(row[column] ?? "")), widthOf(title)),
+    body.reduce((widest, row) => Math.max(widest, ...(row[column] ?? "").split("\n").map(widthOf)), widthOf(title)),
   );
   const room = width - GAP.length * (widths.length - 1);
   while (widths.reduce((sum, each) => sum + each, 0) > room) {
@@ -19,7 +21,7 @@ export function renderTable(table: Tokens.Table, width: number, theme: Theme): s
     if (widest <= NARROWEST_COLUMN) {
       return body.flatMap((row, index) => [
         ...(index ? [""] : []),
-        ...row.flatMap((cell, column) => wrap(`${header[column]}: ${cell}`, width, "", "")),
+        ...row.flatMap((cell, column) => wrapCell(`${header[column]}: ${cell}`, width)),
       ]);
     }
     widths[widths.indexOf(widest)] = Math.min(widest - 1, room);
@@ -32,7 +34,7 @@ export function renderTable(table: Tokens.Table, width: number, theme: Theme): s
   }
 
   function lines(row: string[]): string[] {
-    const cells = row.map((cell, column) => wrap(cell, widths[column] ?? 0));
+    const cells = row.map((cell, column) => wrapCell(cell, widths[column] ?? 0));
     const height = Math.max(...cells.map((cell) => cell.length));
     return Array.from({ length: height }, (_, line) =>
       cells

@@ -1,5 +1,5 @@
 /** The running MCP servers of a process. A dead or slow one costs a bounded wait, and is then left alone for a while. */
-import { type CallToolResult, Client, type Tool as ListedTool } from "@modelcontextprotocol/client";
+import { type CallToolResult, Client, type Tool as ListedTool, ProtocolError } from "@modelcontextprotocol/client";
 import manifest from "../../../package.json" with { type: "json" };
 import type { McpServerConfig } from "../../config/schema.ts";
 import { abortable } from "../../core/abort.ts";
@@ -119,14 +119,18 @@ function toTool(
     name: /^[\w-]{1,64}$/.test(full)
       ? full
       : `${full.replace(/[^\w-]/g, "_").slice(0, 59)}_${fingerprint(full).slice(-4)}`,
+    alias: full,
     description: clip(description, LONGEST_DESCRIPTION),
     parameters: inputSchema,
     effect: "external",
     async run(args, context) {
-      const result = await client.callTool(
-        { name, arguments: args },
-        { signal: context.signal, timeout: config.timeout_seconds * 1000 },
-      );
+      const options = { signal: context.signal, timeout: config.timeout_seconds * 1000 };
+      const result = await client.callTool({ name, arguments: args }, options).catch((error) => {
+        // A server that was restarted has forgotten our session. Closing makes the next turn connect afresh.
+        if (config.url && !(error instanceof ProtocolError) && !context.signal.aborted)
+          void client.close().catch(() => {});
+        throw error;
+      });
       const text =
         result.content.map((part) => textOf(part, context)).join("\n") ||
         JSON.stringify(result.structuredContent ?? "");

@@ -1,0 +1,45 @@
+/** Reads the configured rules against the tools that exist. A rule that would silently forbid nothing is reported. */
+import type { Config } from "../config/schema.ts";
+import { AgentError } from "../core/errors.ts";
+import { parseRule, type Rule } from "../core/rule.ts";
+import { nearMiss } from "../core/spelling.ts";
+import { EFFECTS, type Tool } from "../core/tool.ts";
+import type { Rules } from "./verdict.ts";
+
+/** Built-in tools that not every turn has. */
+const SOMETIMES_ABSENT =
+  /^(search_history|load_skill|memory|schedule_followup|spawn_agent|send_agent_message|list_agents|remove_agent)$/;
+const NAMES_IN_OTHER_AGENTS: Record<string, string> = {
+  bash: "shell",
+  edit: "edit_file",
+  grep: "search_files",
+  glob: "search_files",
+};
+
+/** The rules. A misspelt name is an error; a name that may be another program's tool is a warning where it forbids. */
+export function readRules({ permissions }: Config, tools: Tool[], warn: (text: string) => void): Rules {
+  const known = [...EFFECTS, ...tools.map(({ name }) => name.toLowerCase())];
+
+  function read(written: string, forbids: boolean): Rule[] {
+    const rule = parseRule(written);
+    if (!rule || rule.name.includes("*") || known.includes(rule.name) || SOMETIMES_ABSENT.test(rule.name))
+      return rule ? [rule] : [];
+    const renamed = tools.find(({ alias }) => alias?.toLowerCase() === rule.name)?.name.toLowerCase();
+    if (renamed || /^mcp__((?!__).)+$/.test(rule.name)) return [{ ...rule, name: renamed ?? `${rule.name}__*` }];
+    const server = /^mcp__.+?__/.exec(rule.name)?.[0];
+    const meant =
+      NAMES_IN_OTHER_AGENTS[rule.name] ??
+      nearMiss(
+        rule.name,
+        known.filter((name) => name.startsWith(server ?? "")),
+      );
+    if (meant)
+      throw new AgentError("usage", `The permission rule "${written}" names no tool. Did you mean "${meant}"?`);
+    const isServerAbsent = server !== undefined && !known.some((name) => name.startsWith(server));
+    if (forbids && !isServerAbsent) warn(`The permission rule "${written}" names no tool that this turn has.`);
+    return [rule];
+  }
+
+  const list = (kind: keyof Rules): Rule[] => permissions[kind].flatMap((written) => read(written, kind !== "allow"));
+  return { allow: list("allow"), ask: list("ask"), deny: list("deny") };
+}
