@@ -37,7 +37,7 @@ function load(name) {
   if (modules.has(name)) return modules.get(name).exports;
   const filename = path.join(dist, name);
   const cachedData = readCache(name);
-  const script = new Script(fs.readFileSync(filename, "utf8"), { filename, cachedData });
+  const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
   if (!cachedData || script.cachedDataRejected) uncached.push({ name, script });
   const module = { exports: {} };
   modules.set(name, module);

@@ -10,6 +10,25 @@ import { INJECTED, leanLibraries } from "./lean-libraries.mjs";
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
 
+/** Each chunk costs a little to load, so what is always loaded together is one chunk, with all that it imports. */
+const GROUPS = [
+  {
+    name: "program",
+    test: /src\/cli\/program\.ts$|src\/core\/(errors|text|usage)\.ts$|src\/cli\/exit\.ts$/,
+    priority: 3,
+  },
+  {
+    name: "runtime",
+    test: /src\/app\/(create-runtime|turn-options)\.ts$|src\/print\/(printer|tty-approval)\.ts$|src\/agent\/setup\.ts$/,
+    priority: 2,
+  },
+  { name: "turn", test: /src\/agent\/turn\.ts$/, priority: 1 },
+];
+
+/** Pure ASCII can be read without decoding, and V8 keeps it in half the memory. */
+const asAscii = (code) =>
+  code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
 const rawText = {
   name: "raw-text",
   resolveId: (id, importer) => (id.endsWith("?raw") ? join(importer, "..", id) : undefined),
@@ -45,13 +64,14 @@ const { output } = await bundle.generate({
   minify: !process.env.READABLE_BUILD,
   comments: false,
   dynamicImportInCjs: false,
+  codeSplitting: { groups: GROUPS },
 });
 
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 const hash = createHash("sha256");
 for (const { fileName, code } of output) {
-  writeFileSync(join(dist, fileName), `(function (exports, require, module, __filename, loader) {${code}\n})`);
+  writeFileSync(join(dist, fileName), `(function (exports, require, module, __filename, loader) {${asAscii(code)}\n})`);
   hash.update(code);
 }
 writeFileSync(join(dist, "build-id"), hash.digest("hex").slice(0, 12));

@@ -1,11 +1,14 @@
 import fc from "fast-check";
+import stringWidth from "string-width";
 import { expect, test } from "vitest";
-
 import { parse } from "yaml";
+import { SIMPLE } from "../scripts/shims/segmenter.mjs";
+import quickWidth from "../scripts/shims/string-width.mjs";
 import { keyDecoder } from "../src/chat/keys.ts";
 import { markdownStream, renderMarkdown } from "../src/chat/markdown/stream.ts";
 import { newTheme } from "../src/chat/theme.ts";
 import { editYaml } from "../src/config/edit.ts";
+import { fuzz } from "./support/fuzz.js";
 
 function decodeKeys(chunks) {
   const decoder = keyDecoder();
@@ -40,7 +43,7 @@ test("any split of any input gives the same keys, and no control code is ever te
     expect(decodeKeys([...pieces.join("")])).toEqual(whole);
     expect(whole.filter((key) => typeof key === "string").join("")).not.toMatch(/[\0-\x1f\x7f]/);
   });
-  fc.assert(property, { seed: 6, numRuns: 5000 });
+  fc.assert(property, fuzz(5000));
 });
 
 test.each([
@@ -82,7 +85,7 @@ test("Markdown renders the same however it is split, and lets no escape code thr
     expect(rows).toEqual(renderMarkdown(text, 40, theme));
     expect(rows.join("")).not.toContain("\x1b");
   });
-  fc.assert(property, { seed: 7, numRuns: 2000 });
+  fc.assert(property, fuzz(2000));
 });
 
 test.each([
@@ -124,4 +127,15 @@ test.each([
   ["|a|\n|-|\n|1|extra|"],
 ])("Markdown keeps its meaning: %j", (text, shown = text) => {
   expect(renderMarkdown(text, 80, newTheme("dark", { NO_COLOR: "1" })).join("\n")).toBe(shown);
+});
+
+test("the bundle's quick measure of text agrees with the libraries that it stands in for", () => {
+  const simple = Array.from({ length: 0xffff }, (_, code) => String.fromCharCode(code)).filter((character) =>
+    SIMPLE.test(character),
+  );
+  expect(simple.filter((character) => quickWidth(character) !== stringWidth(character))).toEqual([]);
+  for (let start = 0; start < simple.length; start += 200) {
+    const run = simple.slice(start, start + 200);
+    expect([...new Intl.Segmenter().segment(run.join(""))]).toHaveLength(run.length);
+  }
 });

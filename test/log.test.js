@@ -7,6 +7,7 @@ import { wireRequest } from "../src/providers/client.ts";
 import { linesBackward } from "../src/store/log-reader.ts";
 import { readSkip } from "../src/store/skip.ts";
 import { endpointFor } from "./support/endpoint.js";
+import { fuzz } from "./support/fuzz.js";
 import { isRunning, jsonLines, plainTurns, until } from "./support/sandbox.js";
 import { sandbox } from "./support/test-sandbox.js";
 import { PROTOCOLS, readRequest } from "./support/wire.js";
@@ -128,7 +129,7 @@ test("any prefix of any log, cut at any byte, gives a valid request", async () =
       expect(readRequest(protocol, JSON.parse(body)).messages.at(-1).text).toContain("next");
     }
   });
-  fc.assert(property, { seed: 1, numRuns: 2000 });
+  fc.assert(property, fuzz(2000));
 });
 
 test("reading backwards gives the lines that reading forwards gives, across block borders", async () => {
@@ -139,7 +140,7 @@ test("reading backwards gives the lines that reading forwards gives, across bloc
     writeFileSync(box.logPath(), jsonLines(entries).slice(0, endsInNewline ? undefined : -1));
     expect([...linesBackward(box.logPath())].map((line) => line.entry.text.length).reverse()).toEqual(sizes);
   });
-  fc.assert(property, { seed: 2, numRuns: 200 });
+  fc.assert(property, fuzz(200));
 });
 
 test("no content of the skip file loses the newest turn or breaks a read", async () => {
@@ -152,5 +153,5 @@ test("no content of the skip file loses the newest turn or breaks a read", async
     box.write("skip", content);
     expect(readHistory(box.logPath(), readSkip(box.path("skip"), "m")).turns.at(-1).entries[0].text).toBe("question 2");
   });
-  fc.assert(property, { seed: 3, numRuns: 1000 });
+  fc.assert(property, fuzz(1000));
 });

@@ -7,6 +7,7 @@ import { diagnose } from "../src/providers/diagnose.ts";
 import { StreamError } from "../src/providers/protocol.ts";
 import { BrokenStream, readReply } from "../src/providers/stream.ts";
 import { endpointFor } from "./support/endpoint.js";
+import { fuzz } from "./support/fuzz.js";
 import { plainTurns } from "./support/sandbox.js";
 import { sandbox } from "./support/test-sandbox.js";
 import { PROTOCOLS, sse, writers } from "./support/wire.js";
@@ -36,7 +37,7 @@ async function expectAnySplitToAgree(protocol, bytes, numRuns) {
     const borders = [0, ...cuts.sort((a, b) => a - b), bytes.length];
     expect(await outcome(borders.slice(1).map((end, index) => bytes.subarray(borders[index], end)))).toEqual(whole);
   });
-  await fc.assert(property, { seed: 4, numRuns });
+  await fc.assert(property, fuzz(numRuns));
 }
 
 test.each(PROTOCOLS)("%s: any split of a stream gives the same reply", async (protocol) => {
@@ -64,7 +65,7 @@ test.each(PROTOCOLS)("%s: mangled events give a well-formed reply or a known err
     if (reply instanceof StreamError || reply instanceof BrokenStream) return;
     for (const part of reply.parts) expect(typeof (part.text ?? part.arguments)).toBe("string");
   });
-  await fc.assert(property, { seed: 5, numRuns: 1000 });
+  await fc.assert(property, fuzz(1000));
 });
 
 describe("synthetic Chat Completions quirks", () => {

@@ -7,6 +7,7 @@ import { judge } from "../src/policy/judge.ts";
 import { writeFile } from "../src/tools/change-file.ts";
 import { readFile } from "../src/tools/read-file.ts";
 import { shellTool } from "../src/tools/shell.ts";
+import { fuzz } from "./support/fuzz.js";
 import { sandbox } from "./support/test-sandbox.js";
 
 const shell = shellTool();
@@ -121,10 +122,7 @@ test("no line that the rules allow makes a real shell run another command or wri
     "`evil`",
     ";evil",
   ];
-  const lines = fc.sample(fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 7 }), {
-    seed: 8,
-    numRuns: Number(process.env.FUZZ_RUNS ?? 6000),
-  });
+  const lines = fc.sample(fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 7 }), fuzz(6000));
   const allowed = [];
   for (const command of new Set(lines.map((line) => `good ${line.join("")}`))) {
     if (
@@ -141,7 +139,7 @@ test("no line that the rules allow makes a real shell run another command or wri
     expect([command, readdirSync(box.path("empty"))]).toEqual([command, []]);
   }
   expect(allowed.length).toBeGreaterThan(100);
-}, 600_000);
+});
 
 test.each([
   [{ allow: ["write"] }, "a/b.txt", "allow"],

@@ -1,7 +1,9 @@
 // Intl.Segmenter takes longer to start than the rest of the chat, and is slow per character. Most text needs none.
 
-/** Text in which each character is one grapheme and one cell wide: Latin letters and the signs that we draw with. */
-export const SIMPLE = /^[ -~\xa0-\xa8\xaa-\xac\xaf-\u017f–—‘’“”•…›∴─│▸✓✗❯\u2800-\u28ff]*$/;
+/** Characters that are each one grapheme: letters and the signs that we draw with, one cell wide, and CJK, two. */
+const NARROW = " -~\xa0-\xa8\xaa-\xac\xaf-\u017f\u0391-\u03c9\u0400-\u045f–—‘’“”•…›∴─│▸✓✗❯↑↓→\u2800-\u28ff";
+export const WIDE = /[\u3001\u3002\u3041-\u3096\u30a1-\u30fc\u4e00-\u9fff\uac00-\ud7a3\uff01-\uff5e]/g;
+export const SIMPLE = new RegExp(`^[${NARROW}${WIDE.source.slice(1)}*$`);
 
 export class LazySegmenter {
   #real;

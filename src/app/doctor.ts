@@ -91,9 +91,8 @@ function checkState(state: string): string {
   rmSync(probe);
   const sessions = join(state, "sessions");
   const isOpen = (folder: string): boolean => ((statSync(folder, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) !== 0;
-  if (isOpen(state) && isOpen(sessions))
-    throw new Error(`Other users can look into ${sessions}. Run: chmod 700 ${state}`);
-  return `${state} is writable`;
+  const remark = isOpen(state) && isOpen(sessions) ? `, but other users can look into it (chmod 700 ${state})` : "";
+  return `${state} is writable${remark}`;
 }
 
 async function checkAdditions({ runtime }: Caller, check: Check): Promise<void> {

@@ -17,7 +17,7 @@ export interface Hit extends Line {
 const NEWLINE = 10;
 /** How the line of an undo ends. */
 const UNDO_MARK = Buffer.from('"reason":"undo"}');
-const BLOCKS_BETWEEN_PAUSES = 32;
+const BLOCKS_BETWEEN_PAUSES = 128;
 const LONGEST_PROBE = 40;
 
 const asBytes = (text: string): string => escapeRegExp(Buffer.from(text).toString("latin1"));

@@ -6,7 +6,8 @@ import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 
 const NEWLINE = 10;
 const FIRST_BLOCK_BYTES = 64 * 1024;
-const BLOCK_BYTES = 1024 * 1024;
+/** Node keeps a string of 1 MB or more outside the heap, where it is freed late. */
+const BLOCK_BYTES = 256 * 1024;
 /** A longer line is not one of ours, and is passed over without being held in memory. */
 const MAX_LINE_BYTES = 64 * 1024 * 1024;
 

@@ -37,7 +37,8 @@ export const toolPath = (path: string, folder: string): string => realPath(absol
 
 /** Returns a name that is safe as one part of a path, or says what is wrong with it. */
 export function checkName(name: string, what: string): string {
-  if (/^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.@+-]{0,63}$/u.test(name)) return name;
+  // The first pattern is a part of the second, which takes a millisecond to compile.
+  if (/^\w[\w.-]{0,63}$/.test(name) || /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.@+-]{0,63}$/u.test(name)) return name;
   throw new AgentError(
     "usage",
     `${JSON.stringify(name.slice(0, 80))} cannot name ${what}. Use up to 64 letters, digits and _ - . @ +, and start with a letter or a digit.`,

@@ -45,7 +45,7 @@ export function guardOutput({ limit, folder, secrets, favourTail }: GuardOptions
     tail.add(chunk);
     recent.add(chunk);
     if (spill) spill.write(chunk);
-    else start.push(chunk);
+    else start.push(Buffer.from(chunk));
     if (spill || totalBytes <= limit) return;
     spill = openSpill(folder);
     for (const earlier of start) spill.write(earlier);

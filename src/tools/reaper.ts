@@ -15,7 +15,8 @@ while read -r line; do leaders=$line; done
 stop() { for pid in $leaders; do kill -s "$1" -- "-$pid"; pkill "-$1" -s "$pid"; done; }
 stop TERM; stop CONT; sleep 1; stop KILL`;
 const PRUNE_MS = 5000;
-const HELPER_OPTIONS = {
+/** For the small programs that we run for ourselves. */
+export const HELPER_OPTIONS = {
   reject: false,
   extendEnv: false,
   env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },

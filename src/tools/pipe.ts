@@ -1,0 +1,69 @@
+/**
+ * Real pipes for the output of commands.
+ *
+ * What Node calls a pipe is a socket, on which `> /dev/stderr` fails, and which cannot be emptied on demand when a
+ * background job keeps it open. Node has no pipe(2), so these are FIFOs, made many at a time and unlinked at once.
+ */
+import { constants, mkdtempSync, openSync, readSync, rmSync } from "node:fs";
+import { Socket, type SocketConstructorOpts } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { execa } from "execa";
+import { attempt } from "../core/errors.ts";
+import { HELPER_OPTIONS } from "./reaper.ts";
+
+const BATCH = 12;
+const CHUNK_BYTES = 64 * 1024;
+/** More than a pipe can hold, so that a background job which never stops writing cannot keep us here. */
+const MOST_CHUNKS_LEFT = 32;
+
+export interface Pipe {
+  /** The end for the child. Close it once the child has it. */
+  writeEnd: number;
+  /** Passes on what is still in the pipe. Later output is dropped, but never blocks its writer. */
+  finish(): void;
+}
+
+const spare: { readEnd: number; writeEnd: number }[] = [];
+
+async function makeSpares(): Promise<void> {
+  const folder = mkdtempSync(join(tmpdir(), "agent-"));
+  const paths = Array.from({ length: BATCH }, (_, index) => join(folder, `${index}`));
+  try {
+    await execa("mkfifo", paths, { ...HELPER_OPTIONS, reject: true, stdio: "ignore" });
+    for (const path of paths) {
+      const readEnd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+      spare.push({ readEnd, writeEnd: openSync(path, constants.O_WRONLY) });
+    }
+  } finally {
+    rmSync(folder, { recursive: true });
+  }
+}
+
+/** A pipe whose output goes to `onOutput`. A chunk is valid only during that call. */
+export async function openPipe(onOutput: (chunk: Buffer) => void): Promise<Pipe> {
+  let ends = spare.pop();
+  for (; !ends; ends = spare.pop()) await makeSpares();
+  const { readEnd, writeEnd } = ends;
+  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  let isWanted = true;
+  const pass = (length: number): boolean => {
+    if (isWanted) onOutput(buffer.subarray(0, length));
+    return true;
+  };
+  const options = { fd: readEnd, readable: true, writable: false, onread: { buffer, callback: pass } };
+  const socket = new Socket(options as SocketConstructorOpts).on("error", () => {}).unref();
+  socket.resume();
+  return {
+    writeEnd,
+    finish() {
+      for (let left = socket.destroyed ? 0 : MOST_CHUNKS_LEFT; left > 0; left--) {
+        const length = attempt(() => readSync(readEnd, buffer));
+        if (length === 0) socket.destroy();
+        if (!length) break;
+        pass(length);
+      }
+      isWanted = false;
+    },
+  };
+}

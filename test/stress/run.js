@@ -1,0 +1,18 @@
+// npm run stress [-- SEED]: the full kill storm, and then the fault tests and fuzzers with many more cases.
+import { spawnSync } from "node:child_process";
+import { ROOT } from "../support/sandbox.js";
+import { storm } from "./storm.js";
+
+const seed = Number(process.argv[2] ?? 1 + Math.floor(Math.random() * 1e9));
+console.log(`Seed ${seed}. A storm of 1,000 signals:`);
+console.log(await storm({ kills: 1000, seed }));
+
+const suites = ["faults", "network", "lock", "log", "providers", "rules", "chat-parts"].map(
+  (name) => `test/${name}.test.js`,
+);
+const env = { ...process.env, FUZZ_SEED: `${seed}`, FUZZ_SCALE: "20" };
+process.exitCode = spawnSync("npx", ["vitest", "run", "--testTimeout=900000", ...suites], {
+  cwd: ROOT,
+  env,
+  stdio: "inherit",
+}).status;
