@@ -109,10 +109,12 @@ export const hugeOutput = () => {
   return withBoxes([{ script }], async (box) => {
     const { aichat: _, ...peers } = peerJobs(box);
     const args = [...ASK, "-y", "--no-history"];
-    const results = await race({ ours: box.job(args), ...peers }, 3);
+    const floor = box.job([], { command: ["sh", "-c", `${command} | cat > /dev/null`] });
+    const results = await race({ floor, ours: box.job(args), ...peers }, 5);
     row(
       "A command prints 500 MB",
       `${ms(results.ours)}, ${mb(await peakMegabytes(box, [process.execPath, BIN, ...args]))}`,
+      times(results.ours, results.floor, "piping it to `cat`"),
     );
     await peerRows(box, "500 MB", results);
   });

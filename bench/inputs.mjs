@@ -37,7 +37,10 @@ export function writeLog(box, bytes, context = "") {
 /** Twenty turns after a fresh start. */
 export const SAME_CONTEXT = `{"kind":"new"}\n${turns(20)}`;
 
-/** A script that makes `count` calls, one a round, and then answers. Every call differs, so that none counts as a loop. */
+/**
+ * A script that makes `count` calls, one a round, and then answers.
+ * Every call differs, so that none counts as a loop.
+ */
 export function rounds(count, makeCall) {
   let step = 0;
   return () => (step++ % (count + 1) < count ? { calls: [makeCall(step)] } : "Done.");

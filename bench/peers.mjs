@@ -1,4 +1,5 @@
-// The agents that we measure against. PEERS names a folder with pi and Codex in node_modules/, and Node 24 and aichat in conda/.
+// The agents that we measure against. PEERS names a folder with pi and Codex in node_modules/, and
+// Node 24 and aichat in conda/.
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 

@@ -94,3 +94,11 @@ test("path, init and edit; the working folder's config is never read", async () 
   expect((await box.run(["config", "edit"], { env: { EDITOR: "echo 'modle: x' >>" } })).stderr).toContain('"model"');
   expect((await box.ask("--config", "missing.yaml", "hi")).code).toBe(2);
 });
+
+test("YAML copied from a page, with its fence and no-break spaces, works like a clean file", async () => {
+  const box = await sandbox({ config: "```yaml\npermissions:\n\xa0\xa0deny:\xa0shell(rm\xa0*)\n```\n" });
+  expect((await settings(box))["permissions.deny"]).toMatchObject({
+    value: ["shell(rm *)"],
+    source: expect.stringMatching(/:3$/),
+  });
+});

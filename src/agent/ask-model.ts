@@ -1,15 +1,17 @@
 /** Gets the next reply of a turn into the log, asking again with less where the server refuses. */
 
 import { ofKind, type ReplyPart } from "../core/entries.ts";
-import type { ModelRequest, Reply } from "../core/model.ts";
-import { type Diagnosis, diagnosisOf } from "../core/provider-error.ts";
+import type { Reply } from "../core/model.ts";
+import { diagnosisOf } from "../core/provider-error.ts";
 import { newId } from "../core/text.ts";
 import type { Usage } from "../core/usage.ts";
 import { compactIfDue } from "./compact.ts";
+import { dropRefusedPart } from "./fallback.ts";
 import { cannotFit, newFitter } from "./fit.ts";
 import { buildRequest, measure } from "./request.ts";
 import { type Listener, send } from "./send.ts";
 import { type Turn, windowOf } from "./state.ts";
+import { warnIfTruncated, windowFilledBy } from "./truncation.ts";
 
 /** The reply, as it was recorded. With `textOnly`, it has no calls. */
 export async function askModel(turn: Turn, textOnly = false): Promise<Reply> {
@@ -70,57 +72,6 @@ function streamTo(turn: Turn): Listener & { keepPartial(): void } {
   };
 }
 
-/** For a reply cut short by the window and not by the output limit: the window, or 0 if its size is unknown. */
-async function windowFilledBy(turn: Turn, { stop, usage }: Reply): Promise<number | undefined> {
-  if (stop === "window") return windowOf(turn) ?? 0;
-  const known = windowOf(turn);
-  if (stop === "done" && usage && usage.input + usage.output === known) return known;
-  if (stop !== "length" || !usage || !turn.history.turns.length) return undefined;
-  const { reportedWindow } = await import("../providers/models.ts");
-  const window =
-    known ??
-    (await reportedWindow(turn.endpoint, { connections: await turn.runtime.connections(), signal: turn.signal }));
-  return window && usage.input + usage.output >= window * 0.99 ? window : undefined;
-}
-
-/** Takes out the optional part of a request that the server complains of, and says whether there was one. */
-function dropRefusedPart(turn: Turn, request: ModelRequest, { errorClass, detail }: Diagnosis): boolean {
-  if (errorClass !== "bad_request" && errorClass !== "not_found") return false;
-  const replays = request.messages.some(
-    (message) => message.role === "assistant" && message.parts.some(({ native }) => native),
-  );
-  if (
-    replays &&
-    /signature|thinking.{0,3} block|bound to a different|encrypted|reasoning_(content|details)|of type 'reasoning'|'rs_/i.test(
-      detail,
-    )
-  ) {
-    turn.record({ kind: "forget_reasoning" });
-    return true;
-  }
-  const hasImages = request.messages.some((message) =>
-    message.role === "tool"
-      ? message.results.some(({ images }) => images.length)
-      : message.role === "user" && message.images.length,
-  );
-  // An answer to a question about a picture that the model never saw would be a wrong answer.
-  const asksAboutImage = ofKind(turn.entries, "user")[0]?.images !== undefined;
-  const candidates = [
-    ["images", hasImages && !asksAboutImage && /image|vision|multimodal/i.test(detail)],
-    ["schema", request.schema && /response_format|schema|output_config|\bformat\b|grammar/i.test(detail)],
-    ["thinking", request.thinking && /think|reason|effort/i.test(detail)],
-  ] as const;
-  const part = candidates.find(([name, isMeant]) => isMeant && !turn.refused.has(name))?.[0];
-  if (!part) return false;
-  turn.refused.add(part);
-  if (part !== "schema")
-    turn.notify(
-      "warning",
-      `${turn.model} does not take ${part === "images" ? part : "this thinking level"} (${detail}). Going on without.`,
-    );
-  return true;
-}
-
 function record(turn: Turn, reply: Reply, usage: Usage): Reply {
   const { bytes } = measure(turn);
   const hasCalls = reply.parts.some(({ kind }) => kind === "tool_call");
@@ -138,23 +89,4 @@ function record(turn: Turn, reply: Reply, usage: Usage): Reply {
   turn.emit({ type: "usage", model: turn.model, usage, window: windowOf(turn) });
   if (reply.usage) warnIfTruncated(turn, usage.input, bytes);
   return { ...reply, parts };
-}
-
-/** No text is sparser than this, so a count that is lower means that the server read only a part. */
-const IMPLAUSIBLE_BYTES_PER_TOKEN = 10;
-/** Less is enough to tell where the count stops just short of a usual window. */
-const UNLIKELY_BYTES_PER_TOKEN = 6;
-const SMALLEST_WINDOW = 512;
-
-function warnIfTruncated({ fixedWindow, endpoint, notify }: Turn, tokensRead: number, bytesSent: number): void {
-  const endsAtUsualWindow = tokensRead > 2 ** Math.ceil(Math.log2(tokensRead)) * 0.98;
-  const isCut = fixedWindow
-    ? tokensRead >= fixedWindow * 0.99 && tokensRead <= fixedWindow
-    : tokensRead >= SMALLEST_WINDOW &&
-      tokensRead < bytesSent / (endsAtUsualWindow ? UNLIKELY_BYTES_PER_TOKEN : IMPLAUSIBLE_BYTES_PER_TOKEN);
-  if (!isCut) return;
-  const remedy = fixedWindow
-    ? "Send less, or give the server a larger window."
-    : `Set providers.${endpoint.provider}.context_tokens to its window.`;
-  notify("warning", `The server seems to have cut the request to ${tokensRead} tokens without saying so. ${remedy}`);
 }

@@ -27,7 +27,10 @@ interface Thresholds {
   keep: number;
 }
 
-/** A small model chosen for one run must not shrink the conversation that all others share, so only the configured one's window counts. */
+/**
+ * A small model chosen for one run must not shrink the conversation that all others share,
+ * so only the configured one's window counts.
+ */
 export function thresholdsOf(turn: Turn): Thresholds {
   const { trigger_tokens, keep_tokens } = turn.config.compaction || DEFAULTS;
   const window = turn.isStandingModel ? windowOf(turn) : undefined;
@@ -35,7 +38,10 @@ export function thresholdsOf(turn: Turn): Thresholds {
   return { trigger, keep: Math.min(keep_tokens, trigger / (trigger < trigger_tokens ? 4 : 2)) };
 }
 
-/** Compacts if the next request is past the trigger. If that fails, it gives the bytes of history to trim to instead. */
+/**
+ * Compacts if the next request is past the trigger.
+ * If that fails, it gives the bytes of history to trim to instead.
+ */
 export async function compactIfDue(turn: Turn): Promise<number | undefined> {
   if (!turn.config.compaction || turn.hasCompacted) return undefined;
   const { trigger, keep } = thresholdsOf(turn);
@@ -112,7 +118,10 @@ async function summarise(turn: Turn, turns: LoggedTurn[], density: number): Prom
   return summary;
 }
 
-/** The transcript, cut until it fits the requests that are left. Tool traffic goes first, and the person's words last. */
+/**
+ * The transcript, cut until it fits the requests that are left.
+ * Tool traffic goes first, and the person's words last.
+ */
 function abridge(entries: Entry[], room: number, requests: number): string[] {
   let lines: string[] = [];
   for (const scale of [1, 1 / 4, 1 / 16, 1 / 64]) {

@@ -1,4 +1,7 @@
-/** Makes a request fit the window: first whole old turns go, then the current turn's oldest results, then the summary. */
+/**
+ * Makes a request fit the window: first whole old turns go, then the current
+ * turn's oldest results, then the summary.
+ */
 
 import { withShrinks } from "../context/history.ts";
 import { bytesOf, newestWithin } from "../context/size.ts";

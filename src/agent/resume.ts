@@ -94,7 +94,10 @@ function adopt(turn: Turn, { id, entries }: Pick<Turn, "id" | "entries">): void 
   announce(turn);
 }
 
-/** The round's calls with the answer applied. They meet the hooks and the rules again, and what runs is what was shown. */
+/**
+ * The round's calls with the answer applied.
+ * They meet the hooks and the rules again, and what runs is what was shown.
+ */
 async function answered(
   turn: Turn,
   calls: ToolCallEntry[],

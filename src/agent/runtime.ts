@@ -66,7 +66,7 @@ export function newRuntime({ env, folder, configFile, config, features, extensio
     const paths = findPaths(env, file);
     return {
       paths,
-      namedConfig: file && paths.configFile,
+      namedConfig: paths.configFile === findPaths(env).configFile ? undefined : paths.configFile,
       loadConfig: (flags) =>
         loadConfig({ file: paths.configFile, fileRequired: Boolean(file), env, flags, code: config }),
     };

@@ -81,7 +81,10 @@ export async function setUp(
   };
 }
 
-/** Asks the server for what the config leaves to it: the model's name, and the window of one that truncates silently. */
+/**
+ * Asks the server for what the config leaves to it: the model's name, and the
+ * window of one that truncates silently.
+ */
 export async function askServer(setup: Setup): Promise<Setup> {
   if (setup.endpoint.model && (setup.endpoint.dialect !== "ollama" || setup.endpoint.contextTokens)) return setup;
   const { reportedWindow, withModel } = await import("../providers/models.ts");

@@ -1,4 +1,7 @@
-/** Shrinks the calls and results of the current turn. The log keeps them whole; a `shrink` entry changes what is shown. */
+/**
+ * Shrinks the calls and results of the current turn.
+ * The log keeps them whole; a `shrink` entry changes what is shown.
+ */
 import shrunk from "../../prompts/notes/shrunk.md?raw";
 import { isShrinkable, withShrinks } from "../context/history.ts";
 import { bytesOf } from "../context/size.ts";

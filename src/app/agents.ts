@@ -1,4 +1,7 @@
-/** The `agents` commands. A person or a program stands in for the parent, with all that a turn in this session would have. */
+/**
+ * The `agents` commands.
+ * A person or a program stands in for the parent, with all that a turn in this session would have.
+ */
 
 import { reported } from "../agent/frame.ts";
 import { openTurn } from "../agent/open.ts";
@@ -31,6 +34,7 @@ async function withAutoSpawned(caller: Caller): Promise<Pick<Turn, "files" | "co
   return agentsConfig(session.config).auto_spawn.length ? asParent(caller) : session;
 }
 
+/** This session's sub-agents, oldest first. */
 export async function showAgents(caller: Caller): Promise<Report<AgentInfo[]>> {
   const data = listAgents(await withAutoSpawned(caller));
   const rows = data.map(({ id, name, description, tools }) => [
@@ -49,6 +53,7 @@ export async function spawnAgent(caller: Caller, request: SpawnRequest): Promise
   return { data, text: data.id };
 }
 
+/** Removes a sub-agent, and keeps its log. */
 export async function dismissAgent(caller: Caller, id: string): Promise<Report> {
   await removeAgent(await withAutoSpawned(caller), id);
   return { data: { id }, text: `Removed ${id}. Its log is kept.` };

@@ -30,6 +30,7 @@ export async function showConfig({ runtime, options }: Caller): Promise<Report> 
     return Object.keys(section).flatMap((name) => {
       const path = [...parents, name];
       const value = attempt(() => section[name] ?? null);
+      if (value === null) return [];
       if (isObject(value)) return settingsIn(value, path);
       const isSecret =
         typeof value === "string" &&

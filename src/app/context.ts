@@ -14,7 +14,10 @@ import { NO_LOG } from "../store/log.ts";
 import { logSize, openPause } from "../store/log-reader.ts";
 import type { Caller, Report } from "./report.ts";
 
-/** `compact`: summarises the turns older than keep_tokens, or all but the last if none is. The last stays, to be undone. */
+/**
+ * `compact`: summarises the turns older than keep_tokens, or all but the last if none is.
+ * The last stays, to be undone.
+ */
 export async function compactNow({ runtime, options, front }: Caller): Promise<Report> {
   const setup = await askServer(await setUp(runtime, options, front));
   let turns = 0;

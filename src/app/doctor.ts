@@ -106,7 +106,7 @@ async function checkAdditions({ runtime }: Caller, check: Check): Promise<void> 
   if (heartbeat) await check("heartbeat", () => checkHeartbeat(runtime, heartbeat));
   if (Object.keys(delivery).length) {
     await check("delivery", () => {
-      const { length } = deliveryDuties(runtime.paths).filter(({ dueAt }) => dueAt > Date.now());
+      const { length } = deliveryDuties(runtime).filter(({ dueAt }) => dueAt > Date.now());
       if (length)
         throw new Error(
           `${count(length, "item")} could not be delivered so far. agent watch --once tries again, and says why.`,

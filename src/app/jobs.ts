@@ -55,6 +55,7 @@ export async function addJob(
 /** Longer than a runner holds a job while it waits for the session. */
 const CANCEL_WAIT_MS = 5000;
 
+/** Deletes a job that is not running. */
 export async function cancelJob({ runtime }: Caller, id: string): Promise<Report> {
   const { state } = runtime.paths;
   if (!existsSync(jobFile(state, id))) throw new AgentError("failed", `There is no job ${id}. See: agent jobs`);

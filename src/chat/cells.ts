@@ -19,7 +19,10 @@ export function fit(line: string, width: number): string {
   return widthOf(row) <= width ? row : cliTruncate(row, width);
 }
 
-/** A line broken between words. A longer word, such as an address, is left for the terminal to break, so it copies whole. The first row starts with `lead`, and the others with `hang`. */
+/**
+ * A line broken between words. A longer word, such as an address, is left for the terminal to break, so it copies
+ * whole. The first row starts with `lead`, and the others with `hang`.
+ */
 export function wrap(line: string, width: number, lead = "", hang = " ".repeat(widthOf(lead))): string[] {
   const room = Math.max(8, width - widthOf(lead));
   const text = line.replaceAll("\t", "  ");

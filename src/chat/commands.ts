@@ -1,12 +1,12 @@
 /** The slash commands. Those with a twin in the CLI call the same function in app/, loaded when it is needed. */
-import type { TurnOptions } from "../agent/state.ts";
+
 import type { Caller, Report } from "../app/report.ts";
 import { AgentError } from "../core/errors.ts";
-import { columns, localTime } from "../core/format.ts";
+import { columns } from "../core/format.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
 import { wrapText } from "./cells.ts";
-import { pick, waitFor } from "./dialogs.ts";
-import { sendMessage } from "./send-message.ts";
+import { chooseModel, chooseThinking } from "./options.ts";
+import { agentsReport, configReport, jobsReport, memoryReport, switchSession } from "./reports.ts";
 import type { Chat } from "./state.ts";
 import { printBlock, printNotice, printPrompt, printText } from "./transcript.ts";
 import { enqueue, queuePause, refreshStatus } from "./work.ts";
@@ -36,117 +36,6 @@ const reporting =
         await refreshStatus(chat);
       },
     });
-
-/** Changes the chat's options, unless that leaves it unable to run a turn. */
-async function change(chat: Chat, options: TurnOptions): Promise<void> {
-  const before = chat.caller.options;
-  chat.caller.options = { ...before, ...options };
-  try {
-    await refreshStatus(chat);
-  } catch (error) {
-    chat.caller.options = before;
-    await refreshStatus(chat).catch(() => {});
-    throw error;
-  }
-}
-
-async function chooseModel(chat: Chat, argument: string): Promise<void> {
-  const ask = async (): Promise<string | undefined> => {
-    const { serverModels } = await import("../app/models.ts");
-    const listed = await waitFor(chat, "Asking the server for its models…", (signal) =>
-      serverModels({ ...chat.caller, front: { signal } }),
-    );
-    if (!listed) return undefined;
-    const { models } = listed;
-    const items = models.map(({ id }) => ({ label: id }));
-    return (
-      await pick(
-        chat,
-        "Model for this chat",
-        items,
-        models.findIndex(({ id }) => id === chat.status.model),
-      )
-    )?.label;
-  };
-  // A bare name means the provider in use here, which may not be the configured one.
-  const named = argument && (await import("../app/models.ts")).withCurrentProvider(chat.caller, argument);
-  const model = (await named) || (await ask());
-  if (!model) return;
-  await change(chat, { model });
-  printNotice(chat, `This chat now uses ${chat.status.model}.`);
-}
-
-async function chooseThinking(chat: Chat, argument: string, typed: string): Promise<void> {
-  const [, word, text] = /^(\S*)\s*(.*)$/s.exec(argument) ?? [];
-  const name =
-    word?.toLowerCase() ||
-    (
-      await pick(
-        chat,
-        "Thinking level",
-        THINKING_LEVELS.map((label) => ({ label })),
-      )
-    )?.label;
-  if (!name) return;
-  const thinking = THINKING_LEVELS.find((level) => level === name);
-  if (!thinking && name !== "default")
-    throw new AgentError("usage", `The levels are ${THINKING_LEVELS.join(", ")} and default.`);
-  if (text) return sendMessage(chat, typed, text, { thinking });
-  await change(chat, { thinking });
-  printNotice(chat, `Thinking is ${chat.status.thinking ?? "the provider's default"} for this chat.`);
-}
-
-async function configReport(caller: Caller, argument: string, chat: Chat): Promise<Report> {
-  const { editConfig, showConfig } = await import("../app/config.ts");
-  return argument === "show" ? showConfig(caller) : chat.lendTerminal(() => editConfig(caller));
-}
-
-async function memoryReport(caller: Caller, argument: string, chat: Chat): Promise<Report> {
-  const { editMemory, showMemory } = await import("../app/memory.ts");
-  return argument === "edit" ? chat.lendTerminal(() => editMemory(caller)) : showMemory(caller);
-}
-
-async function switchSession(caller: Caller, argument: string, chat: Chat): Promise<Report> {
-  const { forkSession, listSessions } = await import("../app/sessions.ts");
-  const listing = await listSessions(caller);
-  const fork = /^fork\s+(.+)/.exec(argument)?.[1];
-  if (fork) await forkSession(caller, fork);
-  const items = listing.data.map(({ name, updated }) => ({ label: name, hint: localTime(updated) }));
-  const session = fork ?? (argument || (items.length ? (await pick(chat, "Session", items))?.label : undefined));
-  if (!session) return listing;
-  await change(chat, { session });
-  return { data: { session }, text: `This chat is now in the session "${session}".` };
-}
-
-async function agentsReport(caller: Caller, argument: string): Promise<Report> {
-  const app = await import("../app/agents.ts");
-  const [, verb = "", all = "", first = "", rest = ""] = /^(\S*)\s*((\S*)\s*(.*))$/s.exec(argument) ?? [];
-  const pairs = rest.split(/\s+(?=\w+=)/).filter(Boolean);
-  if (verb === "" || verb === "list") return app.showAgents(caller);
-  if (verb === "spawn")
-    return app.spawnAgent(
-      caller,
-      /\.ya?ml$/i.test(first) ? { file: first } : app.spawnRequest(undefined, first, pairs),
-    );
-  if (verb === "send") return { data: null, text: (await app.sendToAgent(caller, first, rest)).text };
-  if (verb === "broadcast") return app.broadcast(caller, all);
-  if (verb === "remove") return app.dismissAgent(caller, first);
-  throw new AgentError(
-    "usage",
-    "Use /agents, or add: spawn TEMPLATE NAME=VALUE, spawn FILE.yaml, send ID TEXT, broadcast TEXT or remove ID.",
-  );
-}
-
-async function jobsReport(caller: Caller, argument: string): Promise<Report> {
-  const app = await import("../app/jobs.ts");
-  const [, verb = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(argument) ?? [];
-  const [timing = "", option = "in", quoted, bare] =
-    /(?:^|\s)--(in|at)[ =](?:["'](.*?)["']|(\S+(?: \d\d?:\d\d\S*)?(?: \d*[ap]m\b)?))/.exec(rest) ?? [];
-  if (verb === "" || verb === "list") return app.showJobs(caller);
-  if (verb === "add") return app.addJob(caller, rest.replace(timing, "").trim(), { [option]: quoted ?? bare });
-  if (verb === "cancel") return app.cancelJob(caller, rest);
-  throw new AgentError("usage", "Use /jobs, /jobs add PROMPT [--in 20m | --at TIME], or /jobs cancel ID.");
-}
 
 async function copyAnswer(chat: Chat): Promise<void> {
   if (!chat.lastAnswer) throw new AgentError("usage", "There is no answer to copy yet.");

@@ -4,7 +4,10 @@ import type { Input } from "./bindings.ts";
 import { draftOf, edited } from "./draft.ts";
 import type { Chat, Dialog, Menu, MenuItem } from "./state.ts";
 
-/** Shows a dialog until `answer` is called, or the signal aborts. It waits for an open one, whose keys it must not get. */
+/**
+ * Shows a dialog until `answer` is called, or the signal aborts.
+ * It waits for an open one, whose keys it must not get.
+ */
 export async function show<T>(
   chat: Chat,
   build: (answer: (value: T) => void) => Dialog,

@@ -10,7 +10,10 @@ import { askWhyNot, type Choice, chooseCarefully, printRequest } from "./approva
 import type { Chat } from "./state.ts";
 import { printNotice } from "./transcript.ts";
 
-/** Asks about the waiting calls and resumes their turn. It is a task, so that Esc puts it off and messages wait behind it. */
+/**
+ * Asks about the waiting calls and resumes their turn.
+ * It is a task, so that Esc puts it off and messages wait behind it.
+ */
 export async function offerPause(chat: Chat, { runtime, options, front }: Caller): Promise<void> {
   const [pause] = findPauses(runtime.paths, chat.status.session);
   if (!pause) return printNotice(chat, "Nothing waits for approval in this session.");

@@ -11,7 +11,10 @@ export function exitCodeOf({ status, error }: Pick<TurnResult, "status" | "error
   return error ? BY_KIND[error.kind] : 0;
 }
 
-/** A signal that aborts, with the exit code as its reason, when the process is told to stop. A second Ctrl-C ends it at once. */
+/**
+ * A signal that aborts, with the exit code as its reason, when the process is told to stop.
+ * A second Ctrl-C ends it at once.
+ */
 export function stopOnSignals(): AbortSignal {
   const controller = new AbortController();
   for (const [name, code] of Object.entries(BY_SIGNAL)) {

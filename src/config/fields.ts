@@ -13,7 +13,10 @@ const expected = (what: string) => (issue: v.BaseIssue<unknown>) => `must be ${w
 const lowered = (value: unknown): unknown => (typeof value === "string" ? value.trim().toLowerCase() : value);
 const aMap = v.custom<unknown>(isObject, expected("a section of key: value lines"));
 
-/** A map with these keys and no others. A key with nothing after it counts as absent, unless it is one of `onIfBare`. */
+/**
+ * A map with these keys and no others.
+ * A key with nothing after it counts as absent, unless it is one of `onIfBare`.
+ */
 export function section<Entries extends v.ObjectEntries>(entries: Entries, onIfBare: string[] = []) {
   const tidy = (value: unknown): unknown => {
     if (!isObject(value)) return value;

@@ -24,10 +24,8 @@ import {
   whole,
 } from "./fields.ts";
 
-export const PROTOCOLS = ["chat", "responses", "anthropic"] as const;
+const PROTOCOLS = ["chat", "responses", "anthropic"] as const;
 export type ProtocolName = (typeof PROTOCOLS)[number];
-
-export const thinkingLevel = choice(THINKING_LEVELS);
 
 const NAME = v.pipe(v.string(), v.regex(/^[\p{L}\p{N}_-]+$/u, "must be a name of letters, digits, _ and -."));
 
@@ -113,7 +111,7 @@ const followups = section({ max_delay: v.optional(duration, "24h"), max_pending:
 export const configSchema = section(
   {
     model: v.optional(text),
-    thinking: v.optional(thinkingLevel),
+    thinking: v.optional(choice(THINKING_LEVELS)),
     session: v.optional(filledText, "default"),
     system_prompt: v.optional(text, ""),
     prompt_caching: v.optional(flag, true),
@@ -139,7 +137,6 @@ export const configSchema = section(
 );
 
 export type Config = v.InferOutput<typeof configSchema>;
-export type ProviderConfig = Config["providers"][string];
 export type Price = v.InferOutput<typeof price>;
 export type McpServerConfig = v.InferOutput<typeof mcpServer>;
 export type AgentsConfig = v.InferOutput<typeof agents>;

@@ -9,12 +9,19 @@ export interface YamlSource {
 }
 
 /** Parses YAML, or throws a usage error that names the line. */
-export function parseYaml(source: string, name: string): YamlSource {
+export function parseYaml(written: string, name: string): YamlSource {
+  // What comes along when YAML is copied from a page or written by a model: no-break spaces, and a code
+  // fence around it.
+  const source = written.replaceAll("\xa0", " ").replace(/^(\s*)```\w*(\n.*\n)```\s*$/s, "$1$2");
   const lineCounter = new LineCounter();
   const document = parseDocument(source, { lineCounter, prettyErrors: false, merge: true, logLevel: "silent" });
   const place = (offset: number): string => `${name}:${lineCounter.linePos(offset).line}`;
   const [error] = document.errors;
-  if (error) throw new AgentError("usage", `${place(error.pos[0])}: this is not valid YAML: ${error.message}.`);
+  if (error)
+    throw new AgentError(
+      "usage",
+      `${place(error.pos[0])}: this is not valid YAML: ${error.message}. Check its indentation, quotes and colons.`,
+    );
 
   function locate(path: readonly string[]): string {
     let node: unknown = document.contents;

@@ -32,7 +32,10 @@ export const bytesOf = (entries: readonly Entry[]): number =>
 export const bytesOfTurns = (turns: readonly LoggedTurn[]): number =>
   turns.reduce((sum, turn) => sum + bytesOf(turn.entries), 0);
 
-/** Tokens per byte, as the model last counted them in these turns. A server that truncates counts too few, hence the floor. */
+/**
+ * Tokens per byte, as the model last counted them in these turns.
+ * A server that truncates counts too few, hence the floor.
+ */
 export function densityOf(turns: readonly LoggedTurn[], model: string): number {
   for (let index = turns.length - 1; index >= 0; index--) {
     const usage = turns[index]?.entries.findLast((entry) => entry.kind === "usage" && entry.model === model);

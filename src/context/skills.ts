@@ -65,7 +65,10 @@ async function readSkill(file: string): Promise<Skill> {
   };
 }
 
-/** Each of the two fields is read by itself, and to the letter if need be: people put colons and # in them without quotes. */
+/**
+ * Each of the two fields is read by itself, and to the letter if need be: people
+ * put colons and # in them without quotes.
+ */
 async function fieldOf(frontMatter: string, key: string): Promise<string> {
   const written = new RegExp(`^${key}[ \\t]*:(.*(?:\\n(?:[ \\t].*)?$)*)`, "im").exec(frontMatter)?.[1] ?? "";
   if (!/^\s*["'>|]/.test(written)) return written.trim();

@@ -1,5 +1,5 @@
 /** The lines of history.jsonl. docs/log-format.md describes them; stored logs depend on every name here. */
-import { isObject, type JsonObject } from "./json.ts";
+import type { JsonObject } from "./json.ts";
 import type { ThinkingLevel } from "./thinking.ts";
 import type { Usage } from "./usage.ts";
 
@@ -144,57 +144,6 @@ export type Entry =
   | { kind: "new"; time?: string }
   | { kind: "forget_reasoning" }
   | { kind: "damage"; offsets: number[] };
-
-type Check = (value: unknown) => boolean;
-const text: Check = (value) => typeof value === "string";
-const number: Check = (value) => typeof value === "number";
-const maybe =
-  (check: Check): Check =>
-  (value) =>
-    value === undefined || value === null || check(value);
-const shaped = (fields: Record<string, Check>): Check => {
-  const checks = Object.entries(fields);
-  return (value) => isObject(value) && checks.every(([name, check]) => check(value[name]));
-};
-const listOf =
-  (check: Check): Check =>
-  (value) =>
-    Array.isArray(value) && value.every(check);
-const images = maybe(listOf(shaped({ blob: text, media_type: text })));
-const native = maybe(isObject);
-const tokens = { input: number, cached: number, output: number };
-
-const SHAPES: Record<Entry["kind"], Check> = {
-  user: shaped({ text, images, id: maybe(text), origin: maybe(text) }),
-  assistant: shaped({ text, native }),
-  reasoning: shaped({ text, native }),
-  tool_call: shaped({ id: text, name: text, arguments: text, native }),
-  tool_start: shaped({ id: text }),
-  tool_result: shaped({ id: text, output: text, images }),
-  usage: shaped({ ...tokens, bytes: number }),
-  shrink: shaped({ position: number, text }),
-  note: shaped({ text }),
-  summary: shaped({ text }),
-  file_change: shaped({ path: text, before: maybe(text), after: text }),
-  pause: shaped({
-    id: text,
-    calls: listOf(shaped({ id: text, name: text, arguments: isObject, reason: text })),
-    settings: isObject,
-    spent: shaped({ steps: number, seconds: number, usage: shaped(tokens) }),
-  }),
-  resume: shaped({ id: text }),
-  exclude: shaped({ turn: text }),
-  new: isObject,
-  forget_reasoning: isObject,
-  damage: shaped({ offsets: listOf(number) }),
-};
-
-/** Sorts a parsed line: an entry that is safe to use, one of a kind we do not know, or damage. */
-export function toEntry(value: unknown): Entry | "unknown" | "damaged" {
-  if (!isObject(value) || typeof value.kind !== "string") return "damaged";
-  if (!Object.hasOwn(SHAPES, value.kind)) return "unknown";
-  return SHAPES[value.kind as Entry["kind"]](value) ? (value as unknown as Entry) : "damaged";
-}
 
 /** The entries of one kind, in order. */
 export function ofKind<Kind extends Entry["kind"]>(entries: readonly Entry[], kind: Kind): (Entry & { kind: Kind })[] {

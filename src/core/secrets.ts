@@ -32,7 +32,10 @@ export function textRedactor(secrets: readonly string[]): Redactor<string> {
   };
 }
 
-/** The same for bytes. The middle of a chunk that holds no secret is passed on as it is, which keeps huge outputs fast. */
+/**
+ * The same for bytes.
+ * The middle of a chunk that holds no secret is passed on as it is, which keeps huge outputs fast.
+ */
 export function byteRedactor(secrets: readonly string[]): Redactor<Buffer> {
   const asText = secrets.map((secret) => Buffer.from(secret).toString("latin1"));
   const longest = Math.max(0, ...asText.map(({ length }) => length));

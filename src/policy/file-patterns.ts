@@ -19,7 +19,10 @@ function split(pattern: string, { folder, home }: Places): { base: string; glob:
   return { base: absolutePath((prefix + base).replace(/\\(.)/g, "$1"), folder, home), glob };
 }
 
-/** For `allow`: a link in the working folder never widens a pattern, and secrets are covered only by one that names them. */
+/**
+ * For `allow`: a link in the working folder never widens a pattern, and secrets
+ * are covered only by one that names them.
+ */
 export function allowsPath(pattern: string, path: string, places: Places): boolean {
   const { base, glob } = split(pattern, places);
   const root =

@@ -39,7 +39,10 @@ export function judgeFile(tool: string, effect: Effect, written: string, policy:
   };
 }
 
-/** True for a real path that a search must pass over: secrets, the home folder from above, and what a rule keeps from reading. */
+/**
+ * True for a real path that a search must pass over: secrets, the home folder from
+ * above, and what a rule keeps from reading.
+ */
 export function isHidden(path: string, { places, rules, patterns }: Policy): boolean {
   const readers = ["read_file", "search_files"].map((tool) => rulesFor(rules, tool, "read"));
   const isForbidden = readers

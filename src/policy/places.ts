@@ -32,7 +32,10 @@ export function holdsSecrets(path: string, places: Places): boolean {
   return !isOpen && places.own.some((own) => isInside(path, own));
 }
 
-/** True inside the working folder. The root and the home folder are too wide to count, also as part of a folder above. */
+/**
+ * True inside the working folder.
+ * The root and the home folder are too wide to count, also as part of a folder above.
+ */
 export const isInWorkingFolder = (path: string, { folder, home }: Places): boolean =>
   folder !== "/" && isInside(path, folder) && !(isInside(home, folder) && isInside(path, home));
 

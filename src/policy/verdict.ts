@@ -31,7 +31,10 @@ export function rulesFor(rules: Rules, name: string, effect: Effect): Rules {
   return { allow: rules.allow.filter(isAbout), ask: rules.ask.filter(isAbout), deny: rules.deny.filter(isAbout) };
 }
 
-/** The verdict of the first `deny` rule that applies, or else of the first `ask` rule. One with no pattern always does. */
+/**
+ * The verdict of the first `deny` rule that applies, or else of the first `ask` rule.
+ * One with no pattern always does.
+ */
 export function forbidden(rules: Rules, matches: (pattern: string) => boolean): Verdict | undefined {
   for (const decision of ["deny", "ask"] as const) {
     const rule = rules[decision].find(({ pattern }) => pattern === undefined || matches(pattern));

@@ -35,7 +35,7 @@ export interface Exchange {
 export const urlOf = ({ baseUrl }: Endpoint, path: string): string => baseUrl.replace(/\/*(?=\?|$)/, () => path);
 
 /** The headers that identify us to an endpoint. */
-export function headersOf({ apiKey, protocol, dialect, headers }: Endpoint): Record<string, string> {
+function headersOf({ apiKey, protocol, dialect, headers }: Endpoint): Record<string, string> {
   const all: Record<string, string> = protocol === "anthropic" ? { "anthropic-version": "2023-06-01" } : {};
   if (apiKey && protocol === "anthropic") all["x-api-key"] = apiKey;
   else if (apiKey && dialect === "azure") all["api-key"] = apiKey;

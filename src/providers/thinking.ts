@@ -30,8 +30,11 @@ const OFFERED: [RegExp, Levels][] = [
   [/^openrouter\//, span("off", "xhigh")],
 ];
 
-/** The offered level nearest to the wanted one. Wanting any thinking never gives `off`; a tie goes up, except to `max`. */
-export function nearestLevel(wanted: ThinkingLevel, { dialect, model }: Endpoint): ThinkingLevel | undefined {
+/**
+ * The offered level nearest to the wanted one.
+ * Wanting any thinking never gives `off`; a tie goes up, except to `max`.
+ */
+function nearestLevel(wanted: ThinkingLevel, { dialect, model }: Endpoint): ThinkingLevel | undefined {
   const name = `${dialect}/${model}`.toLowerCase();
   const offered = OFFERED.find(([pattern]) => pattern.test(name))?.[1] ?? orOff(span("low", "high"));
   const distance = (level: ThinkingLevel): number =>

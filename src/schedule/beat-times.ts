@@ -25,6 +25,7 @@ const LONGEST_BACK_OFF_MS = 6 * 3600_000;
 export const beatFile = (state: string, { session }: HeartbeatConfig): string =>
   join(state, "heartbeats", `${checkName(session, "a session")}.json`);
 
+/** The stored state, or that of a heartbeat which has never run. */
 export function readBeatState(file: string): BeatState {
   const { last, took, failures, told, running } = readJson(file);
   return {

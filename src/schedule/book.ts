@@ -34,7 +34,10 @@ export const runnerWarning = async (state: string, session: string): Promise<str
     ? ""
     : "Nothing is running that would fire it. Start agent watch or a chat in this session, or run agent watch --once from a timer.";
 
-/** The tool with which the model books its own next turn. That turn keeps this one's restrictions, but never a --yes. */
+/**
+ * The tool with which the model books its own next turn.
+ * That turn keeps this one's restrictions, but never a --yes.
+ */
 export function followupTool(turn: Turn, { max_delay, max_pending }: FollowupsConfig): Tool {
   const { state } = turn.runtime.paths;
   const mostMinutes = Math.floor((parseDuration(max_delay) ?? 0) / 60_000);

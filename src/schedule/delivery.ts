@@ -3,6 +3,7 @@
 import { existsSync, rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { loadExtension } from "../agent/extensions.ts";
+import type { Runtime } from "../agent/runtime.ts";
 import { abortable } from "../core/abort.ts";
 import { messageOf } from "../core/errors.ts";
 import type { InboxItem } from "../core/extension.ts";
@@ -12,7 +13,7 @@ import { oneLine } from "../core/text.ts";
 import { idsIn, readJson, writeJson } from "../store/files.ts";
 import { addToInbox } from "../store/inbox.ts";
 import { ifUnlocked } from "../store/lock.ts";
-import { configPath, type Paths } from "../store/paths.ts";
+import { configPath } from "../store/paths.ts";
 import { runConfigured } from "./command.ts";
 import type { Duty, Shift } from "./shift.ts";
 
@@ -36,11 +37,11 @@ export function post({ runtime, config }: Shift, item: InboxItem): void {
   const file = outboxFile(runtime.paths.state, item.id);
   const hasChannels = config.delivery.command || config.delivery.webhook || config.extensions.length;
   if (hasChannels && !existsSync(file))
-    writeJson(file, { item, config: runtime.paths.configFile, done: [], failures: 0, due: Date.now() });
+    writeJson(file, { item, config: runtime.namedConfig, done: [], failures: 0, due: Date.now() });
 }
 
 /** One duty for each item that a channel of this config has not taken yet, oldest first. */
-export function deliveryDuties({ state, configFile }: Paths): Duty[] {
+export function deliveryDuties({ paths: { state, configFile }, namedConfig }: Runtime): Duty[] {
   const waiting = idsIn(outboxFolder(state)).map((id) => ({
     id,
     file: outboxFile(state, id),
@@ -48,7 +49,7 @@ export function deliveryDuties({ state, configFile }: Paths): Duty[] {
   }));
   const timeOf = ({ entry }: (typeof waiting)[number]): number => Date.parse(asString(asObject(entry.item).time));
   return waiting
-    .filter(({ entry }) => (entry.config ?? configFile) === configFile && existsSync(configFile))
+    .filter(({ entry }) => entry.config === namedConfig && existsSync(configFile))
     .sort((a, b) => timeOf(a) - timeOf(b))
     .map(({ id, file, entry }) => ({
       key: `delivery ${id}`,

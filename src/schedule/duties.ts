@@ -40,5 +40,5 @@ export async function findDuties(
   const waitsForPerson = ({ session, dueAt }: (typeof turns)[number]): boolean =>
     dueAt <= Date.now() && attempt(() => openPause(sessionFiles(runtime.paths, session).log)) !== undefined;
   const ours = turns.filter(({ session }) => (only ?? session) === session);
-  return [...ours.map((duty) => ({ ...duty, isHeld: waitsForPerson(duty) })), ...deliveryDuties(runtime.paths)];
+  return [...ours.map((duty) => ({ ...duty, isHeld: waitsForPerson(duty) })), ...deliveryDuties(runtime)];
 }

@@ -53,7 +53,10 @@ export const strippedNote = ({ id, stripped }: Spawned): string =>
     ? `${id} does not get ${stripped.join(", ")}: not among the tools that sub-agents may have here.`
     : "";
 
-/** Creates the agents of auto_spawn once in each session, and keeps their specs as config has them. One that is removed stays removed. */
+/**
+ * Creates the agents of auto_spawn once in each session, and keeps their specs as config has them.
+ * One that is removed stays removed.
+ */
 export async function autoSpawn(parent: Turn): Promise<void> {
   const store = agentStore(parent.files);
   const wanted = agentsConfig(parent.config).auto_spawn.map((spec, index) => ({

@@ -1,4 +1,7 @@
-/** The sub-agents of a session on disk: agents/ID/ holds a spec and a log. A removed one keeps its folder and its log. */
+/**
+ * The sub-agents of a session on disk: agents/ID/ holds a spec and a log.
+ * A removed one keeps its folder and its log.
+ */
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
 import { asString, type JsonObject } from "../core/json.ts";

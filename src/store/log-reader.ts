@@ -1,6 +1,8 @@
 /** Reads a log from its end, so that the cost follows what is wanted and never the size of the file. */
+
 import { closeSync, fstatSync, openSync, readSync, statSync } from "node:fs";
-import { type Entry, type LoggedTurn, type PauseEntry, toEntry, type UserEntry } from "../core/entries.ts";
+import type { Entry, LoggedTurn, PauseEntry, UserEntry } from "../core/entries.ts";
+import { toEntry } from "../core/entry-shapes.ts";
 import { unlessMissing } from "../core/errors.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 

@@ -1,4 +1,5 @@
-// real-server.mjs AGENT URL: the main job, by an installed command, against a llama.cpp server with a 4,096-token window
+// real-server.mjs AGENT URL: the main job, by an installed command, against a llama.cpp server with a
+// 4,096-token window
 // whose model "tiny" calls read_file on a.txt and then greets.
 import assert from "node:assert/strict";
 import { createSandbox, parseLines, plainTurns, until } from "../support/sandbox.js";

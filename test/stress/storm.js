@@ -1,4 +1,5 @@
-// Eight writers share one log while signals hit them at random moments. The seed fixes the choices, though not the timing.
+// Eight writers share one log while signals hit them at random moments. The seed fixes the choices,
+// though not the timing.
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";

@@ -1,4 +1,5 @@
-// A scratch home, a working folder and a fake server, in which the built command runs with an environment made from nothing.
+// A scratch home, a working folder and a fake server, in which the built command runs with an
+// environment made from nothing.
 import { spawn } from "node:child_process";
 import { existsSync, mkdirSync, mkdtempSync, readFileSync, realpathSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";

@@ -92,7 +92,10 @@ export function readRequest(protocol, body) {
   return request;
 }
 
-/** Each gives the events of a reply: { pieces, reasoning, calls: [{ id, name, arguments }], stop, input, output, cached }. */
+/**
+ * Each gives the events of a reply: { pieces, reasoning, calls: [{ id, name,
+ * arguments }], stop, input, output, cached }.
+ */
 export const writers = {
   *chat({ pieces, reasoning, calls, stop, input, output, cached }) {
     const chunk = (delta, finish_reason = null) => ({ choices: [{ index: 0, delta, finish_reason }] });

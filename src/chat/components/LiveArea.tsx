@@ -10,7 +10,10 @@ interface Props {
   finished: { text: string };
 }
 
-/** All that is redrawn. Finished text is written above it, and not kept in <Static>, which would wrap it and hold it for ever. */
+/**
+ * All that is redrawn.
+ * Finished text is written above it, and not kept in <Static>, which would wrap it and hold it for ever.
+ */
 export function LiveArea({ frame, finished }: Props): ReactNode {
   const { write } = useStdout();
   useLayoutEffect(() => {

@@ -25,7 +25,10 @@ function paintFor(scope: string, theme: Theme): Paint | undefined {
   return /deletion/.test(scope) ? theme.bad : undefined;
 }
 
-/** A function that colours the next lines of one block. It keeps the lines of a comment or string that is still open. */
+/**
+ * A function that colours the next lines of one block.
+ * It keeps the lines of a comment or string that is still open.
+ */
 export function codeColourer(language: string, theme: Theme): (lines: string[]) => string[] {
   let context: string[] = [];
   return (lines) => {

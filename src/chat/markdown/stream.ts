@@ -1,4 +1,7 @@
-/** Renders Markdown as it arrives, a line at a time, so that a finished line goes to the scrollback once and for good. */
+/**
+ * Renders Markdown as it arrives, a line at a time, so that a finished line
+ * goes to the scrollback once and for good.
+ */
 import { inert } from "../../core/text.ts";
 import { fit } from "../cells.ts";
 import type { Theme } from "../theme.ts";

@@ -1,4 +1,7 @@
-/** The running MCP servers of a process. A dead or slow one costs a bounded wait, and is then left alone for a while. */
+/**
+ * The running MCP servers of a process.
+ * A dead or slow one costs a bounded wait, and is then left alone for a while.
+ */
 import { type CallToolResult, Client, type Tool as ListedTool, ProtocolError } from "@modelcontextprotocol/client";
 import manifest from "../../../package.json" with { type: "json" };
 import type { McpServerConfig } from "../../config/schema.ts";

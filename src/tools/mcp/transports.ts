@@ -45,7 +45,10 @@ export async function linkTo(server: McpServerConfig, surroundings: Surroundings
   };
 }
 
-/** The client's own stdio transport leaves a server running when we are killed, so this one starts it under our reaper. */
+/**
+ * The client's own stdio transport leaves a server running when we are killed,
+ * so this one starts it under our reaper.
+ */
 function stdioLink({ command = "", args, env }: McpServerConfig, surroundings: Surroundings, children: Children): Link {
   const isShellLine = typeof command === "string" && !args.length;
   const [program = "", ...words] = isShellLine ? ["/bin/sh", "-c", command] : [command, args].flat();

@@ -1,0 +1,69 @@
+/** /model and /thinking, which change the chat's own options and never the config. */
+import type { TurnOptions } from "../agent/state.ts";
+import { AgentError } from "../core/errors.ts";
+import { THINKING_LEVELS } from "../core/thinking.ts";
+import { pick, waitFor } from "./dialogs.ts";
+import { sendMessage } from "./send-message.ts";
+import type { Chat } from "./state.ts";
+import { printNotice } from "./transcript.ts";
+import { refreshStatus } from "./work.ts";
+
+/** Changes the chat's options, unless that leaves it unable to run a turn. */
+export async function change(chat: Chat, options: TurnOptions): Promise<void> {
+  const before = chat.caller.options;
+  chat.caller.options = { ...before, ...options };
+  try {
+    await refreshStatus(chat);
+  } catch (error) {
+    chat.caller.options = before;
+    await refreshStatus(chat).catch(() => {});
+    throw error;
+  }
+}
+
+/** /model: by name, or from the server's list. */
+export async function chooseModel(chat: Chat, argument: string): Promise<void> {
+  const { serverModels, withCurrentProvider } = await import("../app/models.ts");
+  const ask = async (): Promise<string | undefined> => {
+    const listed = await waitFor(chat, "Asking the server for its models…", (signal) =>
+      serverModels({ ...chat.caller, front: { signal } }),
+    );
+    if (!listed) return undefined;
+    const { models } = listed;
+    const items = models.map(({ id }) => ({ label: id }));
+    return (
+      await pick(
+        chat,
+        "Model for this chat",
+        items,
+        models.findIndex(({ id }) => id === chat.status.model),
+      )
+    )?.label;
+  };
+  // A bare name means the provider in use here, which may not be the configured one.
+  const model = await (argument ? withCurrentProvider(chat.caller, argument) : ask());
+  if (!model) return;
+  await change(chat, { model });
+  printNotice(chat, `This chat now uses ${chat.status.model}.`);
+}
+
+/** /thinking: for the chat, or with a message for that one turn. */
+export async function chooseThinking(chat: Chat, argument: string, typed: string): Promise<void> {
+  const [, word, text] = /^(\S*)\s*(.*)$/s.exec(argument) ?? [];
+  const name =
+    word?.toLowerCase() ||
+    (
+      await pick(
+        chat,
+        "Thinking level",
+        THINKING_LEVELS.map((label) => ({ label })),
+      )
+    )?.label;
+  if (!name) return;
+  const thinking = THINKING_LEVELS.find((level) => level === name);
+  if (!thinking && name !== "default")
+    throw new AgentError("usage", `The levels are ${THINKING_LEVELS.join(", ")} and default.`);
+  if (text) return sendMessage(chat, typed, text, { thinking });
+  await change(chat, { thinking });
+  printNotice(chat, `Thinking is ${chat.status.thinking ?? "the provider's default"} for this chat.`);
+}
