@@ -177,3 +177,11 @@ test.skipIf(!existsSync("/dev/full"))("an answer that cannot be written is a fai
   });
   expect([code, stderr]).toEqual([1, expect.stringContaining("ENOSPC")]);
 });
+
+test.each([
+  [["histroy"], '"history"'],
+  [["what is this?"], "agent ask"],
+  [["-s", "work", "undo"], "Options go after"],
+])("agent %j says what was meant", async (args, hint) => {
+  expect(await (await sandbox()).run(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(hint) });
+});

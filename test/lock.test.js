@@ -89,3 +89,10 @@ test("an ask started by the turn's own tool is busy at once", async () => {
   await box.ask("-y", "outer");
   expect(box.requests[1].last.text).toMatch(/started by the turn[\s\S]*Exit code 75/);
 });
+
+test("a holder that dies half way through letting go keeps nobody waiting", async () => {
+  const box = await sandbox({ script: echoUnlessHeld, config: { limits: { lock_timeout_seconds: 0 } } });
+  (await holder(box)).child.kill("SIGKILL");
+  rmSync(`${box.logPath()}.lock/${readdirSync(`${box.logPath()}.lock`)[0]}`);
+  expect((await box.ask("hi")).code).toBe(0);
+});

@@ -50,9 +50,15 @@ function report<Module>(
 }
 
 function addTurnCommands(program: Command): void {
-  add(program, "chat (default)", "the terminal chat", turn).action(async (flags) =>
-    (await import("./chat.ts")).chat(flags),
-  );
+  add(program, "chat (default)", "the terminal chat", turn)
+    .allowExcessArguments()
+    .action(async (flags, { args }: Command) =>
+      (await import("./chat.ts")).chat(
+        flags,
+        args,
+        program.commands.map((command) => command.name()),
+      ),
+    );
   add(program, "ask [prompt...]", "run one turn; piped input is added after the prompt", turn, events)
     .option("--schema <file>", "the answer is JSON, valid under this JSON Schema")
     .option("-n, --no-stdin", "leave stdin alone")

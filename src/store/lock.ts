@@ -20,6 +20,11 @@ const LEASE_MS = 30_000;
 /** A release wakes waiters at once; a death is only seen by looking. */
 const LOOK_AGAIN_MS = 200;
 const QUIET_WAIT_MS = 250;
+/**
+ * The sticky bit marks a lock folder as ours.
+ * Empty, ours is one half removed, while a plain proper-lockfile's is held.
+ */
+const OUR_MARK = 0o1000;
 
 export interface Lock {
   token: string;
@@ -80,8 +85,9 @@ async function liveHolder(folder: string): Promise<{ token: string; name: string
   const names = storing(folder, () => namesIn(folder));
   const token = names.find(parseOwnerToken) ?? "";
   const owner = parseOwnerToken(token);
-  const alive = owner && (await isAlive(owner));
-  if (alive) return { token, name: `pid ${owner.pid}` };
+  const isHalfRemoved = !owner && (stats.mode & OUR_MARK) !== 0;
+  const alive = isHalfRemoved ? false : owner && (await isAlive(owner));
+  if (alive) return { token, name: `pid ${owner?.pid}` };
   if (alive === undefined && Date.now() - stats.mtimeMs < LEASE_MS) {
     return { token, name: owner ? `pid ${owner.pid} on another machine` : "another program" };
   }
@@ -135,6 +141,7 @@ function placeLock(folder: string, token: string): void {
   makePrivateFolder(staged);
   try {
     fs.closeSync(fs.openSync(join(staged, token), "w", PRIVATE_FILE));
+    attempt(() => fs.chmodSync(staged, OUR_MARK | 0o700));
     fs.renameSync(staged, folder);
   } catch (error) {
     removeLock(staged, namesIn(staged));
