@@ -41,7 +41,7 @@ async function expectAnySplitToAgree(protocol, bytes, numRuns) {
 }
 
 test.each(PROTOCOLS)("%s: any split of a stream gives the same reply", async (protocol) => {
-  const bytes = Buffer.from(sample(protocol).map(sse).join("").replaceAll("\n", "\r\n").trimEnd());
+  const bytes = Buffer.from([...sample(protocol), "[DONE]"].map(sse).join("").replaceAll("\n", "\r\n").trimEnd());
   expect(await decode(protocol, [bytes])).toMatchObject({
     parts: [{ text: "思考" }, { text: "né 😀" }, { arguments: '{"a":"ü"}' }],
     usage: { input: 9, cached: 4, output: 2 },

@@ -35,7 +35,7 @@ export async function readReply(
     onEvent({ data, event: name }) {
       seen.events = true;
       seen.done ||= data.trim() === "[DONE]";
-      if (seen.done || !data.trim()) return;
+      if (seen.done || decoder.isOver?.() || !data.trim()) return;
       const event = parseJson(data);
       if (name === "error") throw new StreamError(event ?? data);
       if (isObject(event)) decoder.push(event);
