@@ -285,6 +285,7 @@ test("agent models and agent doctor", async () => {
   expect((await box.run(["models"])).stdout).toBe("custom/m  8,192 tokens\n");
   expect((await box.json("doctor")).filter(({ ok }) => ok).map(({ check }) => check)).toEqual([
     "config",
+    "tools and rules",
     "key",
     "server",
     "model",

@@ -199,7 +199,8 @@ test("under --yes a deny rule holds, also against a line that hides its command,
 
 test("a misspelt rule is an error, not a rule that does nothing", async () => {
   const box = await sandbox({ config: { permissions: { deny: ["shel(rm *)"] } } });
-  expect(await box.ask("hi")).toMatchObject({ code: 2, stderr: expect.stringContaining('"shell"') });
+  expect(await box.ask("hi")).toMatchObject({ code: 2, stderr: expect.stringMatching(/config\.yaml:4: .*"shell"/) });
+  expect((await box.run(["doctor"])).code).toBe(1);
 });
 
 test.each([

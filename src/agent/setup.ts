@@ -62,6 +62,7 @@ export async function setUp(
     options,
     front,
     config,
+    sourceOf: loaded.sourceOf,
     endpoint,
     model: modelId(endpoint),
     isStandingModel: standing !== undefined && modelId(standing) === modelId(endpoint),

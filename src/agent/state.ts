@@ -1,5 +1,7 @@
 /** The data of a turn. The other files of this folder are functions over it. */
+
 import type { Endpoint } from "../config/endpoint.ts";
+import type { LoadedConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
 import type { History } from "../context/history.ts";
 import type { Entry, Spent, TurnSettings, UserEntry } from "../core/entries.ts";
@@ -44,6 +46,7 @@ export interface Setup {
   options: TurnOptions;
   front: FrontEnd;
   config: Config;
+  sourceOf: LoadedConfig["sourceOf"];
   endpoint: Endpoint;
   /** "provider/model". */
   model: string;

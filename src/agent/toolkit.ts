@@ -50,7 +50,7 @@ export async function gatherToolkit(turn: Turn): Promise<Toolkit> {
     starters: added.flatMap(({ onStart }) => onStart ?? []),
     policies: added.flatMap(({ policies }) => policies ?? []),
     policy: {
-      rules: readRules(config, allTools, turn.warnOnce),
+      rules: readRules(turn, allTools, turn.warnOnce),
       grants: grantsOf(turn),
       places: placesOf(
         turn,

@@ -66,7 +66,7 @@ export async function editConfig(caller: Caller): Promise<Report> {
   const file = caller.runtime.paths.configFile;
   if (!existsSync(file)) initConfig(caller);
   await openEditor(file, caller.runtime.env);
-  await caller.runtime.loadConfig();
+  await (await import("./check-config.ts")).checkConfig(caller);
   return { data: { file }, text: `${file} is valid.` };
 }
 

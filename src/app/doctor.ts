@@ -17,6 +17,7 @@ import { checkTemplate } from "../spawner/templates.ts";
 import { storeFile } from "../store/files.ts";
 import { configPath } from "../store/paths.ts";
 import { checkDelivery, checkHeartbeat } from "./check-background.ts";
+import { checkConfig } from "./check-config.ts";
 import { serverModels } from "./models.ts";
 import type { Caller, Report } from "./report.ts";
 
@@ -47,6 +48,7 @@ export async function runDoctor(caller: Caller): Promise<Report<Finding[]>> {
     await runtime.loadConfig(configFlags(options));
     return existsSync(configFile) ? configFile : `${configFile} does not exist, so the defaults hold`;
   });
+  if (isLoaded) await check("tools and rules", () => checkConfig(caller).then(() => "they fit together"));
   if (isLoaded) await checkModel(caller, check);
   if (isLoaded) await checkAdditions(caller, check);
   await check("state", () => checkState(state));

@@ -58,7 +58,7 @@ const CANCEL_WAIT_MS = 5000;
 /** Deletes a job that is not running. */
 export async function cancelJob({ runtime }: Caller, id: string): Promise<Report> {
   const { state } = runtime.paths;
-  if (!existsSync(jobFile(state, id))) throw new AgentError("failed", `There is no job ${id}. See: agent jobs`);
+  if (!existsSync(jobFile(state, id))) throw new AgentError("usage", `There is no job ${id}. See: agent jobs`);
   if (
     await ifUnlocked(jobFile(state, id), () => deleteJob(state, id), readJob(state, id)?.running ? 0 : CANCEL_WAIT_MS)
   )

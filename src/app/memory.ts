@@ -1,6 +1,6 @@
 /** `memory show` and `memory edit`. */
 
-import { rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { dirname } from "node:path";
 import { blocksOf, scopeOf, strayNote } from "../agent/memory.ts";
 import { AgentError } from "../core/errors.ts";
@@ -43,6 +43,8 @@ export async function editMemory(caller: Caller): Promise<Report> {
   const copy = `${dirname(file)}/.editing-${newId()}.md`;
   storeFile(copy, original);
   await openEditor(copy, caller.runtime.env).catch((error: AgentError) => {
+    if (readText(copy) === original) rmSync(copy);
+    if (!existsSync(copy)) throw new AgentError(error.kind, error.message.replace(copy, file));
     throw new AgentError(error.kind, `${error.message} Memory is unchanged; what you saved is in ${copy}.`);
   });
   const edited = readText(copy) ?? original;

@@ -13,7 +13,8 @@ import { guarded } from "./work.ts";
 
 /** Until the question has stood this long, a key was pressed without seeing it. */
 const REACTION_MS = 400;
-const TYPED_ANSWER = /^(?:([1-9])|(y|yes)|no?(?:[,.:]\s*(.+))?)$/is;
+const RULE_COLUMN = 26;
+const TYPED_ANSWER = /^(?:([1-9])|(y|yes)|n|no(?:[,.:\s]+(.*))?)$/is;
 
 export interface Choice<T> extends MenuItem {
   /** `reason` is what followed a typed "no". */
@@ -54,6 +55,10 @@ export function askApproval(chat: Chat, request: ApprovalRequest, signal: AbortS
     { label: "Always", hint: "saves that rule in config.yaml", answer: save },
   ];
   printRequest(chat, request);
+  // Beside its choice, a long rule would be cut, and nobody should grant what they cannot read.
+  const offer = inert(rules.join(", "));
+  if (offer.length > chat.screen.width() - RULE_COLUMN)
+    chat.screen.print(wrapText(`Choices 2 and 3 allow ${offer}`, chat.screen.width()).map(chat.theme.dim));
   const choices: Choice<Approval>[] = [
     { label: "Yes, once", answer: () => ({ approved: true }) },
     ...(rules.length ? lasting : []),
@@ -94,6 +99,7 @@ export async function chooseCarefully<T>(
     const hasSeenIt = (): boolean => performance.now() - Math.max(shownAt, chat.terminalTakenAt) > REACTION_MS;
     let picked: { index: number; draft: Draft } | undefined;
     let wasTypedAsAnswer = false;
+    let hasSentMessage = false;
     const typedAnswer = (): RegExpExecArray | null =>
       wasTypedAsAnswer ? TYPED_ANSWER.exec(chat.draft.text.trim()) : null;
 
@@ -101,7 +107,7 @@ export async function chooseCarefully<T>(
       const [typed, number, yes] = typedAnswer() ?? [];
       if (picked?.draft === chat.draft) return picked.index;
       if (typed) return number ? Number(number) - 1 : yes ? 0 : choices.length - 1;
-      return chat.draft.text ? -1 : 0;
+      return chat.draft.text || hasSentMessage ? -1 : 0;
     }
 
     return {
@@ -121,6 +127,7 @@ export async function chooseCarefully<T>(
           return true;
         }
         const choice = input.action === "submit" ? choices[menu.selected] : undefined;
+        hasSentMessage ||= input.action === "submit";
         if (!choice) return false;
         const typed = typedAnswer();
         if (typed) chat.draft = draftOf("");

@@ -89,6 +89,7 @@ async function checkAndSave(chat: Chat, { provider, settings }: Choice): Promise
   }
   const own = Object.entries(settings).map(([key, value]) => ({ path: ["providers", provider, key], value }));
   await writeConfigValues(file, [{ path: ["model"], value: model }, ...own]);
+  chat.caller.options.model &&= model;
   await refreshStatus(chat);
   printNotice(chat, `Saved ${model} in ${file}. /config changes it.`);
   return true;

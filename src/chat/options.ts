@@ -1,5 +1,7 @@
 /** /model and /thinking, which change the chat's own options and never the config. */
+
 import type { TurnOptions } from "../agent/state.ts";
+import { DEMO } from "../config/endpoint.ts";
 import { AgentError } from "../core/errors.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
 import { pick, waitFor } from "./dialogs.ts";
@@ -23,6 +25,10 @@ export async function change(chat: Chat, options: TurnOptions): Promise<void> {
 
 /** /model: by name, or from the server's list. */
 export async function chooseModel(chat: Chat, argument: string): Promise<void> {
+  if (!argument && chat.status.model === DEMO) {
+    await (await import("./first-run.ts")).firstRun(chat);
+    return;
+  }
   const { serverModels, withCurrentProvider } = await import("../app/models.ts");
   const ask = async (): Promise<string | undefined> => {
     const listed = await waitFor(chat, "Asking the server for its models…", (signal) =>

@@ -10,7 +10,7 @@ import { enqueue, giveBack, guarded } from "./work.ts";
 
 /** Acts on what was typed. `unfold` puts long pastes back into a part of it. */
 export function submit(chat: Chat, typed: string, unfold: (text: string) => string): void {
-  const [, name, argument = ""] = /^\/(\w+)(?:\s+(.*))?$/s.exec(typed) ?? [];
+  const [, name, argument = ""] = /^\/(\w+)(?:\s+(.*))?$/s.exec(typed.replace(/^\/exit$/, "/quit")) ?? [];
   const command = name && Object.hasOwn(COMMANDS, name.toLowerCase()) ? COMMANDS[name.toLowerCase()] : undefined;
   if (command) {
     guarded(chat, () => command.run(chat, unfold(argument), typed));

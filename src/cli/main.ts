@@ -37,7 +37,10 @@ function fail(cause: unknown, args: string[]): void {
   }
   const error =
     cause instanceof CommanderError
-      ? { kind: "usage" as const, message: `${cause.message.replace(/^error: /, "")}\nSee agent --help.` }
+      ? {
+          kind: "usage" as const,
+          message: `${cause.message.replace(/^error: /, "")}\nSee: agent ${/^[a-z]+$/.test(args[0] ?? "") ? `${args[0]} ` : ""}--help`,
+        }
       : { kind: cause instanceof AgentError ? cause.kind : "failed", message: messageOf(cause) };
   if (PRINTS_EVENTS.test(args.slice(0, 2).join(" ")) && args.includes("--json")) {
     process.stdout.write(

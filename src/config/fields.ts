@@ -28,7 +28,7 @@ export function section<Entries extends v.ObjectEntries>(entries: Entries, onIfB
   };
   const known = v.strictObject(entries, (issue) =>
     issue.expected === "never"
-      ? `is not a known key. ${suggest(String(issue.input), Object.keys(entries))}`
+      ? `is not a known key. ${issue.input === "api_key" && "providers" in entries ? "It belongs under providers.NAME." : suggest(String(issue.input), Object.keys(entries))}`
       : "is missing.",
   );
   return tidied(tidy, v.pipe(aMap, known as Field) as v.GenericSchema<unknown, v.InferOutput<typeof known>>);

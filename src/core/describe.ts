@@ -27,7 +27,7 @@ export function describePause({ id, calls }: NonNullable<TurnResult["pause"]>): 
   const how = id
     ? howToAnswer(id)
     : "With --no-history there is nothing to resume. Run it again with --yes, or allow the call in config.yaml.";
-  return `Paused. These calls need approval:\n${describeCalls(calls)}\n${how}`;
+  return `${id ? "Paused" : "Stopped"}. These calls need approval:\n${describeCalls(calls)}\n${how}`;
 }
 
 /** Who wants to call what. For a diff it names the file, which the diff does not. */

@@ -1,7 +1,10 @@
 /** The verdict on reading or writing one file. */
+
 import { dirname } from "node:path";
 import type { Effect } from "../core/tool.ts";
+import { isInside } from "../store/files.ts";
 import { absolutePath, toolPath } from "../store/paths.ts";
+import type { Places } from "./places.ts";
 import { holdsSecrets, isFreeToRead, isInWorkingFolder, isProtected } from "./places.ts";
 import { ALLOW, forbidden, type Policy, rulesFor, type Verdict } from "./verdict.ts";
 
@@ -27,11 +30,7 @@ export function judgeFile(tool: string, effect: Effect, written: string, policy:
     )
   )
     return ALLOW;
-  const reason = isSecret
-    ? `${path} may hold secrets.`
-    : isOrdinary
-      ? `It changes ${path}.`
-      : `${path} is outside the working folder.`;
+  const reason = isSecret ? `${path} may hold secrets.` : isOrdinary ? `It changes ${path}.` : outside(path, places);
   return {
     decision: "ask",
     reason,
@@ -50,3 +49,8 @@ export function isHidden(path: string, { places, rules, patterns }: Policy): boo
     .some(({ pattern }) => pattern && patterns?.forbidsPath(pattern, path, places));
   return isForbidden || path === places.home || holdsSecrets(path, places);
 }
+
+const outside = (path: string, { folder }: Places): string =>
+  isInside(path, folder)
+    ? `${folder} is too wide to count as a working folder.`
+    : `${path} is outside the working folder.`;

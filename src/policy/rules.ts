@@ -1,5 +1,5 @@
 /** Reads the configured rules against the tools that exist. A rule that would silently forbid nothing is reported. */
-import type { Config } from "../config/schema.ts";
+import type { LoadedConfig } from "../config/load.ts";
 import { AgentError } from "../core/errors.ts";
 import { parseRule, type Rule } from "../core/rule.ts";
 import { nearMiss } from "../core/spelling.ts";
@@ -17,10 +17,14 @@ const NAMES_IN_OTHER_AGENTS: Record<string, string> = {
 };
 
 /** The rules. A misspelt name is an error; a name that may be another program's tool is a warning where it forbids. */
-export function readRules({ permissions }: Config, tools: Tool[], warn: (text: string) => void): Rules {
+export function readRules(
+  { config: { permissions }, sourceOf }: LoadedConfig,
+  tools: Tool[],
+  warn: (text: string) => void,
+): Rules {
   const known = [...EFFECTS, ...tools.map(({ name }) => name.toLowerCase())];
 
-  function read(written: string, forbids: boolean): Rule[] {
+  function read(written: string, place: string, forbids: boolean): Rule[] {
     const rule = parseRule(written);
     if (!rule || rule.name.includes("*") || known.includes(rule.name) || SOMETIMES_ABSENT.test(rule.name))
       return rule ? [rule] : [];
@@ -33,13 +37,15 @@ export function readRules({ permissions }: Config, tools: Tool[], warn: (text: s
         rule.name,
         known.filter((name) => name.startsWith(server ?? "")),
       );
-    if (meant)
-      throw new AgentError("usage", `The permission rule "${written}" names no tool. Did you mean "${meant}"?`);
+    if (meant) throw new AgentError("usage", `${place}: the rule "${written}" names no tool. Did you mean "${meant}"?`);
     const isServerAbsent = server !== undefined && !known.some((name) => name.startsWith(server));
-    if (forbids && !isServerAbsent) warn(`The permission rule "${written}" names no tool that this turn has.`);
+    if (forbids && !isServerAbsent) warn(`${place}: the rule "${written}" names no tool that this turn has.`);
     return [rule];
   }
 
-  const list = (kind: keyof Rules): Rule[] => permissions[kind].flatMap((written) => read(written, kind !== "allow"));
+  const list = (kind: keyof Rules): Rule[] =>
+    permissions[kind].flatMap((written, index) =>
+      read(written, sourceOf(["permissions", kind, `${index}`]), kind !== "allow"),
+    );
   return { allow: list("allow"), ask: list("ask"), deny: list("deny") };
 }

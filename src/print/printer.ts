@@ -39,7 +39,9 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
       const ending =
         event.status === "ok"
           ? formatDuration(event.ms)
-          : `${event.status}: ${inert(oneLine(event.output.trimEnd().split("\n").at(-1) ?? "", 100))}`;
+          : inert(
+              oneLine(`${event.status === "error" ? "error: " : ""}${event.output.trimEnd().split("\n").at(-1)}`, 100),
+            );
       screen.note(`· ${calls.get(from + event.id)} (${ending})`);
     } else if (event.agent) {
       return;

@@ -49,5 +49,5 @@ function question(request: ApprovalRequest): string {
     .split("\n")
     .map((line) => `  ${paint(line)}\n`)
     .join("");
-  return `\r\x1b[K${bold(describeRequest(request))} ${dim(inert(reason))}\n${body}Allow? ${dim("[y, n, or a reason for no]")} `;
+  return `\r\x1b[K${bold(describeRequest(request))}. ${dim(inert(reason))}\n${body}Allow? ${dim("[y, n, or a reason for no]")} `;
 }

@@ -50,7 +50,7 @@ function add(parent: Turn, store: AgentStore, { value, locate }: Written): Spawn
 /** What the caller is told of tools that were stripped; "" if none were. */
 export const strippedNote = ({ id, stripped }: Spawned): string =>
   stripped.length
-    ? `${id} does not get ${stripped.join(", ")}: not among the tools that sub-agents may have here.`
+    ? `${id} does not get ${stripped.join(", ")}: there is no such tool, or sub-agents may not have it here.`
     : "";
 
 /**

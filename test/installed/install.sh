@@ -5,7 +5,7 @@ set -euo pipefail
 checkout=$(cd "$(dirname "$0")/../.." && pwd)
 cd "$1"
 (cd "$checkout" && npm pack --silent --pack-destination "$1" >/dev/null)
-npm install --global --engine-strict --prefix "$1/packed" ./turnlog-*.tgz
+npm install --global --engine-strict --ignore-scripts --prefix "$1/packed" ./turnlog-*.tgz
 npm install --global --engine-strict --prefix "$1/git" "git+file://$checkout"
 echo hello >a.txt
 for kind in packed git; do
