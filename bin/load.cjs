@@ -6,6 +6,8 @@ const { Script } = require("node:vm");
 const dist = path.join(__dirname, "..", "dist");
 const modules = new Map();
 const uncached = [];
+const buildOnDisk = () => fs.readFileSync(path.join(dist, "build-id"), "latin1");
+const build = buildOnDisk();
 let folders;
 
 /** What patched libraries call. See scripts/lean-libraries.mjs. */
@@ -16,7 +18,6 @@ function cacheFolders() {
   const { AGENT_HOME, XDG_CACHE_HOME, HOME } = process.env;
   const base = XDG_CACHE_HOME || (HOME && path.join(HOME, ".cache"));
   const own = AGENT_HOME ? path.join(AGENT_HOME, "cache") : base && path.join(base, "agent");
-  const build = fs.readFileSync(path.join(dist, "build-id"), "latin1");
   const name = `${build}-${process.version}-${process.arch}`;
   return [path.join(dist, "cache"), own]
     .filter((folder) => folder && path.isAbsolute(folder))
@@ -35,6 +36,9 @@ function readCache(name) {
 
 function load(name) {
   if (modules.has(name)) return modules.get(name).exports;
+  // Chunks of two builds do not fit together, and a chat or a watch can outlive an upgrade.
+  if (process.uptime() > 1 && buildOnDisk() !== build)
+    throw new Error("turnlog was updated while it ran. Start it again.");
   const filename = path.join(dist, name);
   const cachedData = readCache(name);
   const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });

@@ -22,7 +22,7 @@ const GROUPS = [
     test: /src\/app\/(create-runtime|turn-options)\.ts$|src\/print\/(printer|tty-approval)\.ts$|src\/agent\/setup\.ts$/,
     priority: 2,
   },
-  { name: "turn", test: /src\/agent\/turn\.ts$/, priority: 1 },
+  { name: "turn", test: /src\/(agent\/turn|providers\/connections)\.ts$/, priority: 1 },
 ];
 
 /** Pure ASCII can be read without decoding, and V8 keeps it in half the memory. */

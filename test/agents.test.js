@@ -1,4 +1,4 @@
-import { readFileSync } from "node:fs";
+import { readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -269,4 +269,13 @@ test("templates take loops, a variable named namespace, and a path in the name",
   );
   await box.agents("send", "src_auth_reviewer", "hi");
   expect(box.requests[0].system).toContain("012!");
+});
+
+test("a session that has only sub-agents can be removed", async () => {
+  const box = await withAgents({});
+  await box.spawn({ name: "a" });
+  expect([(await box.run(["sessions", "remove", "default"])).code, readdirSync(`${box.home}/sessions`)]).toEqual([
+    0,
+    [],
+  ]);
 });

@@ -139,3 +139,7 @@ test("the bundle's quick measure of text agrees with the libraries that it stand
     expect([...new Intl.Segmenter().segment(run.join(""))]).toHaveLength(run.length);
   }
 });
+
+test.each([">", "- ", "**a ", "["])("a line of %j repeated is shown, and crashes nothing", (piece) => {
+  expect(renderMarkdown(`${piece.repeat(1980 / piece.length)}end`, 80, newTheme("dark", {})).join("")).toContain("end");
+});

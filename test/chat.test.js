@@ -344,3 +344,17 @@ test("a folded paste stays whole, an unmarked one is not sent, and a failed turn
   await terminal.sees(/refused the key[\s\S]*› queued/);
   expect([box.requests.length, box.exists("made")]).toEqual([2, false]);
 });
+
+test("keys are not doubled after two redraws at once, a removed session is still followed, and SIGTERM ends a picker", async () => {
+  const { box, terminal } = await chat({ log: plainTurns(5) });
+  await terminal.type(ctrl("l") + ctrl("l"), "abc");
+  await terminal.sees("› abc\n");
+  await box.run(["sessions", "remove", "default"]);
+  await sleep(200);
+  await box.ask("afresh");
+  await terminal.sees("› afresh");
+  await terminal.type(ctrl("u"), "/session", ENTER);
+  await terminal.sees("Type to narrow");
+  terminal.child.kill("SIGTERM");
+  expect(await terminal.exited).toBe(143);
+});

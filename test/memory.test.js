@@ -82,3 +82,12 @@ test("memory: false takes away the tool and the prompt", async () => {
   await box.ask("hi");
   expect(JSON.stringify(box.requests[0].body)).not.toMatch(/memory/i);
 });
+
+test("removing an entry leaves the others under their own headings", async () => {
+  const box = await sandbox({
+    script: [{ calls: [edit("remove", undefined, "push")] }],
+    files: { [FILE]: "### Never do\n- push to main\n### Always do\n- run the tests\n" },
+  });
+  await box.ask("go");
+  expect(box.read(FILE)).toBe("### Never do\n### Always do\n- run the tests\n");
+});

@@ -26,8 +26,7 @@ export interface Ran {
 const PROGRESS_MS = 100;
 
 /** What the call gave. It throws only if our own state cannot be written. */
-export async function runCall(turn: Turn, valid: ValidCall): Promise<Ran> {
-  const { call, tool, args } = valid;
+export async function runCall(turn: Turn, { call, tool, args }: ValidCall): Promise<Ran> {
   const outputBytes = outputLimit(turn);
   const guard = guardOutput({
     limit: outputBytes,
@@ -36,7 +35,7 @@ export async function runCall(turn: Turn, valid: ValidCall): Promise<Ran> {
     favourTail: tool.favourTail,
   });
   const images: ImageRef[] = [];
-  const diff = turn.front.diffs ? await diffOf(turn, valid) : undefined;
+  const diff = turn.front.diffs ? await diffOf(tool, args, turn.folder) : undefined;
   const started = performance.now();
   let progress: NodeJS.Timeout | undefined;
   let isOver = false;

@@ -2,6 +2,7 @@
 
 import compactPrompt from "../../prompts/compact.md?raw";
 import compactRequest from "../../prompts/notes/compact-request.md?raw";
+import { COMPACTION_DEFAULTS } from "../config/schema.ts";
 import { readHistory } from "../context/history.ts";
 import { newestWithin } from "../context/size.ts";
 import { bothEnds, transcriptOf } from "../context/transcript.ts";
@@ -20,7 +21,6 @@ const MOST_REQUESTS = 4;
 const TRIGGER_SHARE_OF_WINDOW = 0.7;
 const LARGEST_REQUEST_TOKENS = 80_000;
 const LONGEST_SUMMARY_TOKENS = 2500;
-const DEFAULTS = { trigger_tokens: 80_000, keep_tokens: 20_000 };
 
 interface Thresholds {
   trigger: number;
@@ -32,7 +32,7 @@ interface Thresholds {
  * so only the configured one's window counts.
  */
 export function thresholdsOf(turn: Turn): Thresholds {
-  const { trigger_tokens, keep_tokens } = turn.config.compaction || DEFAULTS;
+  const { trigger_tokens, keep_tokens } = turn.config.compaction || COMPACTION_DEFAULTS;
   const window = turn.isStandingModel ? windowOf(turn) : undefined;
   const trigger = Math.floor(Math.min(trigger_tokens, (window ?? Number.POSITIVE_INFINITY) * TRIGGER_SHARE_OF_WINDOW));
   return { trigger, keep: Math.min(keep_tokens, trigger / (trigger < trigger_tokens ? 4 : 2)) };
@@ -69,14 +69,9 @@ export async function compact(turn: Turn, keepTokens: number): Promise<number> {
   const { density } = measure(turn);
   const kept = newestWithin(history.turns, keepTokens / density);
   // Turns that were trimmed are in no summary yet, so they are read again.
+  const shownFrom = history.turns[0]?.offset ?? Number.POSITIVE_INFINITY;
   const all = turn.skip.turn ? readHistory(turn.files.log, {}).turns : [];
-  const trimmed = all.slice(
-    0,
-    Math.max(
-      0,
-      all.findIndex(({ id }) => id === turn.skip.turn),
-    ),
-  );
+  const trimmed = all.filter(({ id, offset }) => offset < shownFrom && id !== turn.id);
   const older = [...trimmed, ...history.turns.slice(0, history.turns.length - kept.length)];
   if (!older.length) return 0;
   turn.notify("compaction", `Summarising ${count(older.length, "older turn")}…`);
@@ -102,7 +97,7 @@ async function summarise(turn: Turn, turns: LoggedTurn[], density: number): Prom
     const summaryTokens = Math.min(LONGEST_SUMMARY_TOKENS, budgetTokens / 4);
     const room = Math.max(400, budgetTokens / density - Buffer.byteLength(summary + compactPrompt));
     const lines: string[] = pending ?? abridge(entries, room, left);
-    const taken = left === 1 ? newestLines(lines, room) : newestLines(lines.toReversed(), room).reverse();
+    const taken = left === 1 ? newestLines(lines, room) : oldestLines(lines, room);
     try {
       summary = await requestSummary(turn, summary, taken.join("\n"), summaryTokens);
       pending = left === 1 ? [] : lines.slice(taken.length);
@@ -149,6 +144,8 @@ function newestLines(lines: string[], bytes: number): string[] {
   });
   return lines.slice(Math.min(tooOld + 1, lines.length - 1));
 }
+
+const oldestLines = (lines: string[], bytes: number): string[] => newestLines(lines.toReversed(), bytes).reverse();
 
 async function requestSummary(turn: Turn, previous: string, transcript: string, tokens: number): Promise<string> {
   const text = fill(compactRequest, { previous: previous || "(none)", transcript });

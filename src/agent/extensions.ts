@@ -72,6 +72,7 @@ async function extensionsOf(runtime: Runtime, config: Config): Promise<Extension
   return runtime.extension ? [...modules, runtime.extension] : modules;
 }
 
+/** The tools, hooks and policies of all extensions. */
 export const extensionsFeature: Feature = async ({ runtime, config }) => {
   const extensions = await extensionsOf(runtime, config);
   return {

@@ -4,7 +4,7 @@
  */
 
 import { withShrinks } from "../context/history.ts";
-import { bytesOf, newestWithin } from "../context/size.ts";
+import { bytesOf, MOST_BYTES_PER_TOKEN, newestWithin } from "../context/size.ts";
 import { historyAllowance } from "../context/trim.ts";
 import { count, grouped } from "../core/format.ts";
 import { type Diagnosis, ProviderError } from "../core/provider-error.ts";
@@ -17,7 +17,12 @@ import type { Turn } from "./state.ts";
 const SUSPECT_TURN_BYTES = 8192;
 /** At the byte bound, keep less than all, so that the start can stay where it is for the next turns. */
 const SHARE_KEPT_AT_BOUND = 0.75;
-const SPARSEST_BYTES_PER_TOKEN = 4.5;
+/**
+ * A turn that is too large alone is shrunk to the first share of the window.
+ * Up to the second, its history can stay.
+ */
+const SHARE_AFTER_SHRINKING = 0.6;
+const SHARE_WITH_HISTORY = 0.8;
 
 type Numbers = Pick<Diagnosis, "limitTokens" | "sentTokens">;
 
@@ -59,23 +64,22 @@ export function newFitter(turn: Turn): Fitter {
     return sizes.length > 0;
   }
 
-  function reduce({ limitTokens, sentTokens }: Numbers): boolean {
-    const size = measure(turn);
-    const limitBytes = limitTokens && limitTokens / (sentTokens ? sentTokens / size.bytes : size.density);
-    const turnBytes = bytesOf(withShrinks(turn.entries));
-    if (limitBytes && size.fixedBytes > limitBytes && shrink(size.fixedBytes - limitBytes * 0.6, true)) {
-      const { bytes, fixedBytes } = measure(turn);
-      if (bytes > limitBytes * 0.8) keepNewest(newestWithin(history.turns, (limitBytes - fixedBytes) / 2));
-      return true;
-    }
-    const isSuspect = !limitBytes && turnBytes > Math.max(SUSPECT_TURN_BYTES, size.historyBytes);
-    if ((isSuspect || !history.turns.length) && shrink(turnBytes / 2, Boolean(limitBytes))) return true;
-    if (history.turns.length) {
-      keepNewest(
-        newestWithin(history.turns.slice(1), historyAllowance({ ...size, limitTokens, sentTokens, missedBefore })),
-      );
-      return true;
-    }
+  /** For a turn that the numbers show to be too large by itself. */
+  function shrinkToWindow(limitBytes: number): boolean {
+    const before = measure(turn).fixedBytes;
+    if (before <= limitBytes || !shrink(before - limitBytes * SHARE_AFTER_SHRINKING, true)) return false;
+    const { bytes, fixedBytes } = measure(turn);
+    if (bytes > limitBytes * SHARE_WITH_HISTORY) keepNewest(newestWithin(history.turns, (limitBytes - fixedBytes) / 2));
+    return true;
+  }
+
+  function dropOldTurns(bytesToKeep: number): boolean {
+    if (!history.turns.length) return false;
+    keepNewest(newestWithin(history.turns.slice(1), bytesToKeep));
+    return true;
+  }
+
+  function dropSummary(): boolean {
     if (!history.summary || turn.refused.has("summary")) return false;
     turn.refused.add("summary");
     turn.notify("trim", "To fit the context, this turn goes without the summary of earlier ones.");
@@ -83,13 +87,28 @@ export function newFitter(turn: Turn): Fitter {
     return true;
   }
 
+  /** Takes the first step that makes the request smaller. */
+  function reduce({ limitTokens, sentTokens }: Numbers): boolean {
+    const size = measure(turn);
+    const turnBytes = bytesOf(withShrinks(turn.entries));
+    const halveTurn = (): boolean => shrink(turnBytes / 2, limitTokens !== undefined);
+    const hasShrunk = limitTokens
+      ? shrinkToWindow(limitTokens / (sentTokens ? sentTokens / size.bytes : size.density))
+      : turnBytes > Math.max(SUSPECT_TURN_BYTES, size.historyBytes) && halveTurn();
+    return (
+      hasShrunk ||
+      dropOldTurns(historyAllowance({ ...size, limitTokens, sentTokens, missedBefore })) ||
+      halveTurn() ||
+      dropSummary()
+    );
+  }
+
   function fitTo(window: number): void {
     const limitTokens = window - Math.min(turn.endpoint.maxOutputTokens ?? window / 8, window / 4);
     while (measure(turn).tokens > limitTokens && reduce({ limitTokens }));
     const { bytes, tokens } = measure(turn);
     const sizes = `about ${grouped(tokens)} tokens, and the window of ${turn.model} is ${grouped(window)}`;
-    if (bytes / SPARSEST_BYTES_PER_TOKEN > window)
-      throw cannotFit({ errorClass: "too_large", detail: `it has ${sizes}` });
+    if (bytes / MOST_BYTES_PER_TOKEN > window) throw cannotFit({ errorClass: "too_large", detail: `it has ${sizes}` });
     if (tokens > window) turn.notify("warning", `The request has ${sizes}. The server may cut it without saying so.`);
   }
 

@@ -3,10 +3,10 @@ import loopWarning from "../../prompts/notes/loop.md?raw";
 import { after, linkSignals } from "../core/abort.ts";
 import { AgentError } from "../core/errors.ts";
 import type { Call } from "../core/extension.ts";
-import { grouped, localDay } from "../core/format.ts";
+import { grouped } from "../core/format.ts";
 import { fill, fingerprint } from "../core/text.ts";
 import { addUsage, type Usage } from "../core/usage.ts";
-import { recordUsage, usageOn } from "../store/ledger.ts";
+import { recordUsage, tokensToday } from "../store/ledger.ts";
 import { type Setup, type Turn, windowOf } from "./state.ts";
 
 const WARN_AT_REPEAT = 3;
@@ -40,10 +40,8 @@ export function checkTokens(turn: Turn): void {
   };
   const { usage } = (lineage(turn).at(-1) ?? turn).spent;
   if (max_tokens) check("This turn has", usage.input + usage.output, "max_tokens", max_tokens);
-  if (!max_tokens_per_day) return;
-  let today = 0;
-  for (const { input, output } of usageOn(turn.runtime.paths.state, localDay(Date.now()))) today += input + output;
-  check("Today's turns have", today, "max_tokens_per_day", max_tokens_per_day);
+  if (max_tokens_per_day)
+    check("Today's turns have", tokensToday(turn.runtime.paths.state), "max_tokens_per_day", max_tokens_per_day);
 }
 
 /** A signal that also aborts when the turn's time is up, and the function that lets go of it. */

@@ -10,9 +10,10 @@ import type { Feature } from "./state.ts";
 
 /** The configured servers, started if they are not running yet. `retry` tries at once those that failed before. */
 export async function mcpServers(runtime: Runtime, config: Config, retry = false): Promise<McpServer[]> {
-  if (!Object.keys(config.mcp_servers).length) return [];
   const { configFile, home } = runtime.paths;
-  const pool = await runtime.keep("mcp", async () => (await import("../tools/mcp/pool.ts")).newPool());
+  const poolName = `MCP servers of ${configFile}`;
+  if (!Object.keys(config.mcp_servers).length && !runtime.isKeeping(poolName)) return [];
+  const pool = await runtime.keep(poolName, async () => (await import("../tools/mcp/pool.ts")).newPool());
   const surroundings = {
     // Never the working folder, where a cloned repository could supply what `npx` or `python -m` runs.
     folder: [dirname(configFile), home].find(existsSync) ?? "/",
@@ -23,6 +24,7 @@ export async function mcpServers(runtime: Runtime, config: Config, retry = false
   return pool.servers(config.mcp_servers, surroundings, retry);
 }
 
+/** The tools of the servers that are up. Each other costs one warning. */
 export const mcpFeature: Feature = async ({ runtime, config, options, signal, warnOnce }) => {
   const isWanted =
     (options.access ?? "all") === "all" && (options.child?.tools.some((name) => name.startsWith("mcp__")) ?? true);

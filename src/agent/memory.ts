@@ -37,6 +37,7 @@ export function blocksOf({ memory }: Config): Block[] {
 export const scopeOf = ({ memory = "agent", child }: TurnOptions, session: string): string =>
   child ? `${memory}/${session}/${child.id}` : memory;
 
+/** The blocks as they are when the turn starts, and the tool. */
 export const memoryFeature: Feature = async (turn) => {
   const blocks = blocksOf(turn.config);
   if (!blocks.length || turn.options.child?.tools.includes("memory") === false) return undefined;

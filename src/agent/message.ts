@@ -79,7 +79,11 @@ async function readInput(
   const limit = Math.floor(
     Math.min(INPUT_BYTES, (setup.endpoint.contextTokens ?? INPUT_BYTES) * INPUT_BYTES_PER_WINDOW_TOKEN),
   );
-  const guard = guardOutput({ limit, folder: setup.files.output, secrets: setup.secrets });
+  const guard = guardOutput({
+    limit,
+    folder: setup.options.isPreview ? undefined : setup.files.output,
+    secrets: setup.secrets,
+  });
   const image: Buffer[] = [];
   let mediaType: string | undefined;
   let size = 0;

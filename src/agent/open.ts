@@ -1,27 +1,26 @@
 /** The part of a turn just after the lock: read the end of the log, mend it, and gather the toolkit. */
 
-import denied from "../../prompts/notes/denied.md?raw";
 import type { Config } from "../config/schema.ts";
 import { withoutSecrets } from "../config/secrets.ts";
 import { HISTORY_BYTES, type History, noHistory, readHistory } from "../context/history.ts";
-import { lastRound, openCalls, standIns } from "../context/rounds.ts";
-import type { Entry, ToolResultEntry } from "../core/entries.ts";
+import { lastRound, standIns, unapproved } from "../context/rounds.ts";
+import { MOST_BYTES_PER_TOKEN } from "../context/size.ts";
+import type { Entry } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
 import type { FrontEnd, NoticeTopic } from "../core/events.ts";
 import { count } from "../core/format.ts";
 import { redact } from "../core/secrets.ts";
-import { fill, newId } from "../core/text.ts";
+import { newId } from "../core/text.ts";
 import type { Environment } from "../core/tool.ts";
 import { isHeldAs } from "../store/lock.ts";
 import { type Log, openLog } from "../store/log.ts";
 import type { SessionFiles } from "../store/paths.ts";
 import { readSkip } from "../store/skip.ts";
 import type { Setup, Turn } from "./state.ts";
-import { gatherToolkit } from "./toolkit.ts";
+import { emptyToolkit, gatherToolkit } from "./toolkit.ts";
 
 /** Names the locks that this process's ancestors hold, so that a nested command fails at once and does not wait. */
 const HELD_LOCKS = "AGENT_HELD_LOCKS";
-const MOST_BYTES_PER_TOKEN = 5;
 
 export interface Locker {
   runtime: { env: Environment };
@@ -64,16 +63,17 @@ export async function openTurn(setup: Setup, log: Log): Promise<Turn> {
   const { runtime, options, files, model, secrets, session, folder, signal } = setup;
   const fixedWindow = setup.endpoint.contextTokens;
   const skip = readSkip(files.skip, model);
-  const maxBytes = Math.max(HISTORY_BYTES, (fixedWindow ?? 0) * MOST_BYTES_PER_TOKEN);
+  const maxBytes = Math.max(HISTORY_BYTES, Math.ceil((fixedWindow ?? 0) * MOST_BYTES_PER_TOKEN));
   const inherited = options.child?.parent.env ?? withoutSecrets(runtime.env, secrets);
-  const turn = {
+  const turn: Turn = {
     ...setup,
+    ...emptyToolkit(setup),
     id: newId(),
     log,
     history: options.history === false ? noHistory() : readHistory(files.log, skip, { maxBytes }),
     skip,
     fixedWindow,
-    entries: [] as Entry[],
+    entries: [],
     env: { ...inherited, [HELD_LOCKS]: [inherited[HELD_LOCKS], log.token].filter(Boolean).join(" ") || undefined },
     refused: new Set(),
     repeats: new Map(),
@@ -84,7 +84,7 @@ export async function openTurn(setup: Setup, log: Log): Promise<Turn> {
       log.append(...masked);
       turn.entries.push(...masked);
     },
-  } as unknown as Turn;
+  };
   return Object.assign(turn, await gatherToolkit(turn));
 }
 
@@ -93,16 +93,7 @@ const MOST_DAMAGE_NOTED = 10_000;
 /** Closes what the last turn left open, and warns once of damaged lines. No call is ever run again. */
 export function mend(history: History, log: Log, { files, notify }: Pick<Locker, "files" | "notify">): void {
   const round = lastRound(history.last?.entries ?? []);
-  const notApproved = (id: string): ToolResultEntry => {
-    const output = fill(denied, { reason: "The user did not approve this, and went on to something else." });
-    return { kind: "tool_result", id, output, status: "denied" };
-  };
-  const entries: Entry[] = round?.pause
-    ? [
-        { kind: "resume", id: round.pause.id, approved: false },
-        ...openCalls(round).map(({ call }) => notApproved(call.id)),
-      ]
-    : standIns(round);
+  const entries: Entry[] = round?.pause ? unapproved(round) : standIns(round);
   if (round?.pause) notify("repair", "The calls that waited for approval were closed as not approved.");
   else if (entries.length)
     notify("repair", `The last turn was cut short. Marked ${count(entries.length, "call")} as not finished.`);

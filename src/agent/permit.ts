@@ -1,5 +1,7 @@
 /** From a call as the model wrote it to one that may run: validate, hooks, rules, approval. */
+
 import denied from "../../prompts/notes/denied.md?raw";
+import { abortable } from "../core/abort.ts";
 import type { ToolCallEntry, ToolStatus } from "../core/entries.ts";
 import { messageOf } from "../core/errors.ts";
 import type { ApprovalRequest, FrontEnd } from "../core/events.ts";
@@ -104,8 +106,22 @@ export async function verdictOn(turn: Turn, { tool, args, isApproved }: ValidCal
 }
 
 /** The change that a call would make; undefined if it is not that kind of call or is going to fail. */
-export const diffOf = async (turn: Turn, { tool, args }: ValidCall): Promise<string | undefined> =>
-  tool.diff?.(args, turn.folder).catch(() => undefined);
+export const diffOf = async (tool: Tool | undefined, args: JsonObject, folder: string): Promise<string | undefined> =>
+  tool?.diff?.(args, folder).catch(() => undefined);
+
+/** What a person is shown of a call: its diff, its command, or else its arguments. */
+export async function detailOf(
+  tool: Tool | undefined,
+  args: JsonObject,
+  folder: string,
+): Promise<Pick<ApprovalRequest, "detail" | "isDiff">> {
+  const diff = await diffOf(tool, args, folder);
+  const subject = tool?.subject?.(args);
+  return {
+    detail: diff || (subject && "command" in subject ? subject.command : JSON.stringify(args, null, 2)),
+    isDiff: Boolean(diff),
+  };
+}
 
 /** The call if it may run now, asking the person where needed; otherwise its refusal. */
 export async function permit(turn: Turn, checked: CheckedCall): Promise<CheckedCall> {
@@ -122,7 +138,11 @@ export async function permit(turn: Turn, checked: CheckedCall): Promise<CheckedC
   const verdict = await verdictOn(turn, checked);
   if (verdict.decision !== "ask" || !approve) return decide(verdict);
   // While it waited its turn, an answer to another question may have allowed it.
-  return oneAtATime(approve, async () => decide(await verdictOn(turn, checked)));
+  const inItsTurn = async (): Promise<CheckedCall> => {
+    turn.signal.throwIfAborted();
+    return decide(await verdictOn(turn, checked));
+  };
+  return abortable(oneAtATime(approve, inItsTurn), turn.signal);
 }
 
 const questions = new WeakMap<NonNullable<FrontEnd["approve"]>, Promise<unknown>>();
@@ -136,15 +156,12 @@ function oneAtATime<T>(person: NonNullable<FrontEnd["approve"]>, ask: () => Prom
 
 async function approvalRequest(
   turn: Turn,
-  valid: ValidCall,
+  { tool, args }: ValidCall,
   { reason, rules = [] }: Verdict,
 ): Promise<ApprovalRequest> {
-  const { tool, args } = valid;
-  const diff = await diffOf(turn, valid);
-  const subject = tool.subject?.(args);
-  const detail = diff || (subject && "command" in subject ? subject.command : JSON.stringify(args, null, 2));
+  const detail = await detailOf(tool, args, turn.folder);
   return redact(
-    { name: tool.name, arguments: args, reason, detail, isDiff: Boolean(diff), rules, agent: turn.options.child?.id },
+    { name: tool.name, arguments: args, reason, ...detail, rules, agent: turn.options.child?.id },
     turn.secrets,
   );
 }

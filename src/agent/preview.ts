@@ -21,7 +21,7 @@ export async function previewRequest(
   options: TurnOptions,
   front: FrontEnd,
 ): Promise<{ url: string; body: string }> {
-  const setup = await setUp(runtime, options, front);
+  const setup = await setUp(runtime, { ...options, isPreview: true }, front);
   if (!setup.endpoint.model || setup.endpoint.dialect === "ollama") {
     setup.notify("warning", "A real turn first asks this server for its model or window, and may then send less.");
   }

@@ -15,6 +15,7 @@ const RESULT_MARK = "Found in the conversation, newest first:";
 const MORE = "[There are older matches. Add words, or add before:YYYY-MM-DDTHH:MM to the query.]";
 const CUT = "[A query that only one entry matches gives that entry whole.]";
 
+/** The tool, for every turn that has a log. */
 export const recallFeature: Feature = ({ files, options }) => {
   if (options.history === false) return undefined;
   // The current turn is in view already, and would only find its own question.

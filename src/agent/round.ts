@@ -1,6 +1,7 @@
 /** Runs the calls of one reply. Results enter the log in the order of the calls, and each call gets exactly one. */
+
 import { neverStarted } from "../context/rounds.ts";
-import type { PendingCall, ToolCallEntry, TurnSettings } from "../core/entries.ts";
+import type { PendingCall, ToolCallEntry } from "../core/entries.ts";
 import { asObject, parseJson } from "../core/json.ts";
 import { redact } from "../core/secrets.ts";
 import { newId, paragraphs } from "../core/text.ts";
@@ -9,7 +10,8 @@ import { type Ran, runCall } from "./call.ts";
 import { tellHooks } from "./hooks.ts";
 import { checkRepeats, noteRepeat } from "./limits.ts";
 import { type CheckedCall, checkCall, permit, verdictOn } from "./permit.ts";
-import type { Outcome, Setup, Turn } from "./state.ts";
+import { settingsOf } from "./setup.ts";
+import type { Outcome, Turn } from "./state.ts";
 
 const MOST_SIDE_BY_SIDE = 32;
 
@@ -127,24 +129,6 @@ async function needingApproval(turn: Turn, calls: CheckedCall[]): Promise<Pendin
       pending.push({ position, id: each.call.id, name: each.tool.name, arguments: each.args, reason });
   }
   return redact(pending, turn.secrets);
-}
-
-/** What a later turn must keep of this one's settings. */
-export function settingsOf({ options, config, folder, model, runtime }: Setup): TurnSettings {
-  const { system, memory, access, schema, chain } = options;
-  return {
-    folder,
-    model,
-    thinking: config.thinking,
-    maxSteps: config.limits.max_steps,
-    system,
-    memory,
-    access,
-    schema,
-    chain,
-    configFile: runtime.namedConfig,
-    isGuarded: runtime.isGuarded || undefined,
-  };
 }
 
 function pause(turn: Turn, calls: PendingCall[]): Outcome {

@@ -1,8 +1,8 @@
 /** What the turns of one process share: where things are, and what is worth keeping open between turns. */
 
-import { type LoadedConfig, loadConfig } from "../config/load.ts";
+import { type LoadedConfig, loadConfig, valueAt } from "../config/load.ts";
 import type { Extension } from "../core/extension.ts";
-import { asObject, type JsonObject } from "../core/json.ts";
+import type { JsonObject } from "../core/json.ts";
 import type { MemoryStore } from "../core/memory.ts";
 import type { Environment } from "../core/tool.ts";
 import type { Connections } from "../providers/connections.ts";
@@ -50,6 +50,7 @@ export interface Runtime {
   children(): Promise<Children>;
   /** The thing kept under a name. It is opened on first use, and closed with the runtime. */
   keep<T extends Closable>(name: string, open: () => Promise<T>): Promise<T>;
+  isKeeping(name: string): boolean;
   close(): Promise<void>;
 }
 
@@ -71,14 +72,13 @@ export function newRuntime({ env, folder, configFile, config, features, extensio
         loadConfig({ file: paths.configFile, fileRequired: Boolean(file), env, flags, code: config }),
     };
   };
-  const { ask, deny } = asObject(config?.permissions);
+  const hasRules = ["ask", "deny"].some((kind) => valueAt(config, ["permissions", kind]));
 
   const runtime: Runtime = {
     ...reading(configFile),
     withConfig: (file) => ({ ...runtime, ...reading(file) }),
     isGuarded: Boolean(
-      ask ||
-        deny ||
+      hasRules ||
         extension?.policy ||
         [extension?.hooks].flat().some((hooks) => hooks?.beforeTool || hooks?.beforeModel),
     ),
@@ -90,6 +90,7 @@ export function newRuntime({ env, folder, configFile, config, features, extensio
     warnings: new Set(),
     grants: [],
     keep,
+    isKeeping: (name) => kept.has(name),
     connections: () =>
       keep("connections", async () => (await import("../providers/connections.ts")).openConnections(env)),
     children: () => keep("children", async () => (await import("../tools/reaper.ts")).watchChildren()),

@@ -1,9 +1,9 @@
-/** The part of a turn before the lock: any fault found here has sent and stored nothing. */
+/** The part of a turn before the lock: a fault found here has asked no model and stored nothing. */
 
 import { statSync } from "node:fs";
 import { findEndpoint, modelId } from "../config/endpoint.ts";
 import { findSecrets } from "../config/secrets.ts";
-import type { Spent } from "../core/entries.ts";
+import type { Spent, TurnSettings } from "../core/entries.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import type { AgentEvent, FrontEnd } from "../core/events.ts";
 import type { JsonObject } from "../core/json.ts";
@@ -93,4 +93,28 @@ export async function askServer(setup: Setup): Promise<Setup> {
   const endpoint = await withModel(setup.endpoint, line);
   if (endpoint.dialect === "ollama") endpoint.contextTokens ??= await reportedWindow(endpoint, line);
   return { ...setup, endpoint, model: modelId(endpoint) };
+}
+
+/** What a later turn must keep of this one's settings. */
+export function settingsOf({ options, config, folder, model, runtime }: Setup): TurnSettings {
+  const { system, memory, access, schema, chain } = options;
+  return {
+    folder,
+    model,
+    thinking: config.thinking,
+    maxSteps: config.limits.max_steps,
+    system,
+    memory,
+    access,
+    schema,
+    chain,
+    configFile: runtime.namedConfig,
+    isGuarded: runtime.isGuarded || undefined,
+  };
+}
+
+/** The same for a turn that starts later: it takes the config as it is by then, except for what options have set. */
+export function settingsForLater(setup: Setup): TurnSettings {
+  const { model, thinking, maxSteps } = setup.options;
+  return { ...settingsOf(setup), model: model && setup.model, thinking, maxSteps, schema: undefined };
 }

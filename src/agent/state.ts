@@ -24,6 +24,8 @@ export interface TurnOptions extends TurnSettings {
   origin?: UserEntry["origin"];
   /** How long to wait for the session, instead of limits.lock_timeout_seconds. */
   lockWaitMs?: number;
+  /** Nothing will be sent, so nothing is saved. */
+  isPreview?: boolean;
   /** What an earlier try has spent. The turn goes on counting in it. */
   spent?: Spent;
   /** Runs under the lock once the outcome is known. */
@@ -113,7 +115,7 @@ export interface Contribution {
   onStart?(): Promise<void>;
 }
 
-/** Adds tools, prompt text or hooks to each turn. Its toolkit is not there yet when this is called. */
+/** Adds tools, prompt text or hooks to each turn. The turn's toolkit is still empty when this is called. */
 export type Feature = (turn: Turn) => Contribution | undefined | Promise<Contribution | undefined>;
 
 /** How a turn ended, before its usage is added. */

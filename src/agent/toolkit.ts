@@ -13,7 +13,8 @@ import { editFile, writeFile } from "../tools/change-file.ts";
 import { readFile } from "../tools/read-file.ts";
 import { searchFiles } from "../tools/search-files.ts";
 import { shellTool } from "../tools/shell.ts";
-import type { Feature, Toolkit, Turn, TurnOptions } from "./state.ts";
+import type { Runtime } from "./runtime.ts";
+import type { Setup, Toolkit, Turn, TurnOptions } from "./state.ts";
 
 const OFFERED: Record<NonNullable<TurnOptions["access"]>, Effect[]> = {
   all: ["read", "write", "external", "internal"],
@@ -23,9 +24,19 @@ const OFFERED: Record<NonNullable<TurnOptions["access"]>, Effect[]> = {
 };
 
 /** The tools that every turn starts with. */
-export const basicTools: Feature = ({ runtime }) => ({
-  tools: [readFile, searchFiles, writeFile, editFile, shellTool(runtime.children)],
-});
+export const basicTools = ({ children }: Runtime): Tool[] => [
+  readFile,
+  searchFiles,
+  writeFile,
+  editFile,
+  shellTool(children),
+];
+
+/** What a turn has while its features are being asked. */
+export function emptyToolkit(setup: Setup): Toolkit {
+  const policy = { places: placesOf(setup), rules: { allow: [], ask: [], deny: [] }, grants: [] };
+  return { system: "", sections: {}, tools: [], hooks: [], policies: [], starters: [], policy };
+}
 
 /** Asks each feature what it adds, in order, and keeps the tools that the turn may offer. */
 export async function gatherToolkit(turn: Turn): Promise<Toolkit> {
@@ -52,10 +63,10 @@ export async function gatherToolkit(turn: Turn): Promise<Toolkit> {
     policy: {
       rules: readRules(turn, allTools, turn.warnOnce),
       grants: grantsOf(turn),
-      places: placesOf(
-        turn,
-        added.flatMap(({ readable }) => readable ?? []),
-      ),
+      places: {
+        ...turn.policy.places,
+        open: [...turn.policy.places.open, ...added.flatMap(({ readable }) => readable ?? [])],
+      },
     },
   };
 }
@@ -70,11 +81,11 @@ function builtInPrompt({ history, folder }: Turn): string {
   });
 }
 
-function placesOf({ runtime: { paths }, folder, files, config }: Turn, readable: string[]): Places {
+function placesOf({ runtime: { paths }, folder, files, config }: Setup): Places {
   return {
     folder,
     home: realPath(paths.home),
-    open: [realPath(files.output), ...readable],
+    open: [realPath(files.output)],
     own: [paths.configFile, paths.state].map(realPath),
     extensions: config.extensions.map((path) => realPath(configPath(path, paths))),
   };

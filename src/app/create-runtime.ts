@@ -1,10 +1,11 @@
 /** The one list of what a turn is made of. */
 import { extensionsFeature } from "../agent/extensions.ts";
-import { instructionsFeature, skillsFeature } from "../agent/guidance.ts";
+import { instructionsFeature } from "../agent/instructions.ts";
 import { mcpFeature } from "../agent/mcp.ts";
 import { memoryFeature } from "../agent/memory.ts";
 import { recallFeature } from "../agent/recall.ts";
 import { newRuntime, type Runtime, type RuntimeOptions } from "../agent/runtime.ts";
+import { skillsFeature } from "../agent/skills.ts";
 import type { Feature, Turn } from "../agent/state.ts";
 import { basicTools } from "../agent/toolkit.ts";
 
@@ -23,7 +24,7 @@ const followupFeature: Feature = async (turn) => {
 };
 
 const FEATURES: Feature[] = [
-  basicTools,
+  ({ runtime }) => ({ tools: basicTools(runtime) }),
   recallFeature,
   instructionsFeature,
   skillsFeature,

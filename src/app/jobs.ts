@@ -1,14 +1,12 @@
-/** The `jobs` commands and `inbox`. */
+/** The `jobs` commands. */
 import { existsSync } from "node:fs";
-import { setUp } from "../agent/setup.ts";
+import { settingsForLater, setUp } from "../agent/setup.ts";
 import { AgentError } from "../core/errors.ts";
-import type { InboxItem } from "../core/extension.ts";
-import { columns, localTime } from "../core/format.ts";
+import { columns } from "../core/format.ts";
 import { redact } from "../core/secrets.ts";
 import { oneLine } from "../core/text.ts";
 import { book, describeDue, runnerWarning } from "../schedule/book.ts";
 import { dueTime } from "../schedule/when.ts";
-import { readInbox } from "../store/inbox.ts";
 import { deleteJob, jobFile, readJob, readJobs } from "../store/jobs.ts";
 import { ifUnlocked } from "../store/lock.ts";
 import type { Caller, Report } from "./report.ts";
@@ -34,18 +32,9 @@ export async function addJob(
 ): Promise<Report> {
   if (!prompt.trim()) throw new AgentError("usage", "The job has no prompt. Say what it should do.");
   const dueAt = dueTime(when);
-  const { session, folder, secrets, notify, ...setup } = await setUp(runtime, { ...options, history: false }, front);
-  const { thinking, system, memory, access, maxSteps } = options;
-  const settings = {
-    folder,
-    model: options.model && setup.model,
-    thinking,
-    system,
-    memory,
-    access,
-    maxSteps,
-    configFile: runtime.namedConfig,
-  };
+  const setup = await setUp(runtime, { ...options, history: false }, front);
+  const { session, secrets, notify } = setup;
+  const settings = settingsForLater(setup);
   const job = book(runtime.paths.state, { kind: "job", prompt: redact(prompt, secrets), session, settings }, dueAt);
   const warning = await runnerWarning(runtime.paths.state, session);
   if (warning) notify("warning", warning);
@@ -64,18 +53,4 @@ export async function cancelJob({ runtime }: Caller, id: string): Promise<Report
   )
     return { data: { id }, text: `Cancelled ${id}.` };
   throw new AgentError("busy", `The job ${id} is running now. To end it, stop the process that runs it.`);
-}
-
-const SHOWN_ITEMS = 20;
-
-/** The line that stands above an item. */
-export const itemHeading = ({ time, source, session }: InboxItem): string =>
-  `${source}, session ${session}, ${localTime(time)}`;
-
-/** The unread items, and the latest read ones unless `unread` is set. Showing them marks them as read. */
-export function showInbox({ runtime }: Caller, { unread }: { unread?: boolean } = {}): Report {
-  const { items, markRead } = readInbox(runtime.paths.state, unread ? 0 : SHOWN_ITEMS);
-  markRead();
-  const shown = items.map((item) => `── ${itemHeading(item)}${item.unread ? " (new)" : ""}\n${item.text}`);
-  return { data: items, text: shown.join("\n\n") || (unread ? "" : "The inbox is empty.") };
 }

@@ -1,5 +1,5 @@
 import { configFlags } from "../agent/setup.ts";
-import { type Endpoint, findEndpoint, modelId, providerCalled } from "../config/endpoint.ts";
+import { DEMO, type Endpoint, findEndpoint, modelId, providerCalled } from "../config/endpoint.ts";
 import { findSecrets } from "../config/secrets.ts";
 import { attempt, messageOf } from "../core/errors.ts";
 import { columns, grouped } from "../core/format.ts";
@@ -38,7 +38,7 @@ export async function showModels(caller: Caller): Promise<Report> {
 export async function withCurrentProvider({ runtime, options }: Caller, name: string): Promise<string> {
   const loaded = await runtime.loadConfig(configFlags(options));
   const provider = attempt(() => findEndpoint(loaded, runtime.env).provider);
-  return name.includes("/") || providerCalled(name, loaded.config) || !provider || provider === "demo"
+  return name.includes("/") || providerCalled(name, loaded.config) || !provider || provider === DEMO
     ? name
     : `${provider}/${name}`;
 }

@@ -2,7 +2,7 @@
 
 import { cpSync, existsSync, renameSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { lastRound, neverStarted, openCalls } from "../context/rounds.ts";
+import { lastRound, unapproved } from "../context/rounds.ts";
 import { AgentError } from "../core/errors.ts";
 import { columns, count, formatBytes, localTime } from "../core/format.ts";
 import { newId } from "../core/text.ts";
@@ -75,18 +75,14 @@ export async function forkSession(caller: Caller, name: string): Promise<Report>
 
 /** A pause is used once, so it stays with the original. */
 async function closePause(path: string): Promise<void> {
-  const [last] = openPause(path) ? turnsBackward(path) : [];
-  const round = lastRound(last?.entries ?? []);
-  if (!round?.pause) return;
+  if (!openPause(path)) return;
+  const [last] = turnsBackward(path);
   const log = await openLog(path, { timeoutMs: 0 });
-  log.append(
-    { kind: "resume", id: round.pause.id, approved: false },
-    ...openCalls(round).map(({ call }) => neverStarted(call.id)),
-  );
+  log.append(...unapproved(lastRound(last?.entries ?? [])));
   log.close();
 }
 
-/** Deletes a session with its log, once no turn runs in it. */
+/** Deletes a session with its log, once it has no turn of its own running. A sub-agent's turn ends with an error. */
 export async function removeSession(caller: Caller, name: string): Promise<Report> {
   const session = await existing(caller, name);
   const doomed = join(session.files.folder, `../.removed-${newId()}`);

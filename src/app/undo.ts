@@ -1,4 +1,4 @@
-/** `new` and `undo`. Both only append a marker. */
+/** `undo`, which appends a marker and puts files back. */
 
 import { readFileSync, rmSync } from "node:fs";
 import { type FileChangeEntry, ofKind } from "../core/entries.ts";
@@ -10,20 +10,6 @@ import { logSize } from "../store/log-reader.ts";
 import { forgetSkipsBy } from "../store/skip.ts";
 import type { Caller, Report } from "./report.ts";
 import { mendedHistory, sessionOf, withSessionLock } from "./session-lock.ts";
-
-/** Starts a fresh context. */
-export async function startFresh(caller: Caller): Promise<Report> {
-  const session = await sessionOf(caller);
-  await withSessionLock(caller, session, (log) => {
-    mendedHistory(caller, session, log);
-    log.append({ kind: "new", time: new Date().toISOString() });
-  });
-  return {
-    data: { session: session.name },
-    changesContext: true,
-    text: "Started a fresh context. The log keeps everything.",
-  };
-}
 
 interface Restoration {
   path: string;

@@ -3,12 +3,13 @@
 import { describeRequest } from "../core/describe.ts";
 import type { Approval, ApprovalRequest } from "../core/events.ts";
 import { inert } from "../core/text.ts";
+import { detailLines } from "../print/style.ts";
 import type { Input } from "./bindings.ts";
 import { wrapText } from "./cells.ts";
 import { askLine, moveIn, show } from "./dialogs.ts";
 import { type Draft, draftOf } from "./draft.ts";
 import type { Chat, Dialog, MenuItem } from "./state.ts";
-import { diffRows, printBlock, printNotice } from "./transcript.ts";
+import { printBlock, printNotice } from "./transcript.ts";
 import { guarded } from "./work.ts";
 
 /** Until the question has stood this long, a key was pressed without seeing it. */
@@ -24,11 +25,7 @@ export interface Choice<T> extends MenuItem {
 /** Prints the exact command or diff, whole, into the scrollback. */
 export function printRequest(chat: Chat, request: Omit<ApprovalRequest, "rules">): void {
   const { detail, isDiff } = request;
-  const body = isDiff
-    ? diffRows(chat, detail)
-    : inert(detail)
-        .split("\n")
-        .map((line) => `  ${line}`);
+  const body = detailLines(detail, isDiff ? chat.theme : undefined);
   printBlock(chat, [...wrapText(describeRequest(request), chat.screen.width(), "? ").map(chat.theme.warning), ...body]);
   chat.lastBlock = "approval";
 }

@@ -1,10 +1,11 @@
 /** While a chat is open it runs its session's due jobs, and shows what comes into the inbox. */
-import { watch } from "node:fs";
-import { itemHeading } from "../app/jobs.ts";
+
+import { itemHeading } from "../app/inbox.ts";
 import { linkSignals } from "../core/abort.ts";
 import { attempt } from "../core/errors.ts";
 import { runUntilStopped } from "../schedule/runner.ts";
-import { INBOX_NAME, readInbox } from "../store/inbox.ts";
+import { inboxFile, readInbox } from "../store/inbox.ts";
+import { watchOneFile } from "../store/watch.ts";
 import type { Chat } from "./state.ts";
 import { messageRows, printBlock, printNotice, sourceRow } from "./transcript.ts";
 
@@ -46,14 +47,9 @@ export function startBackground(chat: Chat): () => Promise<void> {
   }
 
   attempt(() => showUnread(true));
-  const watcher = attempt(() =>
-    watch(runtime.paths.state, (_, name) => name === INBOX_NAME && attempt(() => showUnread(false))).on(
-      "error",
-      () => {},
-    ),
-  );
+  const stopWatching = watchOneFile(inboxFile(runtime.paths.state), () => attempt(() => showUnread(false)));
   return () => {
-    watcher?.close();
+    stopWatching();
     stop.abort();
     return running;
   };

@@ -11,6 +11,7 @@ const segmenter = new Intl.Segmenter();
 /** The characters of a text as a person counts them. */
 export const graphemes = (text: string): string[] => Array.from(segmenter.segment(text), ({ segment }) => segment);
 
+/** The cells that a text fills, not counting its styles. */
 export const widthOf = (text: string): number => stringWidth(text);
 
 /** One row of at most this width, ending in an ellipsis if it was cut. */

@@ -8,8 +8,9 @@ import { wrapText } from "./cells.ts";
 import { chooseModel, chooseThinking } from "./options.ts";
 import { agentsReport, configReport, jobsReport, memoryReport, switchSession } from "./reports.ts";
 import type { Chat } from "./state.ts";
+import { refreshStatus } from "./status.ts";
 import { printBlock, printNotice, printPrompt, printText } from "./transcript.ts";
-import { enqueue, queuePause, refreshStatus } from "./work.ts";
+import { enqueue, queuePause } from "./work.ts";
 
 export interface Command {
   about: string;
@@ -66,6 +67,7 @@ function help(chat: Chat): void {
   printBlock(chat, fits ? table : entries.flatMap(([name, about]) => wrapText(name ? `${name}: ${about}` : "", width)));
 }
 
+/** In the order in which /help and completion list them. */
 export const COMMANDS: Record<string, Command> = {
   help: { about: "commands and keys", run: help },
   model: { takes: "[NAME]", about: "choose the model for this chat", run: chooseModel },
@@ -77,7 +79,7 @@ export const COMMANDS: Record<string, Command> = {
   },
   new: {
     about: "start a fresh context",
-    run: reporting(async (caller) => (await import("../app/undo.ts")).startFresh(caller)),
+    run: reporting(async (caller) => (await import("../app/fresh.ts")).startFresh(caller)),
   },
   undo: {
     about: "take back the last turn and its file edits",
@@ -116,7 +118,7 @@ export const COMMANDS: Record<string, Command> = {
   },
   inbox: {
     about: "what background turns had to say",
-    run: reporting(async (caller) => (await import("../app/jobs.ts")).showInbox(caller)),
+    run: reporting(async (caller) => (await import("../app/inbox.ts")).showInbox(caller)),
   },
   pending: { about: "answer the approval that a turn waits for", run: queuePause },
   mcp: {

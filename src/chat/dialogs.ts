@@ -78,31 +78,36 @@ export function pick<Item extends MenuItem>(
   title: string,
   items: Item[],
   selected = 0,
+  signal?: AbortSignal,
 ): Promise<Item | undefined> {
-  return show<Item | undefined>(chat, (answer) => {
-    const menu = { items, selected: Math.max(0, selected) };
-    const dialog: Dialog = {
-      title,
-      menu,
-      field: draftOf(""),
-      placeholder: "Type to narrow · Enter chooses · Esc cancels",
-      handle(input) {
-        if (cancels(input)) answer(undefined);
-        else if (input.action === "submit" && menu.items.length) answer(menu.items[menu.selected]);
-        else if (!moveIn(menu, input.action === "search" ? { action: "down" } : input)) narrow(input);
-        return true;
-      },
-    };
-    function narrow(input: Input): void {
-      typeInto(dialog, input);
-      const words = dialog.field?.text.toLowerCase().split(" ") ?? [];
-      menu.items = items.filter(({ label, hint = "" }) =>
-        words.every((word) => `${label} ${hint}`.toLowerCase().includes(word)),
-      );
-      menu.selected = 0;
-    }
-    return dialog;
-  });
+  return show<Item | undefined>(
+    chat,
+    (answer) => {
+      const menu = { items, selected: Math.max(0, selected) };
+      const dialog: Dialog = {
+        title,
+        menu,
+        field: draftOf(""),
+        placeholder: "Type to narrow · Enter chooses · Esc cancels",
+        handle(input) {
+          if (cancels(input)) answer(undefined);
+          else if (input.action === "submit" && menu.items.length) answer(menu.items[menu.selected]);
+          else if (!moveIn(menu, input.action === "search" ? { action: "down" } : input)) narrow(input);
+          return true;
+        },
+      };
+      function narrow(input: Input): void {
+        typeInto(dialog, input);
+        const words = dialog.field?.text.toLowerCase().split(" ") ?? [];
+        menu.items = items.filter(({ label, hint = "" }) =>
+          words.every((word) => `${label} ${hint}`.toLowerCase().includes(word)),
+        );
+        menu.selected = 0;
+      }
+      return dialog;
+    },
+    signal,
+  );
 }
 
 /** The line that the person typed, or undefined if they cancelled. */

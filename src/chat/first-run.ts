@@ -9,8 +9,8 @@ import { redact } from "../core/secrets.ts";
 import { listModels } from "../providers/models.ts";
 import { askLine, pick, waitFor } from "./dialogs.ts";
 import type { Chat } from "./state.ts";
+import { refreshStatus } from "./status.ts";
 import { printNotice } from "./transcript.ts";
-import { refreshStatus } from "./work.ts";
 
 interface Choice {
   provider: string;

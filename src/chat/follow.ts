@@ -1,13 +1,12 @@
 /** Shows the log: its last few turns when the chat opens, and from then on what other processes append. */
 
-import { unwatchFile, watch, watchFile } from "node:fs";
 import { readHistory } from "../context/history.ts";
 import { type Entry, ofKind, type ToolCallEntry, type UserEntry } from "../core/entries.ts";
 import { attempt } from "../core/errors.ts";
 import { localTime } from "../core/format.ts";
-import { makePrivateFolder } from "../store/files.ts";
 import { entriesSince, logSize } from "../store/log-reader.ts";
 import type { SessionFiles } from "../store/paths.ts";
+import { watchOneFile } from "../store/watch.ts";
 import { loadLanguages } from "./markdown/code.ts";
 import type { Chat, Follower } from "./state.ts";
 import { messageRows, printBlock, printCall, printNotice, printPrompt } from "./transcript.ts";
@@ -25,7 +24,7 @@ function entryPrinter(chat: Chat, sourceOf: (entry: UserEntry) => string | undef
   return (entry) => {
     // Most beats are silent. One that is not comes through the inbox.
     if (entry.kind === "user") isBeat = entry.origin === "heartbeat";
-    if (isBeat) return;
+    if (isBeat && entry.kind !== "new" && entry.kind !== "exclude") return;
     if (entry.kind === "user")
       printPrompt(chat, entry.origin ? entry.text.replace(/^\[Automatic .*\]\n\n/, "") : entry.text, sourceOf(entry));
     if (entry.kind === "assistant") printBlock(chat, messageRows(chat, entry.text, entry.phase ?? "final_answer"));
@@ -73,23 +72,22 @@ export async function follow(chat: Chat, files: SessionFiles): Promise<Follower>
   let isOurs = false;
 
   function catchUp(): void {
-    const { entries, end } = entriesSince(files.log, Math.min(seen, logSize(files.log)), CATCH_UP_BYTES);
+    // A log that has shrunk is a new one.
+    const { entries, end } = entriesSince(files.log, logSize(files.log) < seen ? 0 : seen, CATCH_UP_BYTES);
     seen = end;
     if (!isOurs) entries.forEach(print);
   }
 
-  const onChange = (): void => void loadLanguages().then(() => attempt(catchUp));
-  attempt(() => makePrivateFolder(files.folder));
-  const watcher = attempt(() => watch(files.folder, onChange).on("error", () => {}));
-  if (!watcher) watchFile(files.log, { interval: 1000 }, onChange);
+  const stop = watchOneFile(files.log, () =>
+    loadLanguages()
+      .then(catchUp)
+      .catch(() => {}),
+  );
   return {
     onLock(isHeld) {
       attempt(catchUp);
       isOurs = isHeld;
     },
-    close() {
-      watcher?.close();
-      unwatchFile(files.log, onChange);
-    },
+    close: stop,
   };
 }

@@ -1,13 +1,10 @@
 /** Opens the chat, and puts the terminal back when it ends. */
 
-import { watch } from "node:fs";
-import { basename, dirname } from "node:path";
 import manifest from "../../package.json" with { type: "json" };
 import { checkedPath } from "../agent/message.ts";
 import type { Caller } from "../app/report.ts";
-import { NO_MODEL } from "../config/endpoint.ts";
+import { NoModel } from "../config/endpoint.ts";
 import { deferred } from "../core/abort.ts";
-import { AgentError, attempt, messageOf } from "../core/errors.ts";
 import { inert } from "../core/text.ts";
 import { openPause } from "../store/log-reader.ts";
 import { sessionFiles } from "../store/paths.ts";
@@ -18,10 +15,11 @@ import { frameOf } from "./frame.ts";
 import { onKey } from "./input.ts";
 import { newScreen } from "./screen.tsx";
 import type { Chat } from "./state.ts";
+import { refreshStatus, restartBackground, setTheme, watchConfig } from "./status.ts";
 import { ASK_BACKGROUND, newKeyboard } from "./terminal.ts";
 import { newTheme, shadeFrom } from "./theme.ts";
 import { printNotice } from "./transcript.ts";
-import { guarded, queuePause, refreshStatus, restartBackground } from "./work.ts";
+import { guarded, queuePause } from "./work.ts";
 
 /** Runs the chat until the person quits or the caller's signal aborts. */
 export async function openChat(caller: Caller, files: string[]): Promise<void> {
@@ -31,7 +29,7 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
   const screen = newScreen(() => frameOf(chat));
   const keyboard = newKeyboard((key) => {
     if (key.type !== "background") guarded(chat, () => onKey(chat, key));
-    else if (!chat.isThemeFixed) chat.theme = newTheme(key.isLight ? "light" : "dark", env);
+    else setTheme(chat, { background: key.isLight ? "light" : "dark" });
   });
   const takeTerminal = (): void => {
     chat.terminalTakenAt = performance.now();
@@ -42,10 +40,12 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
     screen.close();
     keyboard.release();
   };
+  let lastLoan: Promise<unknown> = Promise.resolve();
   const chat: Chat = {
     caller,
     screen,
     theme: newTheme(shadeFrom(env), env),
+    shades: { background: shadeFrom(env), configured: "auto" },
     status: { model: "no model", session: "", tokens: 0 },
     draft: draftOf(""),
     pastes: new Map(),
@@ -55,8 +55,13 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
     terminalTakenAt: 0,
     quit: ended.resolve,
     lendTerminal(use) {
-      releaseTerminal();
-      return use().finally(takeTerminal);
+      const lend = (): ReturnType<typeof use> => {
+        releaseTerminal();
+        return use().finally(takeTerminal);
+      };
+      const lent = lastLoan.then(lend, lend);
+      lastLoan = lent;
+      return lent;
     },
   };
 
@@ -68,16 +73,16 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
   ]);
   const hasModel = await refreshStatus(chat).then(
     () => true,
-    (error) => (messageOf(error) === NO_MODEL ? false : Promise.reject(error)),
+    (error) => (error instanceof NoModel ? false : Promise.reject(error)),
   );
-  const configWatcher = watchConfig(chat);
+  const stopWatchingConfig = watchConfig(chat);
   caller.front.signal.addEventListener("abort", chat.quit);
   process.stdin.on("end", chat.quit);
   takeTerminal();
-  if (chat.theme.hasColour && !chat.isThemeFixed) process.stdout.write(ASK_BACKGROUND);
+  if (chat.theme.hasColour) process.stdout.write(ASK_BACKGROUND);
   try {
     const isReady = hasModel || (await Promise.race([(await import("./first-run.ts")).firstRun(chat), ended.promise]));
-    if (isReady === false) throw new AgentError("usage", NO_MODEL);
+    if (isReady === false) throw new NoModel();
     await restartBackground(chat);
     if (caller.options.history !== false && openPause(sessionFiles(paths, chat.status.session).log)) queuePause(chat);
     await ended.promise;
@@ -86,30 +91,8 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
       if (typed) printNotice(chat, `Not sent: ${unfolded(chat, typed)}`, "warning");
     chat.work?.controller.abort();
     await Promise.all([chat.work?.done, chat.stopBackground?.()]);
-    configWatcher?.close();
+    stopWatchingConfig();
     chat.follower?.close();
     releaseTerminal();
   }
-}
-
-const SAVE_SETTLES_MS = 100;
-
-/** Keeps the status line true to config.yaml. The folder is watched, as editors replace the file. */
-function watchConfig(chat: Chat): { close(): void } | undefined {
-  const file = chat.caller.runtime.paths.configFile;
-  let timer: NodeJS.Timeout | undefined;
-  const refresh = async (): Promise<void> => {
-    if (chat.work) return;
-    chat.hint = await refreshStatus(chat).then(
-      () => undefined,
-      (error) => inert(messageOf(error).replace(file, basename(file)).split("\n")[0] ?? ""),
-    );
-    chat.screen.update();
-  };
-  const onChange = (_: string, name: string | null): void => {
-    if (name !== basename(file)) return;
-    clearTimeout(timer);
-    timer = setTimeout(refresh, SAVE_SETTLES_MS);
-  };
-  return attempt(() => watch(dirname(file), onChange).on("error", () => {}));
 }

@@ -7,8 +7,8 @@ import { THINKING_LEVELS } from "../core/thinking.ts";
 import { pick, waitFor } from "./dialogs.ts";
 import { sendMessage } from "./send-message.ts";
 import type { Chat } from "./state.ts";
+import { refreshStatus } from "./status.ts";
 import { printNotice } from "./transcript.ts";
-import { refreshStatus } from "./work.ts";
 
 /** Changes the chat's options, unless that leaves it unable to run a turn. */
 export async function change(chat: Chat, options: TurnOptions): Promise<void> {

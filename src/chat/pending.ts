@@ -1,11 +1,10 @@
 /** Offers the approval that a session waits for. No lock is held while the person thinks. */
 
+import { detailOf } from "../agent/permit.ts";
 import { findPauses, resumeTurn } from "../agent/resume.ts";
+import { basicTools } from "../agent/toolkit.ts";
 import type { Caller } from "../app/report.ts";
-import type { PendingCall } from "../core/entries.ts";
 import type { PauseAnswer } from "../core/events.ts";
-import { asString } from "../core/json.ts";
-import { editFile, writeFile } from "../tools/change-file.ts";
 import { askWhyNot, type Choice, chooseCarefully, printRequest } from "./approval.ts";
 import type { Chat } from "./state.ts";
 import { printNotice } from "./transcript.ts";
@@ -18,7 +17,15 @@ export async function offerPause(chat: Chat, { runtime, options, front }: Caller
   const [pause] = findPauses(runtime.paths, chat.status.session);
   if (!pause) return printNotice(chat, "Nothing waits for approval in this session.");
   const folder = pause.settings.folder ?? "";
-  for (const call of pause.calls) printRequest(chat, { ...call, ...(await detailOf(call, folder)) });
+  for (const call of pause.calls)
+    printRequest(chat, {
+      ...call,
+      ...(await detailOf(
+        basicTools(runtime).find(({ name }) => name === call.name),
+        call.arguments,
+        folder,
+      )),
+    });
   const choices: Choice<PauseAnswer | undefined>[] = [
     { label: "Yes, and go on with that turn", answer: () => ({ approved: true }) },
     { label: "Later", answer: () => undefined },
@@ -32,18 +39,4 @@ export async function offerPause(chat: Chat, { runtime, options, front }: Caller
   ).catch(() => undefined);
   if (answer) await resumeTurn(runtime, { ...answer, id: pause.id }, options, front);
   else printNotice(chat, "It still waits. /pending asks again, and a new message means no.");
-}
-
-async function detailOf(
-  { name, arguments: args }: PendingCall,
-  folder: string,
-): Promise<{ detail: string; isDiff: boolean }> {
-  const diff = await [editFile, writeFile]
-    .find((tool) => tool.name === name)
-    ?.diff?.(args, folder)
-    .catch(() => undefined);
-  return {
-    detail: diff || (name === "shell" ? asString(args.command) : JSON.stringify(args, null, 2)),
-    isDiff: Boolean(diff),
-  };
 }

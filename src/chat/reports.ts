@@ -26,7 +26,9 @@ export async function switchSession(caller: Caller, argument: string, chat: Chat
   const fork = /^fork\s+(.+)/.exec(argument)?.[1];
   if (fork) await forkSession(caller, fork);
   const items = listing.data.map(({ name, updated }) => ({ label: name, hint: localTime(updated) }));
-  const session = fork ?? (argument || (items.length ? (await pick(chat, "Session", items))?.label : undefined));
+  const session =
+    fork ??
+    (argument || (items.length ? (await pick(chat, "Session", items, 0, caller.front.signal))?.label : undefined));
   if (!session) return listing;
   await change(chat, { session });
   return { data: { session }, text: `This chat is now in the session "${session}".` };

@@ -4,8 +4,9 @@ import { attempt } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
 import { absolutePath } from "../store/paths.ts";
 import type { Chat } from "./state.ts";
+import { refreshStatus } from "./status.ts";
 import { printNotice, printPrompt } from "./transcript.ts";
-import { enqueue, giveBack, refreshStatus } from "./work.ts";
+import { enqueue, giveBack } from "./work.ts";
 
 /** The files that @words name. A word that names none is only text. */
 function mentionedFiles(typed: string, folder: string): string[] {
@@ -35,7 +36,10 @@ export function sendMessage(chat: Chat, typed: string, text: string, overrides: 
       };
       await refreshStatus(chat).catch(() => {}); // the turn reports the same fault
       const { error } = await runTurn(runtime, { text, files }, { ...options, ...overrides }, { ...front, onEvent });
-      if (hasStarted || /attach|UTF-8|image/.test(error?.message ?? "")) chat.files = [];
+      // A file that cannot be attached would otherwise fail every later message too.
+      if (!hasStarted && chat.files.length)
+        printNotice(chat, `${chat.files.join(", ")} is no longer attached. Attach a file with @.`, "warning");
+      chat.files = [];
       // What is queued was written for a turn that went well.
       if (error) giveBack(chat, hasStarted ? "" : typed);
     },

@@ -4,7 +4,7 @@ import type { AgentEvent } from "../core/events.ts";
 import type { Input } from "./bindings.ts";
 import type { Draft } from "./draft.ts";
 import type { Screen } from "./screen.tsx";
-import type { Theme } from "./theme.ts";
+import type { Shade, Theme } from "./theme.ts";
 
 export interface MenuItem {
   label: string;
@@ -93,8 +93,8 @@ export interface Chat {
   work?: { view: TurnView; controller: AbortController; started: number; done: Promise<void> };
   follower?: Follower;
   stopBackground?: () => Promise<void>;
-  /** The config names a theme, so the terminal is not asked. */
-  isThemeFixed?: boolean;
+  /** What the terminal says of its background, and what the config says. The theme follows from these. */
+  shades: { background: Shade; configured: Shade | "auto" };
   lastAnswer?: string;
   /** What Ctrl+O shows: first the last tool output, then the last reasoning. */
   lastOutput?: Output;

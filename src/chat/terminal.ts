@@ -5,6 +5,7 @@ import { type Key, keyDecoder, PASTE_END, PASTE_START } from "./keys.ts";
 /** Bracketed paste, and both ways of telling Shift+Enter from Enter. */
 const MODES_ON = "\x1b[?2004h\x1b[>1u\x1b[>4;2m";
 const MODES_OFF = "\x1b[?2004l\x1b[<u\x1b[>4;0m\x1b[?25h";
+/** Asks for the background colour. The answer arrives as a key. */
 export const ASK_BACKGROUND = "\x1b]11;?\x1b\\";
 /** A lone Esc is a key only if no sequence follows it, and a paste whose end was lost must not swallow all keys. */
 const WAIT_MS = { sequence: 40, paste: 3000 };
@@ -47,6 +48,7 @@ export function newKeyboard(onKey: (key: Key) => void): Keyboard {
   return {
     release,
     take() {
+      if (isTaken) return;
       isTaken = true;
       stdin.setRawMode(true).on("data", onData).resume();
       stdout.write(MODES_ON);

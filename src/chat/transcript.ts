@@ -1,8 +1,10 @@
 /** How each thing looks in the scrollback. All text from outside is made inert here or in the Markdown renderer. */
+
 import { describeArguments } from "../core/describe.ts";
 import type { Phase, ToolStatus } from "../core/entries.ts";
 import { count, formatDuration } from "../core/format.ts";
 import { inert, oneLine } from "../core/text.ts";
+import { detailLines } from "../print/style.ts";
 import { fit, widthOf, wrapText } from "./cells.ts";
 import { renderMarkdown } from "./markdown/stream.ts";
 import type { Chat } from "./state.ts";
@@ -60,14 +62,6 @@ export function printNotice(chat: Chat, text: string, tone: "dim" | "warning" | 
 /** Text that must be shown exactly, such as a command's report. */
 export const printText = (chat: Chat, text: string): void => printBlock(chat, inert(text).split("\n"));
 
-/** A diff in colour. */
-export function diffRows({ theme }: Chat, diff: string): string[] {
-  const paints: Record<string, (text: string) => string> = { "+": theme.good, "-": theme.bad, "@": theme.dim };
-  return inert(diff)
-    .split("\n")
-    .map((line) => `  ${paints[line.charAt(0)]?.(line) ?? line}`);
-}
-
 /** The last lines of an output, dim and cut to the window. */
 export function tailRows({ theme, screen }: Chat, output: string): string[] {
   const lines = output.slice(-4000).trimEnd().split("\n").slice(-SHOWN_OUTPUT_LINES);
@@ -108,7 +102,8 @@ export function printCall(chat: Chat, call: CallLine, { status, output, ms, diff
     .join(" · ");
   const row = callRow(chat, call, isOk ? theme.good("✓") : theme.bad("✗"), ending);
   const changes =
-    diff && folded(diffRows(chat, diff), SHOWN_DIFF_LINES, chat, " (Ctrl+O)").map((line) => fit(line, screen.width()));
+    diff &&
+    folded(detailLines(diff, theme), SHOWN_DIFF_LINES, chat, " (Ctrl+O)").map((line) => fit(line, screen.width()));
   const showsOutput =
     status === "error" || status === "denied" || (isOk && !call.agent && !QUIET_TOOLS.includes(call.name));
   printBlock(chat, [row, ...(changes || (showsOutput ? tailRows(chat, output) : []))], "activity");

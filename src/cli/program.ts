@@ -79,12 +79,17 @@ function addTurnCommands(program: Command): void {
 }
 
 function addConversationCommands(program: Command): void {
-  const undo = () => import("../app/undo.ts");
   add(program, "new", "start a fresh context; the log keeps everything", session).action(
-    report(undo, (app, caller) => app.startFresh(caller)),
+    report(
+      () => import("../app/fresh.ts"),
+      (app, caller) => app.startFresh(caller),
+    ),
   );
   add(program, "undo", "take back the last turn and its file edits", session, json).action(
-    report(undo, (app, caller) => app.undo(caller)),
+    report(
+      () => import("../app/undo.ts"),
+      (app, caller) => app.undo(caller),
+    ),
   );
   add(program, "compact", "summarise the older turns now", session, model).action(
     report(
@@ -176,7 +181,12 @@ function addBackgroundCommands(program: Command): void {
   );
   add(program, "inbox", "show what background turns had to say", json)
     .option("--unread", "only what is new")
-    .action(report(jobsApp, (app, caller, _, flags) => app.showInbox(caller, flags)));
+    .action(
+      report(
+        () => import("../app/inbox.ts"),
+        (app, caller, _, flags) => app.showInbox(caller, flags),
+      ),
+    );
 }
 
 function addSetupCommands(program: Command): void {

@@ -32,9 +32,16 @@ export interface Endpoint {
 /** "provider/model", as the log and the screen show it. */
 export const modelId = ({ provider, model }: Endpoint): string => (provider === DEMO ? DEMO : `${provider}/${model}`);
 
-export const NO_MODEL = `No model is set up. Set a key, such as ANTHROPIC_API_KEY or OPENAI_API_KEY, and run this again,
+const HOW_TO_GET_A_MODEL = `No model is set up. Set a key, such as ANTHROPIC_API_KEY or OPENAI_API_KEY, and run this again,
 or use a local server: agent ask --model ollama "hello" (or llamacpp, lmstudio, or AGENT_BASE_URL=http://HOST/v1),
 or try it with no model at all: agent ask --model demo "hello"`;
+
+/** Nothing names a model, and no key is set. The chat answers this with its set-up. */
+export class NoModel extends AgentError {
+  constructor() {
+    super("usage", HOW_TO_GET_A_MODEL);
+  }
+}
 
 /** The endpoint for a model's name, or for the configured model. Throws a usage error if it cannot be used. */
 export function findEndpoint(
@@ -51,7 +58,7 @@ export function findEndpoint(
     const hint = current ? ` For a model with a slash in its name, write ${current}/${name}.` : "";
     throw new AgentError("usage", `"${written}" is not a provider. ${suggest(written, providerNames(config))}${hint}`);
   }
-  if (!current || (current === DEMO && written)) throw new AgentError("usage", NO_MODEL);
+  if (!current || (current === DEMO && written)) throw new NoModel();
   return endpointOf(current, written, config, env);
 }
 

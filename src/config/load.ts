@@ -143,7 +143,8 @@ function keyIn(map: unknown, key: string): string {
   return keys.includes(key) ? key : (keys.find((other) => other.toLowerCase() === key.toLowerCase()) ?? key);
 }
 
-function valueAt(value: unknown, path: readonly string[]): unknown {
+/** The value at a path, whatever the letter case of its keys. */
+export function valueAt(value: unknown, path: readonly string[]): unknown {
   return path.reduce(
     (inner, key) => (Array.isArray(inner) ? inner[Number(key)] : asObject(inner)[keyIn(inner, key)]),
     value,
@@ -158,7 +159,7 @@ function merge(under: unknown, over: unknown): unknown {
   for (const [key, value] of Object.entries(over)) {
     const spelt = keyIn(under, key);
     // Forbidding one more thing must not allow what a lower layer forbade.
-    const joins = /^(deny|ask)$/i.test(key) && under[spelt] && Array.isArray(value);
+    const joins = /^(deny|ask)$/i.test(key) && under[spelt] && value && !isObject(value);
     merged[spelt] = joins ? [under[spelt], value].flat() : merge(under[spelt], value);
   }
   return merged;

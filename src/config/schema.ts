@@ -108,6 +108,10 @@ const heartbeat = v.pipe(
 
 const followups = section({ max_delay: v.optional(duration, "24h"), max_pending: v.optional(whole(), 10) });
 
+/** They also serve `agent compact` where compaction is off. */
+export const COMPACTION_DEFAULTS = { trigger_tokens: 80_000, keep_tokens: 20_000 };
+
+/** The whole file. */
 export const configSchema = section(
   {
     model: v.optional(text),
@@ -120,7 +124,10 @@ export const configSchema = section(
     limits: v.optional(limits, {}),
     permissions: v.optional(section({ allow: rules, ask: rules, deny: rules }), {}),
     compaction: switchable(
-      section({ trigger_tokens: v.optional(whole(), 80_000), keep_tokens: v.optional(whole(0), 20_000) }),
+      section({
+        trigger_tokens: v.optional(whole(), COMPACTION_DEFAULTS.trigger_tokens),
+        keep_tokens: v.optional(whole(0), COMPACTION_DEFAULTS.keep_tokens),
+      }),
     ),
     memory: switchable(
       section({ blocks: mapOf(orEmpty(section({ limit: v.optional(whole()), description: v.optional(text) })), NAME) }),

@@ -4,6 +4,7 @@ import { type Entry, ofKind, type ToolCallEntry, type ToolResultEntry } from "..
 import { entryAt, logSize, type ReadTurn, turnsBackward } from "../store/log-reader.ts";
 import type { Skip } from "../store/skip.ts";
 
+/** The most of earlier turns that a turn reads, unless its window is known to hold more. */
 export const HISTORY_BYTES = 4 * 1024 * 1024;
 const SUMMARY_LINE_BYTES = 256 * 1024;
 

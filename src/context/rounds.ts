@@ -1,4 +1,5 @@
 /** Pairs tool calls with their results. Ids may repeat, so a result answers the first open call that has its id. */
+import denied from "../../prompts/notes/denied.md?raw";
 import interrupted from "../../prompts/notes/interrupted.md?raw";
 import notStarted from "../../prompts/notes/not-started.md?raw";
 import type { Entry, PauseEntry, ReplyPart, ToolCallEntry, ToolResultEntry } from "../core/entries.ts";
@@ -82,3 +83,13 @@ export const standIns = (round: Round | undefined): ToolResultEntry[] =>
   openCalls(round).map(({ call, started }, index) =>
     started || index === 0 ? wasInterrupted(call.id) : neverStarted(call.id),
   );
+
+/** What closes the pause of a round as not approved; nothing if it has none. */
+export function unapproved(round: Round | undefined): Entry[] {
+  if (!round?.pause) return [];
+  const output = fill(denied, { reason: "The user did not approve this, and went on to something else." });
+  const results = openCalls(round).map(
+    ({ call }): Entry => ({ kind: "tool_result", id: call.id, output, status: "denied" }),
+  );
+  return [{ kind: "resume", id: round.pause.id, approved: false }, ...results];
+}

@@ -4,7 +4,8 @@ import type { Entry, LoggedTurn } from "../core/entries.ts";
 const MESSAGE_OVERHEAD_BYTES = 16;
 const IMAGE_BYTES = 5000;
 const USUAL_TOKENS_PER_BYTE = 1 / 3.5;
-const FEWEST_TOKENS_PER_BYTE = 1 / 4.5;
+/** Ordinary prose, the sparsest text that is usual. */
+export const MOST_BYTES_PER_TOKEN = 4.5;
 
 function entryBytes(entry: Entry): number {
   switch (entry.kind) {
@@ -40,7 +41,7 @@ export function densityOf(turns: readonly LoggedTurn[], model: string): number {
   for (let index = turns.length - 1; index >= 0; index--) {
     const usage = turns[index]?.entries.findLast((entry) => entry.kind === "usage" && entry.model === model);
     if (usage?.kind === "usage" && usage.bytes > 0)
-      return Math.min(1, Math.max(FEWEST_TOKENS_PER_BYTE, usage.input / usage.bytes));
+      return Math.min(1, Math.max(1 / MOST_BYTES_PER_TOKEN, usage.input / usage.bytes));
   }
   return USUAL_TOKENS_PER_BYTE;
 }

@@ -21,3 +21,15 @@ export interface HttpResponse {
 export interface HttpClient {
   request(request: HttpRequest): Promise<HttpResponse>;
 }
+
+/** The start of a response's body, as text. The rest is dropped. */
+export async function readBody({ body }: HttpResponse, maxBytes: number): Promise<string> {
+  const chunks: Uint8Array[] = [];
+  let size = 0;
+  for await (const chunk of body) {
+    chunks.push(chunk);
+    size += chunk.length;
+    if (size >= maxBytes) break;
+  }
+  return Buffer.concat(chunks).toString();
+}

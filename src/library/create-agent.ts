@@ -7,7 +7,6 @@ import { createRuntime } from "../app/create-runtime.ts";
 import type { Caller } from "../app/report.ts";
 import { turnOptions } from "../app/turn-options.ts";
 import { linkSignals } from "../core/abort.ts";
-import { attempt } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
 import { suggest } from "../core/spelling.ts";
 import type * as api from "./api.ts";
@@ -18,6 +17,7 @@ const OPTIONS =
     " ",
   );
 
+/** See api.ts. */
 export const createAgent: typeof api.createAgent = async (options = {}) => {
   const { config, configFile, env = process.env, folder = process.cwd(), approve, memory, ...additions } = options;
   const runtime = createRuntime({
@@ -38,7 +38,7 @@ export const createAgent: typeof api.createAgent = async (options = {}) => {
     if (stray) throw new TypeError(`"${stray}" is not an option. ${suggest(stray, OPTIONS)}`);
     const stop = linkSignals(closing.signal, given.signal);
     // A listener that throws must not leave a turn half done.
-    const onEvent = (event: AgentEvent): void => attempt(() => given.onEvent?.(event));
+    const onEvent = (event: AgentEvent): unknown => (async () => given.onEvent?.(event))().catch(() => {});
     const front = { onEvent, approve: given.approve ?? approve, signal: stop.signal };
     const done = work({
       runtime,

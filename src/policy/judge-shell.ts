@@ -34,13 +34,8 @@ export function judgeShell(source: string, rules: Rules, policy: Policy): Verdic
     needsPerson: mayEvade("deny"),
   };
 
-  // Where every command is allowed, a redirection matters only if a rule or a protected path speaks against it.
-  const files = line.files.map((file) => judgeRedirection(file, policy));
-  const parts = allowsAll
-    ? files.filter(
-        ({ rules: offered, decision, needsPerson }) => decision === "deny" || (!offered && needsPerson !== false),
-      )
-    : [...line.commands.map((command) => judgeCommand(command, rules)), ...files];
+  const commands = allowsAll ? [] : line.commands.map((command) => judgeCommand(command, rules));
+  const parts = [...commands, ...line.files.map((file) => judgeRedirection(file, policy, allowsAll))];
   const isEmpty = !allowsAll && !line.commands.length;
   return strictest([byRule ?? ALLOW, isInDoubt || isEmpty ? doubt : ALLOW, ...parts]);
 }
@@ -62,10 +57,17 @@ function judgeCommand(command: ShellCommand, rules: Rules): Verdict {
   return { decision: "ask", reason: "It runs a command.", rules: [`shell(${text.replace(/[*\\]/g, "\\$&")})`] };
 }
 
-function judgeRedirection({ path, isKnown, writes }: ShellLine["files"][number], policy: Policy): Verdict {
+/** Where every command is allowed, a redirection is held back only by a rule against it or a protected path. */
+function judgeRedirection(
+  { path, isKnown, writes }: ShellLine["files"][number],
+  policy: Policy,
+  allowsAll: boolean,
+): Verdict {
   const [tool, effect] = writes ? (["write_file", "write"] as const) : (["read_file", "read"] as const);
   const verdict = judgeFile(tool, effect, path, policy);
-  if (isKnown || verdict.decision === "deny") return verdict;
+  if (verdict.decision === "deny") return verdict;
+  if (isKnown) return allowsAll && verdict.rules ? ALLOW : verdict;
   const needsPerson = rulesFor(policy.rules, tool, effect).deny.length > 0;
+  if (allowsAll && !needsPerson) return ALLOW;
   return { decision: "ask", reason: "It redirects to a file that cannot be told from the line.", needsPerson };
 }

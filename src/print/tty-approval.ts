@@ -1,11 +1,12 @@
 /** Asks for approval on the controlling terminal, which is there also when stdin and stdout are pipes. */
+
 import { closeSync, openSync, writeSync } from "node:fs";
 import { abortable, sleep } from "../core/abort.ts";
 import { describeRequest } from "../core/describe.ts";
 import { attempt } from "../core/errors.ts";
 import type { Approval, ApprovalRequest, FrontEnd } from "../core/events.ts";
 import { inert } from "../core/text.ts";
-import { type Paint, plainStyles, wantsColour } from "./style.ts";
+import { detailLines, plainStyles, wantsColour } from "./style.ts";
 
 const TYPE_AHEAD_MS = 50;
 
@@ -42,12 +43,8 @@ async function ask(request: ApprovalRequest, signal: AbortSignal): Promise<Appro
 
 function question(request: ApprovalRequest): string {
   const { detail, isDiff, reason } = request;
-  const { bold, dim, green, red } = plainStyles(wantsColour(process.env));
-  const diffStyles: Record<string, Paint> = isDiff ? { "+": green, "-": red, "@": dim } : {};
-  const paint = (line: string): string => diffStyles[line.charAt(0)]?.(line) ?? line;
-  const body = inert(detail)
-    .split("\n")
-    .map((line) => `  ${paint(line)}\n`)
-    .join("");
-  return `\r\x1b[K${bold(describeRequest(request))}. ${dim(inert(reason))}\n${body}Allow? ${dim("[y, n, or a reason for no]")} `;
+  const styles = plainStyles(wantsColour(process.env));
+  const { bold, dim } = styles;
+  const body = detailLines(detail, isDiff ? styles : undefined).join("\n");
+  return `\r\x1b[K${bold(describeRequest(request))}. ${dim(inert(reason))}\n${body}\nAllow? ${dim("[y, n, or a reason for no]")} `;
 }

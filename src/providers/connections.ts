@@ -1,9 +1,8 @@
 /** The sockets that all requests of a process share. Redirects are never followed, so a key stays with its host. */
 
 import * as undici from "undici";
-import { codeOf, messageOf } from "../core/errors.ts";
+import { codeOf } from "../core/errors.ts";
 import type { HttpClient, HttpResponse } from "../core/http.ts";
-import type { Diagnosis } from "../core/provider-error.ts";
 import type { Environment } from "../core/tool.ts";
 
 export interface Connections extends HttpClient {
@@ -62,38 +61,3 @@ export function openConnections(env: Environment): Connections {
 }
 
 const CLOSED = ["UND_ERR_SOCKET", "ECONNRESET", "EPIPE"];
-
-/** The start of a response's body, as text. The rest is dropped. */
-export async function readBody({ body }: HttpResponse, maxBytes: number): Promise<string> {
-  const chunks: Uint8Array[] = [];
-  let size = 0;
-  for await (const chunk of body) {
-    chunks.push(chunk);
-    size += chunk.length;
-    if (size >= maxBytes) break;
-  }
-  return Buffer.concat(chunks).toString();
-}
-
-/** What went wrong below HTTP, and what to do about it. */
-export function diagnoseNetwork(error: unknown): Diagnosis {
-  const code = codeOf(error);
-  const cause = messageOf(error) || code;
-  const fault = (detail: string, retryable = false): Diagnosis => ({ errorClass: "network", detail, retryable });
-  if (code === "ECONNREFUSED")
-    return fault(`nothing is listening (${cause}). Start the server, or check the address and any proxy`);
-  if (code === "ENOTFOUND")
-    return fault(`the host is unknown (${cause}). Check the address, the network and HTTPS_PROXY`);
-  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ISSUER/.test(code)) {
-    return fault(
-      `its TLS certificate is not trusted (${cause}). For a private or corporate CA, set NODE_EXTRA_CA_CERTS to its PEM file`,
-    );
-  }
-  if (/^ERR_SSL|EPROTO/.test(code))
-    return fault(`TLS failed (${code}). Check whether the address should start with http://`);
-  if (/(HEADERS|BODY)_TIMEOUT/.test(code))
-    return fault("it fell silent. Try again, or raise limits.request_timeout_seconds");
-  if (/proxy/i.test(cause)) return fault(`the proxy refused (${cause}). Check HTTPS_PROXY and NO_PROXY`);
-  if (/INVALID/.test(code)) return fault(`${cause}. Check the provider's headers and the proxy variables`);
-  return fault(`the connection failed (${cause}). Check the server and the network, and try again`, true);
-}

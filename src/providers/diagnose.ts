@@ -1,5 +1,7 @@
 /** Sorts a server's error into a class. Statuses and single words both mislead, so the order of the tests matters. */
+
 import type { Endpoint } from "../config/endpoint.ts";
+import { codeOf, messageOf } from "../core/errors.ts";
 import { asNumber, asObject, asString, isObject } from "../core/json.ts";
 import { type Diagnosis, type ErrorClass, ProviderError } from "../core/provider-error.ts";
 import { oneLine } from "../core/text.ts";
@@ -127,4 +129,27 @@ export function explain(diagnosis: Diagnosis, { provider, keySource, baseUrl }: 
   };
   const [what, remedy] = wordings[diagnosis.errorClass];
   return new ProviderError(`${provider} ${what}: ${diagnosis.detail.replace(/\.$/, "")}. ${remedy}`.trim(), diagnosis);
+}
+
+/** What went wrong below HTTP, and what to do about it. */
+export function diagnoseNetwork(error: unknown): Diagnosis {
+  const code = codeOf(error);
+  const cause = messageOf(error) || code;
+  const fault = (detail: string, retryable = false): Diagnosis => ({ errorClass: "network", detail, retryable });
+  if (code === "ECONNREFUSED")
+    return fault(`nothing is listening (${cause}). Start the server, or check the address and any proxy`);
+  if (code === "ENOTFOUND")
+    return fault(`the host is unknown (${cause}). Check the address, the network and HTTPS_PROXY`);
+  if (/CERT|SELF_SIGNED|UNABLE_TO_VERIFY|ISSUER/.test(code)) {
+    return fault(
+      `its TLS certificate is not trusted (${cause}). For a private or corporate CA, set NODE_EXTRA_CA_CERTS to its PEM file`,
+    );
+  }
+  if (/^ERR_SSL|EPROTO/.test(code))
+    return fault(`TLS failed (${code}). Check whether the address should start with http://`);
+  if (/(HEADERS|BODY)_TIMEOUT/.test(code))
+    return fault("it fell silent. Try again, or raise limits.request_timeout_seconds");
+  if (/proxy/i.test(cause)) return fault(`the proxy refused (${cause}). Check HTTPS_PROXY and NO_PROXY`);
+  if (/INVALID/.test(code)) return fault(`${cause}. Check the provider's headers and the proxy variables`);
+  return fault(`the connection failed (${cause}). Check the server and the network, and try again`, true);
 }

@@ -1,9 +1,10 @@
 /** Asks a server which models it has, and how large their windows are. */
 import { DEMO, type Endpoint } from "../config/endpoint.ts";
 import { AgentError } from "../core/errors.ts";
+import { readBody } from "../core/http.ts";
 import { asNumber, asObject, asObjects, asString, type JsonObject, parseJson } from "../core/json.ts";
 import { callEndpoint, urlOf } from "./client.ts";
-import { type Connections, readBody } from "./connections.ts";
+import type { Connections } from "./connections.ts";
 
 export interface ModelInfo {
   id: string;

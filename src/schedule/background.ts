@@ -41,6 +41,7 @@ export function outcomeText(source: string, { status, text, error, pause }: Omit
   );
 }
 
+/** What the person is told of a turn that was stopped or whose runner died. */
 export const interruptedText = (source: string): string =>
   `The ${source} was interrupted, and is not run again. agent history shows how far it got.`;
 

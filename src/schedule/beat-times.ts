@@ -22,6 +22,7 @@ export interface BeatState {
 
 const LONGEST_BACK_OFF_MS = 6 * 3600_000;
 
+/** Where a heartbeat's state is kept. Its lock is the claim on a beat. */
 export const beatFile = (state: string, { session }: HeartbeatConfig): string =>
   join(state, "heartbeats", `${checkName(session, "a session")}.json`);
 

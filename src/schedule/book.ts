@@ -1,6 +1,6 @@
 /** Books background turns, for a person or for the model. */
 import description from "../../prompts/tools/schedule_followup.md?raw";
-import { settingsOf } from "../agent/round.ts";
+import { settingsForLater } from "../agent/setup.ts";
 import type { Turn } from "../agent/state.ts";
 import { parseDuration } from "../config/fields.ts";
 import type { FollowupsConfig } from "../config/schema.ts";
@@ -61,7 +61,7 @@ export function followupTool(turn: Turn, { max_delay, max_pending }: FollowupsCo
         throw new Error(
           `This is the last of ${LONGEST_CHAIN} follow-ups in a row. Tell the user where things stand instead.`,
         );
-      const settings = { ...settingsOf(turn), model: turn.options.model && turn.model, schema: undefined, chain };
+      const settings = { ...settingsForLater(turn), chain };
       const job = await withLock(jobsFolder(state), () => {
         const pending = readJobs(state).jobs.filter(
           ({ kind, session, running }) => kind === "followup" && session === turn.session && !running,

@@ -41,11 +41,12 @@ export async function runConfigured(
     ...options,
     onOutput: guard.write,
   });
+  const output = guard.end().text.trim();
   signal.throwIfAborted();
   return {
     fault: timedOut ? `ran for over ${TIMEOUT_MS / 1000} s` : exitCode ? `exited with ${exitCode}` : "",
     isBroken: timedOut || exitCode === 126 || exitCode === 127,
-    output: guard.end().text.trim(),
+    output,
   };
 }
 

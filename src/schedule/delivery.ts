@@ -5,7 +5,7 @@ import { dirname, join } from "node:path";
 import { loadExtension } from "../agent/extensions.ts";
 import type { Runtime } from "../agent/runtime.ts";
 import { abortable } from "../core/abort.ts";
-import { messageOf } from "../core/errors.ts";
+import { attempt, messageOf } from "../core/errors.ts";
 import type { InboxItem } from "../core/extension.ts";
 import { formatDuration } from "../core/format.ts";
 import { asArray, asNumber, asObject, asString, isObject } from "../core/json.ts";
@@ -35,7 +35,7 @@ export function deliver(shift: Shift, item: InboxItem): void {
 /** Queues an item that is in the inbox already for the other channels. */
 export function post({ runtime, config }: Shift, item: InboxItem): void {
   const file = outboxFile(runtime.paths.state, item.id);
-  const hasChannels = config.delivery.command || config.delivery.webhook || config.extensions.length;
+  const hasChannels = Object.keys(config.delivery).length + config.extensions.length > 0;
   if (hasChannels && !existsSync(file))
     writeJson(file, { item, config: runtime.namedConfig, done: [], failures: 0, due: Date.now() });
 }
@@ -84,10 +84,12 @@ async function sendOut(shift: Shift, file: string): Promise<void> {
 
 function channelsOf(shift: Shift): [string, Channel][] {
   const { runtime, config, signal } = shift;
-  const { command, webhook } = config.delivery;
+  // A value that needs an unset variable throws when it is read, which must fail only its own channel.
+  const { delivery } = config;
+  const isSet = (name: keyof typeof delivery): boolean => attempt(() => delivery[name] === undefined) !== true;
   const channels: [string, Channel][] = [];
-  if (command) channels.push(["command", (item) => toCommand(shift, command, item)]);
-  if (webhook) channels.push(["webhook", (item) => toWebhook(shift, webhook, item)]);
+  if (isSet("command")) channels.push(["command", async (item) => toCommand(shift, delivery.command ?? "", item)]);
+  if (isSet("webhook")) channels.push(["webhook", async (item) => toWebhook(shift, delivery.webhook ?? "", item)]);
   for (const path of config.extensions) {
     const send: Channel = async (item) => (await loadExtension(configPath(path, runtime.paths))).delivery?.(item);
     channels.push([

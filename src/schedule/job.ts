@@ -39,10 +39,8 @@ export function runJob(shift: Shift, id: string): Promise<boolean> {
 function reportCrash(shift: Shift, job: Job): void {
   const { state } = shift.runtime.paths;
   const source = sourceOf(job);
-  const { unread: _, ...answered } = readInbox(state, RECENT_ITEMS).items.find(({ id }) => id === job.id) ?? {
-    unread: false,
-  };
-  if ("id" in answered) post(shift, answered);
+  const answered = readInbox(state, RECENT_ITEMS).items.find(({ id }) => id === job.id);
+  if (answered) post(shift, newItem({ session: job.session, source }, answered.status, answered.text, job.id));
   else deliver(shift, newItem({ session: job.session, source }, "interrupted", interruptedText(source), job.id));
   deleteJob(state, job.id);
   shift.log(`${source}: its runner had died`);

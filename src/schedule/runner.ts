@@ -1,17 +1,16 @@
 /** The loop of `agent watch` and of an open chat. It sleeps until something is due or a file changes. */
-import { watch } from "node:fs";
-import { basename, dirname } from "node:path";
+
 import type { Runtime } from "../agent/runtime.ts";
 import type { Config } from "../config/schema.ts";
 import { findSecrets } from "../config/secrets.ts";
 import { deferred } from "../core/abort.ts";
-import { attempt, messageOf } from "../core/errors.ts";
+import { messageOf } from "../core/errors.ts";
 import { redact } from "../core/secrets.ts";
-import { makePrivateFolder } from "../store/files.ts";
 import { jobsFolder } from "../store/jobs.ts";
 import { announceRunner } from "../store/runners.ts";
+import { watchFolder, watchOneFile } from "../store/watch.ts";
 import { findDuties } from "./duties.ts";
-import type { Duty } from "./shift.ts";
+import type { Duty, Shift } from "./shift.ts";
 
 export interface RunnerOptions {
   runtime: Runtime;
@@ -30,13 +29,16 @@ const LOOK_AGAIN_MS = 3000;
 const AFTER_ERROR_MS = 60_000;
 const MOST_LANES = 8;
 
+interface Plan {
+  isReady(duty: Duty): boolean;
+  onDone(duty: Duty, hasThrown: boolean): void;
+  /** A lane has done all that it was given. */
+  onFree?(): void;
+}
+
 interface Crew {
-  /** Starts the duties that `isReady` picks, where their lanes are free. Returns all duties. */
-  startDue(
-    config: Config,
-    isReady: (duty: Duty) => boolean,
-    onDone: (duty: Duty, hasThrown: boolean) => void,
-  ): Promise<Duty[]>;
+  /** Starts the duties that are ready, where their lanes are free. Returns all duties. */
+  startDue(config: Config, plan: Plan): Promise<Duty[]>;
   busy(): Promise<unknown>[];
   sayOnce(line: string): void;
 }
@@ -51,7 +53,7 @@ function newCrew({ runtime, session, signal, log, warn = log }: RunnerOptions, i
   return {
     sayOnce,
     busy: () => [...lanes.values()],
-    async startDue(config, isReady, onDone) {
+    async startDue(config, { isReady, onDone, onFree = () => {} }) {
       const shift = {
         runtime,
         config,
@@ -60,29 +62,35 @@ function newCrew({ runtime, session, signal, log, warn = log }: RunnerOptions, i
         log: (line: string) => log(redact(line, findSecrets(config, runtime.env))),
       };
       const duties = await findDuties(shift, session, (line) => sayOnce(line, warn));
-      for (const duty of duties) {
-        if (duty.isHeld) sayOnce(`${duty.key}: waits, as its ${duty.lane} has a turn paused for approval`);
-        if (signal.aborted || duty.isHeld || lanes.has(duty.lane) || lanes.size >= MOST_LANES || !isReady(duty))
-          continue;
-        const report = (error: unknown): boolean => {
-          if (!signal.aborted) shift.log(`${duty.key}: ${messageOf(error)}`);
-          return true;
-        };
-        const finish = (hasThrown: boolean): void => {
-          lanes.delete(duty.lane);
-          onDone(duty, hasThrown);
-        };
+      for (const { key, lane } of duties.filter(({ isHeld }) => isHeld))
+        sayOnce(`${key}: waits, as its ${lane} has a turn paused for approval`);
+      const ready = duties.filter((duty) => !duty.isHeld && isReady(duty));
+      for (const lane of new Set(ready.map((duty) => duty.lane))) {
+        if (lanes.has(lane) || lanes.size >= MOST_LANES) continue;
+        const queue = ready.filter((duty) => duty.lane === lane);
         lanes.set(
-          duty.lane,
-          duty
-            .run(shift)
-            .then(() => false, report)
-            .then(finish),
+          lane,
+          workThrough(queue, shift, onDone).finally(() => {
+            lanes.delete(lane);
+            onFree();
+          }),
         );
       }
       return duties;
     },
   };
+}
+
+async function workThrough(queue: Duty[], shift: Shift, onDone: Plan["onDone"]): Promise<void> {
+  for (const duty of queue) {
+    try {
+      if (!shift.signal.aborted) await duty.run(shift);
+      onDone(duty, false);
+    } catch (error) {
+      if (!shift.signal.aborted) shift.log(`${duty.key}: ${messageOf(error)}`);
+      onDone(duty, true);
+    }
+  }
 }
 
 /** Does each thing that is due now once, and says whether all could be done. Failed deliveries count as due. */
@@ -98,7 +106,7 @@ export async function runOnce(options: RunnerOptions, config: Config): Promise<b
   };
   for (;;) {
     const before = tried.size;
-    await crew.startDue(config, isReady, onDone);
+    await crew.startDue(config, { isReady, onDone });
     if (crew.busy().length) await Promise.race(crew.busy());
     else if (tried.size === before) return isClean;
   }
@@ -115,9 +123,12 @@ export async function runUntilStopped(options: RunnerOptions): Promise<void> {
   const wake = (): void => alarm.resolve();
   const onDone = ({ key }: Duty, hasThrown: boolean): void => {
     notBefore.set(key, Date.now() + (hasThrown ? AFTER_ERROR_MS : key === "heartbeat" ? 1000 : LOOK_AGAIN_MS));
-    wake();
   };
-  const stops = [announceRunner(runtime.paths.state, session), onFileChanges(runtime, wake)];
+  const stops = [
+    announceRunner(runtime.paths.state, session),
+    watchFolder(jobsFolder(runtime.paths.state), (name) => name.endsWith(".json"), wake),
+    watchOneFile(runtime.paths.configFile, wake),
+  ];
   signal.addEventListener("abort", wake);
 
   while (!signal.aborted) {
@@ -126,7 +137,11 @@ export async function runUntilStopped(options: RunnerOptions): Promise<void> {
     let next = now + LONGEST_SLEEP_MS;
     for (const [key, time] of notBefore) if (time < now) notBefore.delete(key);
     try {
-      const duties = await crew.startDue((await runtime.loadConfig()).config, (duty) => readyAt(duty) <= now, onDone);
+      const duties = await crew.startDue((await runtime.loadConfig()).config, {
+        isReady: (duty) => readyAt(duty) <= now,
+        onDone,
+        onFree: wake,
+      });
       next = duties.map(readyAt).reduce((soonest, time) => (time > now ? Math.min(soonest, time) : soonest), next);
     } catch (error) {
       crew.sayOnce(`no background work runs until this is mended: ${messageOf(error)}`);
@@ -137,22 +152,4 @@ export async function runUntilStopped(options: RunnerOptions): Promise<void> {
   }
   await Promise.all(crew.busy());
   for (const stop of stops) stop();
-}
-
-const SETTLE_MS = 50;
-
-/** Calls back soon after a job or the config has changed. Returns the function that stops watching. */
-function onFileChanges({ paths }: Runtime, changed: () => void): () => void {
-  const settled = setTimeout(changed, SETTLE_MS);
-  const watching = (folder: string, isWanted: (name: string) => boolean) =>
-    attempt(() => watch(folder, (_, name) => isWanted(name ?? "") && settled.refresh()).on("error", () => {}));
-  attempt(() => makePrivateFolder(jobsFolder(paths.state)));
-  const watchers = [
-    watching(jobsFolder(paths.state), (name) => name.endsWith(".json")),
-    watching(dirname(paths.configFile), (name) => name === basename(paths.configFile)),
-  ];
-  return () => {
-    clearTimeout(settled);
-    for (const watcher of watchers) watcher?.close();
-  };
 }

@@ -3,11 +3,11 @@ import { join } from "node:path";
 import type { InboxItem } from "../core/extension.ts";
 import { asNumber } from "../core/json.ts";
 import { readJson, writeJson } from "./files.ts";
-import { appendToFile } from "./log.ts";
+import { appendToFile } from "./json-lines.ts";
 import { logSize, objectsBackward } from "./log-reader.ts";
 
-export const INBOX_NAME = "inbox.jsonl";
-const inboxFile = (state: string): string => join(state, INBOX_NAME);
+/** Where the inbox is. */
+export const inboxFile = (state: string): string => join(state, "inbox.jsonl");
 const readMark = (state: string): string => join(state, "inbox-read.json");
 
 /** Adds an item, and returns once it is safely on disk. */

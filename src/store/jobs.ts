@@ -24,6 +24,7 @@ export interface Job {
 }
 
 export const jobsFolder = (state: string): string => join(state, "jobs");
+/** A job's file. Its lock is the claim on the job. */
 export const jobFile = (state: string, id: string): string => join(jobsFolder(state), `${checkName(id, "a job")}.json`);
 
 /** The job with an id, unless it is gone or its file is damaged. */
@@ -47,6 +48,8 @@ export function readJobs(state: string): { jobs: Job[]; damaged: string[] } {
   return { jobs: jobs.sort((a, b) => Date.parse(a.due) - Date.parse(b.due)), damaged };
 }
 
+/** Writes a job whole, or not at all. */
 export const saveJob = (state: string, job: Job): void => writeJson(jobFile(state, job.id), job);
+/** Deletes a job, if it is still there. */
 export const deleteJob = (state: string, id: string): void =>
   storing(jobsFolder(state), () => rmSync(jobFile(state, id), { force: true }));

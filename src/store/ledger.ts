@@ -3,8 +3,8 @@ import { localDay } from "../core/format.ts";
 import { asNumber, asString } from "../core/json.ts";
 import type { Usage } from "../core/usage.ts";
 import { namesIn } from "./files.ts";
-import { appendToFile } from "./log.ts";
-import { objectsBackward } from "./log-reader.ts";
+import { appendToFile } from "./json-lines.ts";
+import { logSize, objectsBackward, type Range } from "./log-reader.ts";
 
 export interface UsageRecord extends Usage {
   model: string;
@@ -14,9 +14,11 @@ export interface UsageRecord extends Usage {
 
 const ledgerFolder = (state: string): string => join(state, "usage");
 
+const dayFile = (state: string, day: string): string => join(ledgerFolder(state), `${day}.jsonl`);
+
 /** Adds a request to today's file. */
 export const recordUsage = (state: string, record: UsageRecord): void =>
-  appendToFile(join(ledgerFolder(state), `${localDay(Date.now())}.jsonl`), {
+  appendToFile(dayFile(state, localDay(Date.now())), {
     time: new Date().toISOString(),
     ...record,
   });
@@ -26,8 +28,8 @@ export const usageDays = (state: string): string[] =>
   namesIn(ledgerFolder(state)).flatMap((name) => /^(\d{4}-\d\d-\d\d)\.jsonl$/.exec(name)?.[1] ?? []);
 
 /** Yields a day's records, in no set order. Damaged lines are passed over. */
-export function* usageOn(state: string, day: string): Generator<UsageRecord> {
-  for (const { value } of objectsBackward(join(ledgerFolder(state), `${day}.jsonl`))) {
+export function* usageOn(state: string, day: string, range?: Range): Generator<UsageRecord> {
+  for (const { value } of objectsBackward(dayFile(state, day), range)) {
     yield {
       model: asString(value.model),
       session: asString(value.session),
@@ -38,4 +40,17 @@ export function* usageOn(state: string, day: string): Generator<UsageRecord> {
       cost: typeof value.cost === "number" ? value.cost : undefined,
     };
   }
+}
+
+let counted = { file: "", bytes: 0, tokens: 0 };
+
+/** The tokens that all processes have used today. Only what was added since the last call is read. */
+export function tokensToday(state: string): number {
+  const day = localDay(Date.now());
+  const file = dayFile(state, day);
+  const to = logSize(file);
+  if (counted.file !== file || to < counted.bytes) counted = { file, bytes: 0, tokens: 0 };
+  for (const { input, output } of usageOn(state, day, { from: counted.bytes, to })) counted.tokens += input + output;
+  counted.bytes = to;
+  return counted.tokens;
 }

@@ -1,9 +1,11 @@
 /** The only writer of history.jsonl. It only appends, and only while it holds the lock. */
-import { closeSync, fdatasyncSync, fstatSync, fsyncSync, openSync, readSync, statSync, writeFileSync } from "node:fs";
+
+import { closeSync, fdatasyncSync, fstatSync, fsyncSync, openSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Entry } from "../core/entries.ts";
 import { AgentError, attempt } from "../core/errors.ts";
-import { makePrivateFolder, PRIVATE_FILE, storing } from "./files.ts";
+import { PRIVATE_FILE, storing } from "./files.ts";
+import { appendLines } from "./json-lines.ts";
 import { acquireLock, type Lock, type LockOptions } from "./lock.ts";
 
 export interface Log {
@@ -34,6 +36,7 @@ function appender(path: string, lock: Lock): Log {
   const file = openSync(path, "a+", PRIVATE_FILE);
   const opened = fstatSync(file);
   let isNew = opened.size === 0;
+  let hasUnsynced = false;
 
   function checkStillOurs(): void {
     const now = statSync(path, { throwIfNoEntry: false });
@@ -57,41 +60,21 @@ function appender(path: string, lock: Lock): Log {
       storing(path, () => {
         if (!entries.length) return;
         checkStillOurs();
+        hasUnsynced = true;
         appendLines(file, entries);
       }),
     sync: () =>
       storing(path, () => {
+        if (!hasUnsynced) return;
         fdatasyncSync(file);
         if (isNew) syncFolder(dirname(path));
-        isNew = false;
+        [isNew, hasUnsynced] = [false, false];
       }),
     close() {
       closeSync(file);
       lock.release();
     },
   };
-}
-
-/** Appends JSON lines to an open file in one write. After a torn last line, they start on a fresh one. */
-function appendLines(file: number, values: readonly object[]): void {
-  const { size } = fstatSync(file);
-  const last = Buffer.from("\n");
-  if (size) readSync(file, last, 0, 1, size - 1);
-  writeFileSync(file, (last[0] === 10 ? "" : "\n") + values.map((value) => `${JSON.stringify(value)}\n`).join(""));
-}
-
-/** Appends one JSON line to a file that has no lock. Being a single appending write, it cannot mix with another. */
-export function appendToFile(path: string, value: object, sync = false): void {
-  storing(path, () => {
-    makePrivateFolder(dirname(path));
-    const file = openSync(path, "a+", PRIVATE_FILE);
-    try {
-      appendLines(file, [value]);
-      if (sync) fdatasyncSync(file);
-    } finally {
-      closeSync(file);
-    }
-  });
 }
 
 /** A new file's name is safe only once its folder is synced. Some file systems cannot, and need not. */

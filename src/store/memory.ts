@@ -67,9 +67,16 @@ export function parseMemory(text: string): Blocks {
 export function changeBlock(text: string, block: string, change: (entries: string[]) => string[]): string {
   const pieces = toPieces(text);
   const slots = pieces.filter((piece) => piece.block === block && piece.isEntry);
-  const written = new Map(slots.map((slot) => [entryOf(slot), slot.lines]));
-  const items = change(slots.map(entryOf)).map((entry) => written.get(entry) ?? [asListItem(entry)]);
-  for (const slot of slots) slot.lines = items.shift() ?? [];
+  const unplaced = [...change(slots.map(entryOf))];
+  const freed: Piece[] = [];
+  for (const slot of slots) {
+    const place = unplaced.indexOf(entryOf(slot));
+    if (place < 0) freed.push(slot);
+    else unplaced.splice(place, 1);
+  }
+  // Entries that stay keep their lines. A new one takes the place of one that went, or else goes at the end.
+  const items = unplaced.map((entry) => [asListItem(entry)]);
+  for (const slot of freed) slot.lines = items.shift() ?? [];
   const end = pieces.findLast((piece) => piece.block === block && piece.lines.join("").trim());
   end?.lines.push(...items.flat());
   const lines = pieces.flatMap((piece) => piece.lines);

@@ -62,6 +62,7 @@ async function unifiedDiff(before: string, after: string): Promise<string> {
   return hunks.flat(2).join("\n").replace(/\r$/gm, "");
 }
 
+/** Creates or replaces a file, and the folders above it. */
 export const writeFile = defineTool<{ path: string; content: string }>({
   name: "write_file",
   description: fill(writeDescription),
@@ -79,6 +80,7 @@ interface EditArgs {
   all?: boolean;
 }
 
+/** Replaces the named text, and no other byte. */
 export const editFile = defineTool<EditArgs>({
   name: "edit_file",
   description: fill(editDescription),

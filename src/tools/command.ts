@@ -49,6 +49,7 @@ function inShell(line: string, env: Environment): string[] {
 export async function runCommand(command: string | string[], options: CommandOptions): Promise<CommandResult> {
   const { children, signal, input } = options;
   signal?.throwIfAborted();
+  if ([command].flat().some((word) => word.includes("\0"))) throw new Error("A command cannot hold a NUL character.");
   const { writeEnd, finish } = await openPipe(options.onOutput);
   const words = typeof command === "string" ? inShell(command, options.env) : command;
   const wrapper = `exec 2>&1; ${WHEN_ADOPTED}${input === undefined ? " </dev/null" : ""}`;

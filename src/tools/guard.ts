@@ -7,15 +7,14 @@ import { openSpill, SPILL_CAP_BYTES, type Spill, tailBuffer } from "../store/spi
 
 export interface GuardOptions {
   limit: number;
-  /** Where output over the limit is saved. */
-  folder: string;
+  /** Where output over the limit is saved. With none, it is not. */
+  folder?: string;
   secrets: readonly string[];
   favourTail?: boolean;
 }
 
 export interface Guarded {
   text: string;
-  totalBytes: number;
   isCut: boolean;
   path?: string;
 }
@@ -47,7 +46,7 @@ export function guardOutput({ limit, folder, secrets, favourTail }: GuardOptions
     if (spill) spill.write(chunk);
     else start.push(Buffer.from(chunk));
     if (spill || totalBytes <= limit) return;
-    spill = openSpill(folder);
+    spill = folder === undefined ? { write() {}, close: () => undefined } : openSpill(folder);
     for (const earlier of start) spill.write(earlier);
   }
 
@@ -57,9 +56,9 @@ export function guardOutput({ limit, folder, secrets, favourTail }: GuardOptions
     end() {
       keep(redactor.end());
       const first = Buffer.concat(start, Math.min(totalBytes, limit));
-      if (!spill) return { text: readable(first), totalBytes, isCut: false };
+      if (!spill) return { text: readable(first), isCut: false };
       const file = spill.close();
-      const room = Math.max(limit / 2, limit - NOTE_BYTES - folder.length);
+      const room = Math.max(limit / 2, limit - NOTE_BYTES - (folder?.length ?? 0));
       const tailBytes = Math.floor(room * (favourTail ? 0.75 : 0.35));
       const head = headOf(first, Math.floor(room) - tailBytes);
       const end = tailOf(tail.bytes(), tailBytes);
@@ -70,7 +69,6 @@ export function guardOutput({ limit, folder, secrets, favourTail }: GuardOptions
       });
       return {
         text: `${readable(head).replace(/\n$/, "")}\n${note}\n${readable(end)}`,
-        totalBytes,
         isCut: true,
         path: file?.path,
       };

@@ -1,3 +1,4 @@
+/** Under the 10 MB that providers take once it is encoded. */
 export const MAX_IMAGE_BYTES = 7 * 1024 * 1024;
 
 const SIGNATURES: [RegExp, string][] = [

@@ -18,6 +18,7 @@ interface Args {
 const SCAN_BYTES = 1024 * 1024;
 const NOTE_BYTES = 120;
 
+/** Gives one page of a text file, or attaches an image. */
 export const readFile = defineTool<Args>({
   name: "read_file",
   description: fill(description),

@@ -3,6 +3,7 @@ import { fill } from "../core/text.ts";
 import { defineTool, parameters } from "../core/tool.ts";
 import type { SearchArgs } from "./search.ts";
 
+/** Lists files or finds lines, and gives up rather than run long. */
 export const searchFiles = defineTool<SearchArgs>({
   name: "search_files",
   description: fill(description),

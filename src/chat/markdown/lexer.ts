@@ -1,5 +1,7 @@
 /** Markdown as models write it. Where the standard would eat characters of maths, paths or names, they stay. */
+
 import { Marked, type MarkedToken, type TokenizerExtension } from "marked";
+import { attempt } from "../../core/errors.ts";
 
 const VERBATIM = [
   /\\\(.+?\\\)|\\\[.+?\\\]|\$\$.+?\$\$|\$[^\s$][^$]*[\\_^][^$]*\$/,
@@ -33,5 +35,6 @@ const extensions: TokenizerExtension[] = [
 
 const marked = new Marked({ extensions });
 
-/** The block tokens of a text. */
-export const lex = (text: string): MarkedToken[] => marked.lexer(text) as MarkedToken[];
+/** The block tokens of a text. One that is nested too deeply for the lexer stays as it is. */
+export const lex = (text: string): MarkedToken[] =>
+  (attempt(() => marked.lexer(text)) ?? [{ type: "text", raw: text, text }]) as MarkedToken[];

@@ -5,7 +5,7 @@
 import { type CallToolResult, Client, type Tool as ListedTool, ProtocolError } from "@modelcontextprotocol/client";
 import manifest from "../../../package.json" with { type: "json" };
 import type { McpServerConfig } from "../../config/schema.ts";
-import { abortable } from "../../core/abort.ts";
+import { abortable, after } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
 import { clip, fingerprint, oneLine } from "../../core/text.ts";
 import type { Tool, ToolContext } from "../../core/tool.ts";
@@ -33,13 +33,13 @@ const RETRY_AFTER_MS = 5 * 60_000;
 const LONGEST_DESCRIPTION = 2000;
 const MOST_PAGES = 20;
 
-/** A pool with no server yet. */
+/** A pool with no server yet. It serves one config file. */
 export function newPool(): Pool {
-  const started = new Map<string, Promise<Started>>();
+  const running = new Map<string, { settings: string; server: Promise<Started> }>();
 
-  async function stop(key: string): Promise<void> {
-    const server = started.get(key);
-    started.delete(key);
+  async function stop(name: string): Promise<void> {
+    const server = running.get(name)?.server;
+    running.delete(name);
     await (await server)?.close();
   }
 
@@ -49,30 +49,37 @@ export function newPool(): Pool {
     surroundings: Surroundings,
     retry: boolean,
   ): Promise<McpServer> {
-    const key = JSON.stringify([name, config]);
-    const known = started.get(key);
-    const state = await known;
-    if (state && known === started.get(key) && (Date.now() >= state.staleAt || (retry && state.fault))) void stop(key);
-    for (const other of started.keys())
-      if (other !== key && other.startsWith(`[${JSON.stringify(name)},`)) void stop(other);
-    if (!started.has(key)) started.set(key, start(name, config, surroundings));
-    return started.get(key) as Promise<Started>;
+    const settings = JSON.stringify(config);
+    const known = running.get(name);
+    const state = await known?.server;
+    const isOutdated = known?.settings !== settings || Date.now() >= (state?.staleAt ?? 0) || (retry && state?.fault);
+    // Another turn may have replaced it while this one waited.
+    if (isOutdated && known === running.get(name)) void stop(name);
+    const current = running.get(name) ?? { settings, server: start(name, config, surroundings) };
+    running.set(name, current);
+    return current.server;
   }
 
   return {
-    servers: (configs, surroundings, retry) =>
-      Promise.all(
-        Object.entries(configs).map(([name, config]) =>
-          server(name, config, surroundings, retry).catch((error) => ({ name, tools: [], fault: messageOf(error) })),
-        ),
-      ),
-    close: async () => void (await Promise.allSettled([...started.keys()].map(stop))),
+    servers(configs, surroundings, retry) {
+      for (const name of running.keys()) if (!Object.hasOwn(configs, name)) void stop(name);
+      const leftOut =
+        (name: string) =>
+        (error: unknown): McpServer => ({ name, tools: [], fault: messageOf(error) });
+      return Promise.all(
+        Object.entries(configs).map(([name, config]) => server(name, config, surroundings, retry).catch(leftOut(name))),
+      );
+    },
+    close: async () => void (await Promise.all([...running.keys()].map(stop))),
   };
 }
 
+/** It never rejects: a server that cannot be started has a fault and no tools. */
 async function start(name: string, config: McpServerConfig, surroundings: Surroundings): Promise<Started> {
   const client = new Client({ name: manifest.name, version: manifest.version });
-  const signal = AbortSignal.timeout(Math.ceil(config.startup_seconds * 1000));
+  const deadline = new AbortController();
+  const { signal } = deadline;
+  after(config.startup_seconds * 1000, () => deadline.abort()).unref();
   let link: Link | undefined;
   const close = async (): Promise<void> => link?.transport.close().catch(() => {});
   try {
