@@ -55,17 +55,21 @@ export const startUp = () =>
 
 export const toolRounds = () => {
   const reads = rounds(20, (n) => ({ name: "read_file", args: { path: "a.txt", limit: n } }));
-  const commands = rounds(20, (n) => ({ name: "shell", args: { command: `echo ${n}` } }));
+  const commands = rounds(20, (n, body) => shellCallFor(body, `echo ${n}`));
   return withBoxes(
     [{}, { script: reads, files: { "a.txt": "hello\n" } }, { script: commands }],
     async (plain, reading, running) => {
-      const { one, read, run } = await race({
+      const { aichat: _, ...peers } = peerJobs(running);
+      const results = await race({
         one: fromSameLog(plain),
         read: fromSameLog(reading),
-        run: fromSameLog(running, [...ASK, "-y"]),
+        ours: fromSameLog(running, [...ASK, "-y"]),
+        ...peers,
       });
+      const { one, read, ours } = results;
       row("20 rounds of `read_file`", ms(read), times(read, one, "a one-shot"));
-      row("20 rounds of `shell`, each synced first", ms(run), times(run, one, "a one-shot"));
+      row("20 rounds of `shell`, each synced first", ms(ours), times(ours, one, "a one-shot"));
+      await peerRows(running, "20 rounds of `shell`", results);
     },
   );
 };

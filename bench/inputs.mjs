@@ -43,5 +43,5 @@ export const SAME_CONTEXT = `{"kind":"new"}\n${turns(20)}`;
  */
 export function rounds(count, makeCall) {
   let step = 0;
-  return () => (step++ % (count + 1) < count ? { calls: [makeCall(step)] } : "Done.");
+  return ({ body }) => (step++ % (count + 1) < count ? { calls: [makeCall(step, body)] } : "Done.");
 }
