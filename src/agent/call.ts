@@ -5,7 +5,7 @@ import type { ImageRef, ToolStatus } from "../core/entries.ts";
 import { AgentError, messageOf } from "../core/errors.ts";
 import { REDACTED } from "../core/secrets.ts";
 import type { ToolContext } from "../core/tool.ts";
-import { isHidden } from "../policy/judge-file.ts";
+import { hiddenPaths } from "../policy/judge-file.ts";
 import { hashOf } from "../store/blobs.ts";
 import { guardOutput } from "../tools/guard.ts";
 import { awaitForeign } from "./hooks.ts";
@@ -55,7 +55,7 @@ export async function runCall(turn: Turn, { call, tool, args }: ValidCall): Prom
       }, PROGRESS_MS);
     },
     attach: (bytes, mediaType) => images.push({ blob: turn.blobs.put(bytes), media_type: mediaType }),
-    isHidden: (path) => isHidden(path, turn.policy),
+    isHidden: hiddenPaths(turn.policy),
     recordChange(path, before, after) {
       if (before && masksAKey(Buffer.from(before), Buffer.from(after), turn.secrets)) {
         throw new Error(

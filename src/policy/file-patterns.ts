@@ -32,15 +32,16 @@ export function allowsPath(pattern: string, path: string, places: Places): boole
 }
 
 /** For `ask` and `deny`: any letter case, through links, and all that lies inside a matching folder. */
-export function forbidsPath(pattern: string, path: string, places: Places): boolean {
+export function forbiddenBy(pattern: string, places: Places): (path: string) => boolean {
   const { base, glob } = split(pattern, places);
-  const roots = /^(\*\*\/|[^/~]+$)/.test(pattern)
-    ? [isInside(path, places.folder) ? places.folder : "/"]
-    : [base, attempt(() => realPath(base)) ?? base];
-  const lowered = path.toLowerCase();
+  const anchors = /^(\*\*\/|[^/~]+$)/.test(pattern) ? undefined : [base, attempt(() => realPath(base)) ?? base];
   const globs = [glob, `${glob}/**`].map((each) => each.toLowerCase().replace("//", "/"));
-  return roots.some((root) => {
-    const below = lowered.slice(root.length).replace(/^\//, "");
-    return isInside(lowered, root.toLowerCase()) && (!glob || globs.some((each) => matchesGlob(each, below || "*")));
-  });
+  return (path) => {
+    const roots = anchors ?? [isInside(path, places.folder) ? places.folder : "/"];
+    const lowered = path.toLowerCase();
+    return roots.some((root) => {
+      const below = lowered.slice(root.length).replace(/^\//, "");
+      return isInside(lowered, root.toLowerCase()) && (!glob || globs.some((each) => matchesGlob(each, below || "*")));
+    });
+  };
 }

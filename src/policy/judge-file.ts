@@ -16,7 +16,10 @@ export function judgeFile(tool: string, effect: Effect, written: string, policy:
   const path = toolPath(written, places.folder);
   const names = [path, absolutePath(written, places.folder)];
   const rules = rulesFor(policy.rules, tool, effect);
-  const byRule = forbidden(rules, (pattern) => names.some((name) => patterns?.forbidsPath(pattern, name, places)));
+  const byRule = forbidden(
+    rules,
+    (pattern) => patterns !== undefined && names.some(patterns.forbiddenBy(pattern, places)),
+  );
   if (byRule) return byRule;
   if (effect === "read" && isFreeToRead(path, places)) return ALLOW;
   if (effect !== "read" && isProtected(path, places))
@@ -39,15 +42,16 @@ export function judgeFile(tool: string, effect: Effect, written: string, policy:
 }
 
 /**
- * True for a real path that a search must pass over: secrets, the home folder from
- * above, and what a rule keeps from reading.
+ * A test for the real paths that a search must pass over: secrets, the home folder from above, and what a rule keeps
+ * from reading. The rules are resolved once, as a search asks about every file.
  */
-export function isHidden(path: string, { places, rules, patterns }: Policy): boolean {
+export function hiddenPaths({ places, rules, patterns }: Policy): (path: string) => boolean {
   const readers = ["read_file", "search_files"].map((tool) => rulesFor(rules, tool, "read"));
-  const isForbidden = readers
-    .flatMap(({ deny, ask }) => [...deny, ...ask])
-    .some(({ pattern }) => pattern && patterns?.forbidsPath(pattern, path, places));
-  return isForbidden || path === places.home || holdsSecrets(path, places);
+  const forbidding = new Set(readers.flatMap(({ deny, ask }) => [...deny, ...ask]));
+  const tests = [...forbidding].flatMap(({ pattern }) =>
+    pattern && patterns ? patterns.forbiddenBy(pattern, places) : [],
+  );
+  return (path) => tests.some((forbids) => forbids(path)) || path === places.home || holdsSecrets(path, places);
 }
 
 const outside = (path: string, { folder }: Places): string =>
