@@ -6,7 +6,7 @@ import { findSecrets, withoutSecrets } from "../config/secrets.ts";
 import { abortable } from "../core/abort.ts";
 import type { McpServer } from "../tools/mcp/pool.ts";
 import type { Runtime } from "./runtime.ts";
-import type { Feature } from "./state.ts";
+import { type Feature, isRestricted } from "./state.ts";
 
 /** The configured servers, started if they are not running yet. `retry` tries at once those that failed before. */
 export async function mcpServers(runtime: Runtime, config: Config, retry = false): Promise<McpServer[]> {
@@ -26,8 +26,7 @@ export async function mcpServers(runtime: Runtime, config: Config, retry = false
 
 /** The tools of the servers that are up. Each other costs one warning. */
 export const mcpFeature: Feature = async ({ runtime, config, options, signal, warnOnce }) => {
-  const isWanted =
-    (options.access ?? "all") === "all" && (options.child?.tools.some((name) => name.startsWith("mcp__")) ?? true);
+  const isWanted = !isRestricted(options) && (options.child?.tools.some((name) => name.startsWith("mcp__")) ?? true);
   const servers = isWanted ? await abortable(mcpServers(runtime, config), signal) : [];
   for (const { name, fault } of servers) if (fault) warnOnce(`The MCP server ${name} is left out: ${fault}`);
   return { tools: servers.flatMap(({ tools }) => tools) };

@@ -13,7 +13,7 @@ import { effectOf, type Tool } from "../core/tool.ts";
 import { judge } from "../policy/judge.ts";
 import { ALLOW, strictest, type Verdict } from "../policy/verdict.ts";
 import { awaitForeign, beforeTool } from "./hooks.ts";
-import type { Turn } from "./state.ts";
+import { isRestricted, type Turn } from "./state.ts";
 
 export interface ValidCall {
   call: ToolCallEntry;
@@ -96,7 +96,7 @@ export async function verdictOn(turn: Turn, { tool, args, isApproved }: ValidCal
     return { decision: "deny", reason: `It could not be judged: ${messageOf(error)}` };
   }
   if (verdict.decision !== "ask") return verdict;
-  if ((turn.options.access ?? "all") !== "all")
+  if (isRestricted(turn.options))
     return { decision: "deny", reason: `${verdict.reason} That needs approval, which this read-only turn cannot get.` };
   if (isApproved) return ALLOW;
   if (!turn.options.yes) return verdict;

@@ -123,3 +123,6 @@ export type Outcome = Omit<TurnResult, "usage">;
 
 /** The model's window in tokens, where it is known. */
 export const windowOf = (turn: Turn): number | undefined => turn.fixedWindow ?? turn.skip.window;
+
+/** True for a turn that is offered only some of the tools, and can get no approval. */
+export const isRestricted = ({ access }: TurnOptions): boolean => (access ?? "all") !== "all";

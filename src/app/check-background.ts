@@ -6,6 +6,7 @@ import type { Runtime } from "../agent/runtime.ts";
 import type { Config, HeartbeatConfig } from "../config/schema.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import { localTime } from "../core/format.ts";
+import { isInWorkingFolder } from "../policy/places.ts";
 import { beatFile, beatFolder, nextBeat, readBeatState } from "../schedule/beat-times.ts";
 import { anchored } from "../schedule/command.ts";
 import { realPath } from "../store/files.ts";
@@ -19,7 +20,8 @@ export async function checkHeartbeat(runtime: Runtime, heartbeat: HeartbeatConfi
   if (heartbeat.memory) checkName(heartbeat.memory, "a memory scope");
   if (heartbeat.precheck) checkProgram(runtime, heartbeat.precheck, "heartbeat.precheck");
   const next = await nextBeat(heartbeat, readBeatState(beatFile(runtime.paths.state, heartbeat)));
-  const isTooWide = ["/", realPath(runtime.paths.home)].includes(realPath(folder));
+  const real = realPath(folder);
+  const isTooWide = !isInWorkingFolder(real, { folder: real, home: realPath(runtime.paths.home) });
   const remark = isTooWide ? ", which is too wide for beats to read files in (set heartbeat.folder)" : "";
   return `the next beat is due ${next > Date.now() ? `at ${localTime(next)}` : "now"}, in ${folder}${remark}`;
 }

@@ -9,7 +9,7 @@ import { findSecrets, namesASecret } from "../config/secrets.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import { columns } from "../core/format.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
-import { REDACTED, redact } from "../core/secrets.ts";
+import { holdsCredentials, REDACTED, redact } from "../core/secrets.ts";
 import { oneLine } from "../core/text.ts";
 import { MAX_TEXT_BYTES, readBytes, storeFile } from "../store/files.ts";
 import { withLock } from "../store/lock.ts";
@@ -34,7 +34,7 @@ export async function showConfig({ runtime, options }: Caller): Promise<Report> 
       if (isObject(value)) return settingsIn(value, path);
       const isSecret =
         typeof value === "string" &&
-        (/^\w+:\/\/[^/]*@/.test(value) ||
+        (holdsCredentials(value) ||
           name === "api_key" ||
           name === "webhook" ||
           (/^(headers|env)$/.test(parents.at(-1) ?? "") && namesASecret(name)));

@@ -48,9 +48,11 @@ export async function runDoctor(caller: Caller): Promise<Report<Finding[]>> {
     await runtime.loadConfig(configFlags(options));
     return existsSync(configFile) ? configFile : `${configFile} does not exist, so the defaults hold`;
   });
-  if (isLoaded) await check("tools and rules", () => checkConfig(caller).then(() => "they fit together"));
-  if (isLoaded) await checkModel(caller, check);
-  if (isLoaded) await checkAdditions(caller, check);
+  if (isLoaded) {
+    await check("tools and rules", () => checkConfig(caller).then(() => "they fit together"));
+    await checkModel(caller, check);
+    await checkAdditions(caller, check);
+  }
   await check("state", () => checkState(state));
 
   const line = ({ check: name, ok, detail }: Finding): string =>

@@ -110,6 +110,17 @@ export function pick<Item extends MenuItem>(
   );
 }
 
+/** The same for a list of plain names, starting at the current one. */
+export async function pickName(
+  chat: Chat,
+  title: string,
+  names: readonly string[],
+  current = "",
+): Promise<string | undefined> {
+  const items = names.map((label) => ({ label }));
+  return (await pick(chat, title, items, names.indexOf(current)))?.label;
+}
+
 /** The line that the person typed, or undefined if they cancelled. */
 export function askLine(
   chat: Chat,

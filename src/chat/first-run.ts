@@ -7,7 +7,7 @@ import { messageOf } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { redact } from "../core/secrets.ts";
 import { listModels } from "../providers/models.ts";
-import { askLine, pick, waitFor } from "./dialogs.ts";
+import { askLine, pick, pickName, waitFor } from "./dialogs.ts";
 import type { Chat } from "./state.ts";
 import { refreshStatus } from "./status.ts";
 import { printNotice } from "./transcript.ts";
@@ -78,14 +78,10 @@ async function checkAndSave(chat: Chat, { provider, settings }: Choice): Promise
     );
     if (!models) return false;
     if (!models.length) throw new Error(`${provider} answers, but lists no model. Load one there and try again.`);
-    const chosen = await pick(
-      chat,
-      "Which model?",
-      models.map(({ id }) => ({ label: id })),
-      models.findIndex(({ id }) => id === endpoint.model),
-    );
-    if (!chosen) return false;
-    model = `${provider}/${chosen.label}`;
+    const names = models.map(({ id }) => id);
+    const chosen = await pickName(chat, "Which model?", names, endpoint.model);
+    if (chosen === undefined) return false;
+    model = `${provider}/${chosen}`;
   }
   const own = Object.entries(settings).map(([key, value]) => ({ path: ["providers", provider, key], value }));
   await writeConfigValues(file, [{ path: ["model"], value: model }, ...own]);

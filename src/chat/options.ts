@@ -4,7 +4,7 @@ import type { TurnOptions } from "../agent/state.ts";
 import { DEMO } from "../config/endpoint.ts";
 import { AgentError } from "../core/errors.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
-import { pick, waitFor } from "./dialogs.ts";
+import { pickName, waitFor } from "./dialogs.ts";
 import { sendMessage } from "./send-message.ts";
 import type { Chat } from "./state.ts";
 import { refreshStatus } from "./status.ts";
@@ -34,17 +34,8 @@ export async function chooseModel(chat: Chat, argument: string): Promise<void> {
     const listed = await waitFor(chat, "Asking the server for its models…", (signal) =>
       serverModels({ ...chat.caller, front: { signal } }),
     );
-    if (!listed) return undefined;
-    const { models } = listed;
-    const items = models.map(({ id }) => ({ label: id }));
-    return (
-      await pick(
-        chat,
-        "Model for this chat",
-        items,
-        models.findIndex(({ id }) => id === chat.status.model),
-      )
-    )?.label;
+    const names = listed?.models.map(({ id }) => id);
+    return names && pickName(chat, "Model for this chat", names, chat.status.model);
   };
   // A bare name means the provider in use here, which may not be the configured one.
   const model = await (argument ? withCurrentProvider(chat.caller, argument) : ask());
@@ -56,15 +47,7 @@ export async function chooseModel(chat: Chat, argument: string): Promise<void> {
 /** /thinking: for the chat, or with a message for that one turn. */
 export async function chooseThinking(chat: Chat, argument: string, typed: string): Promise<void> {
   const [, word, text] = /^(\S*)\s*(.*)$/s.exec(argument) ?? [];
-  const name =
-    word?.toLowerCase() ||
-    (
-      await pick(
-        chat,
-        "Thinking level",
-        THINKING_LEVELS.map((label) => ({ label })),
-      )
-    )?.label;
+  const name = word?.toLowerCase() || (await pickName(chat, "Thinking level", THINKING_LEVELS));
   if (!name) return;
   const thinking = THINKING_LEVELS.find((level) => level === name);
   if (!thinking && name !== "default")

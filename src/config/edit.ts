@@ -1,7 +1,7 @@
 /** Adds a value to a YAML file by inserting text, so that every other byte stays as the person wrote it. */
 import { isMap, isNode, isScalar, isSeq, type Node, parseDocument, stringify, type YAMLMap } from "yaml";
 import { AgentError } from "../core/errors.ts";
-import { mapStrings } from "../core/json.ts";
+import { mapStrings, nestedAt } from "../core/json.ts";
 
 export interface ConfigEdit {
   path: string[];
@@ -14,8 +14,7 @@ export interface ConfigEdit {
 export function editYaml(source: string, { path, value: written, append }: ConfigEdit): string {
   const value = mapStrings(written, (text) => text.replaceAll("${", () => "$${"));
   const newline = source.includes("\r\n") ? "\r\n" : "\n";
-  const nested = (keys: string[]): unknown =>
-    keys.reduceRight((inner, key) => ({ [key]: inner }), append ? [value] : value);
+  const nested = (keys: string[]): unknown => nestedAt(keys, append ? [value] : value);
   const splice = (from: number, to: number, text: string): string => source.slice(0, from) + text + source.slice(to);
   const rangeOf = (node: Node): [number, number] => [node.range?.[0] ?? 0, node.range?.[1] ?? 0];
 

@@ -1,6 +1,8 @@
 /** Turns a model's name into all that is needed to reach it. A key is only ever paired with its own provider. */
+
 import { AgentError, attempt } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
+import { holdsCredentials } from "../core/secrets.ts";
 import { suggest } from "../core/spelling.ts";
 import type { Environment } from "../core/tool.ts";
 import { BUILT_IN_PROVIDERS } from "./built-in-providers.ts";
@@ -128,7 +130,7 @@ function checkUrl(provider: string, url: string | undefined): string {
       "usage",
       `The provider ${provider} has no address. Set providers.${provider}.base_url in config.yaml.`,
     );
-  if (/^\w+:\/\/[^/]*@/.test(url)) {
+  if (holdsCredentials(url)) {
     throw new AgentError(
       "usage",
       `The address of ${provider} holds a password. Give it as api_key, or as an Authorization entry in headers.`,

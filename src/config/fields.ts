@@ -13,11 +13,18 @@ const expected = (what: string) => (issue: v.BaseIssue<unknown>) => `must be ${w
 const lowered = (value: unknown): unknown => (typeof value === "string" ? value.trim().toLowerCase() : value);
 const aMap = v.custom<unknown>(isObject, expected("a section of key: value lines"));
 
-/**
- * A map with these keys and no others.
- * A key with nothing after it counts as absent, unless it is one of `onIfBare`.
- */
-export function section<Entries extends v.ObjectEntries>(entries: Entries, onIfBare: string[] = []) {
+interface SectionOptions {
+  /** The keys that are on with nothing after them. Any other such key counts as absent. */
+  onIfBare?: string[];
+  /** What to say of a key that belongs in another section. */
+  misplaced?: Map<string, string>;
+}
+
+/** A map with these keys and no others. */
+export function section<Entries extends v.ObjectEntries>(
+  entries: Entries,
+  { onIfBare = [], misplaced }: SectionOptions = {},
+) {
   const tidy = (value: unknown): unknown => {
     if (!isObject(value)) return value;
     const present = Object.entries(value).map(([key, item]) => [
@@ -28,7 +35,7 @@ export function section<Entries extends v.ObjectEntries>(entries: Entries, onIfB
   };
   const known = v.strictObject(entries, (issue) =>
     issue.expected === "never"
-      ? `is not a known key. ${issue.input === "api_key" && "providers" in entries ? "It belongs under providers.NAME." : suggest(String(issue.input), Object.keys(entries))}`
+      ? `is not a known key. ${misplaced?.get(String(issue.input)) ?? suggest(String(issue.input), Object.keys(entries))}`
       : "is missing.",
   );
   return tidied(tidy, v.pipe(aMap, known as Field) as v.GenericSchema<unknown, v.InferOutput<typeof known>>);

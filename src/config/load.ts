@@ -1,7 +1,7 @@
 /** Builds the config from its layers: defaults < file < environment < code < the options of one turn. */
 
 import { AgentError } from "../core/errors.ts";
-import { asObject, isObject, type JsonObject, mapStrings } from "../core/json.ts";
+import { asObject, isObject, type JsonObject, mapStrings, nestedAt } from "../core/json.ts";
 import type { Environment } from "../core/tool.ts";
 import { readText } from "../store/files.ts";
 import { asItsMakerMeans } from "./built-in-providers.ts";
@@ -92,9 +92,7 @@ function environmentLayers(env: Environment): Layer[] {
   return Object.entries(VARIABLES)
     .filter(([variable]) => env[variable])
     .map(([variable, path]) => ({
-      value: path
-        .split(".")
-        .reduceRight<unknown>((inner, key) => ({ [key]: inner }), asItsMakerMeans(variable, env[variable] ?? "")),
+      value: nestedAt(path.split("."), asItsMakerMeans(variable, env[variable] ?? "")),
       locate: () => variable,
     }));
 }

@@ -140,7 +140,7 @@ export const configSchema = section(
     followups: unlessOff(followups),
     delivery: v.optional(section({ command: v.optional(command), webhook: v.optional(filledText) }), {}),
   },
-  ["agents", "followups"],
+  { onIfBare: ["agents", "followups"], misplaced: new Map([["api_key", "It belongs under providers.NAME."]]) },
 );
 
 export type Config = v.InferOutput<typeof configSchema>;

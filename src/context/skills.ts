@@ -33,10 +33,10 @@ export async function findSkills(folders: SkillFolder[], warn: (text: string) =>
       if (seen.has(file)) continue;
       seen.add(file);
       try {
-        const paths = [realPath(file), realPath(dirname(file))];
-        if (confinedTo && !paths.every((each) => isInside(each, confinedTo)))
+        const folder = realPath(dirname(file));
+        if (confinedTo && ![realPath(file), folder].every((each) => isInside(each, confinedTo)))
           throw new Error("it leads outside the repository");
-        const skill = await readSkill(file);
+        const skill = await readSkill(file, folder);
         if (!skills.has(skill.name.toLowerCase())) skills.set(skill.name.toLowerCase(), skill);
       } catch (error) {
         warn(`Skipped the skill ${file}: ${messageOf(error)}`);
@@ -51,7 +51,7 @@ function skillFileIn(folder: string): string[] {
   return name ? [join(folder, name)] : [];
 }
 
-async function readSkill(file: string): Promise<Skill> {
+async function readSkill(file: string, folder: string): Promise<Skill> {
   const text = statSync(file).isFile() ? (readText(file, MAX_SKILL_BYTES) ?? "") : "";
   const [header, frontMatter] = /^\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)/s.exec(text) ?? [];
   if (!header || !frontMatter) throw new Error("it must start with name and description between two --- lines.");
@@ -61,7 +61,7 @@ async function readSkill(file: string): Promise<Skill> {
     name: oneLine((await fieldOf(frontMatter, "name")) || basename(dirname(file)), 64),
     description: oneLine(description, LONGEST_DESCRIPTION),
     body: text.slice(header.length).trim(),
-    folder: realPath(dirname(file)),
+    folder,
   };
 }
 

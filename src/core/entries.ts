@@ -1,4 +1,4 @@
-/** The lines of history.jsonl. docs/log-format.md describes them; stored logs depend on every name here. */
+/** The lines of history.jsonl. docs/stored-files.md describes them; stored logs depend on every name here. */
 import type { JsonObject } from "./json.ts";
 import type { ThinkingLevel } from "./thinking.ts";
 import type { Usage } from "./usage.ts";

@@ -37,3 +37,7 @@ export function sendableJson(json: string): string {
   if (!UNSENDABLE_ESCAPE.test(json)) return json;
   return JSON.stringify(mapStrings(JSON.parse(json), (text) => text.toWellFormed().replaceAll("\0", "\u2400")));
 }
+
+/** A value inside one object for each key of a path. */
+export const nestedAt = (path: readonly string[], value: unknown): unknown =>
+  path.reduceRight((inner, key) => ({ [key]: inner }), value);

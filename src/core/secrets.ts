@@ -61,3 +61,6 @@ function overlap(text: string, secret: string): number {
   }
   return 0;
 }
+
+/** True for an address with a user name or a password in it. */
+export const holdsCredentials = (url: string): boolean => /^\w+:\/\/[^/]*@/.test(url);

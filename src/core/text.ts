@@ -49,3 +49,6 @@ export function fingerprint(text: string): string {
 
 /** A fresh id of nine letters and digits. */
 export const newId = (): string => fingerprint(`${process.pid} ${Date.now()} ${Math.random()}`);
+
+/** A text as one word of a shell line, whatever it holds. */
+export const shellQuoted = (text: string): string => `'${text.replaceAll("'", "'\\''")}'`;

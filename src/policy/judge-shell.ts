@@ -1,12 +1,14 @@
 /** The verdict on a shell line: each command and each redirection is judged, and the strictest answer holds. */
+
 import { matchesWildcard } from "../core/rule.ts";
+import { shellQuoted } from "../core/text.ts";
 import { judgeFile } from "./judge-file.ts";
 import { parseShellLine, type ShellCommand, type ShellLine } from "./shell-line.ts";
 import { ALLOW, forbidden, type Policy, type Rules, rulesFor, strictest, type Verdict } from "./verdict.ts";
 
 /** Quotes keep one word from passing for two. */
 const spelt = ({ words }: ShellCommand): string =>
-  words.map((word) => (/^$|[\s'"]/.test(word) ? `'${word.replaceAll("'", "'\\''")}'` : word)).join(" ");
+  words.map((word) => (/^$|[\s'"]/.test(word) ? shellQuoted(word) : word)).join(" ");
 const programOf = (pattern: string): string => pattern.split(" ")[0] ?? "";
 
 /** "git push *" also covers a bare "git push", and "git push:*" is how some other agents spell it. */

@@ -36,7 +36,7 @@ export function holdsSecrets(path: string, places: Places): boolean {
  * True inside the working folder.
  * The root and the home folder are too wide to count, also as part of a folder above.
  */
-export const isInWorkingFolder = (path: string, { folder, home }: Places): boolean =>
+export const isInWorkingFolder = (path: string, { folder, home }: Pick<Places, "folder" | "home">): boolean =>
   folder !== "/" && isInside(path, folder) && !(isInside(home, folder) && isInside(path, home));
 
 /** True for a path that may be read without asking. */

@@ -1,6 +1,8 @@
 /** Runs a command that config.yaml names. */
+
 import { dirname } from "node:path";
 import { findSecrets, withoutSecrets } from "../config/secrets.ts";
+import { shellQuoted } from "../core/text.ts";
 import { sessionFiles } from "../store/paths.ts";
 import { guardOutput } from "../tools/guard.ts";
 import type { Shift } from "./shift.ts";
@@ -52,7 +54,6 @@ export async function runConfigured(
 
 /** A program that is named by a relative path is found beside the config, whatever folder it runs in. */
 export function anchored(command: string | string[], base: string): string | string[] {
-  if (typeof command === "string")
-    return command.replace(/^\s*(?=[\w.-]+\/)/, () => `'${base.replaceAll("'", "'\\''")}'/`);
+  if (typeof command === "string") return command.replace(/^\s*(?=[\w.-]+\/)/, () => `${shellQuoted(base)}/`);
   return command.map((word, index) => (index === 0 && /^[\w.-]+\//.test(word) ? `${base}/${word}` : word));
 }

@@ -6,6 +6,8 @@ import { beatFile, nextBeat, readBeatState } from "./beat-times.ts";
 import { deliveryDuties } from "./delivery.ts";
 import type { Duty, Shift } from "./shift.ts";
 
+const BEAT_REST_MS = 1000;
+
 /** The duties of one session or of all, due or not. Deliveries belong to no session. */
 export async function findDuties(
   { runtime, config, isOnce }: Shift,
@@ -31,6 +33,7 @@ export async function findDuties(
     };
     turns.unshift({
       key: "heartbeat",
+      restMs: BEAT_REST_MS,
       lane: `session ${heartbeat.session}`,
       session: heartbeat.session,
       dueAt: await nextBeat(heartbeat, readBeatState(beatFile(state, heartbeat)), isOnce).catch(never),
@@ -40,5 +43,7 @@ export async function findDuties(
   const waitsForPerson = ({ session, dueAt }: (typeof turns)[number]): boolean =>
     dueAt <= Date.now() && attempt(() => openPause(sessionFiles(runtime.paths, session).log)) !== undefined;
   const ours = turns.filter(({ session }) => (only ?? session) === session);
-  return [...ours.map((duty) => ({ ...duty, isHeld: waitsForPerson(duty) })), ...deliveryDuties(runtime)];
+  // A runner that a timer started will not be there when a failed delivery comes due.
+  const deliveries = deliveryDuties(runtime).map((duty) => (isOnce ? { ...duty, dueAt: 0 } : duty));
+  return [...ours.map((duty) => ({ ...duty, isHeld: waitsForPerson(duty) })), ...deliveries];
 }

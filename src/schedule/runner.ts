@@ -93,13 +93,13 @@ async function workThrough(queue: Duty[], shift: Shift, onDone: Plan["onDone"]):
   }
 }
 
-/** Does each thing that is due now once, and says whether all could be done. Failed deliveries count as due. */
+/** Does each thing that is due now once, and says whether all could be done. */
 export async function runOnce(options: RunnerOptions, config: Config): Promise<boolean> {
   const crew = newCrew(options, true);
   const now = Date.now();
   const tried = new Set<string>();
   let isClean = true;
-  const isReady = ({ key, lane, dueAt }: Duty): boolean => !tried.has(key) && (dueAt <= now || lane === "delivery");
+  const isReady = ({ key, dueAt }: Duty): boolean => !tried.has(key) && dueAt <= now;
   const onDone = ({ key }: Duty, hasThrown: boolean): void => {
     tried.add(key);
     isClean &&= !hasThrown;
@@ -121,8 +121,8 @@ export async function runUntilStopped(options: RunnerOptions): Promise<void> {
     isHeld ? Date.now() + LOOK_AGAIN_MS : Math.max(dueAt, notBefore.get(key) ?? 0);
   let alarm = deferred<void>();
   const wake = (): void => alarm.resolve();
-  const onDone = ({ key }: Duty, hasThrown: boolean): void => {
-    notBefore.set(key, Date.now() + (hasThrown ? AFTER_ERROR_MS : key === "heartbeat" ? 1000 : LOOK_AGAIN_MS));
+  const onDone = ({ key, restMs = LOOK_AGAIN_MS }: Duty, hasThrown: boolean): void => {
+    notBefore.set(key, Date.now() + (hasThrown ? AFTER_ERROR_MS : restMs));
   };
   const stops = [
     announceRunner(runtime.paths.state, session),

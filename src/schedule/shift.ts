@@ -19,6 +19,8 @@ export interface Duty {
   /** Duties of one lane run one after another. */
   lane: string;
   dueAt: number;
+  /** How soon after one try the next may come, if not as soon as usual. */
+  restMs?: number;
   /** It is due, but its session has a pause open. */
   isHeld?: boolean;
   run(shift: Shift): Promise<unknown>;

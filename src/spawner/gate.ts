@@ -1,7 +1,7 @@
 /** The checks that every sub-agent passes, when it is spawned and each time it is restored. */
 import type { Turn } from "../agent/state.ts";
 import { type AgentSpec, agentSpec } from "../config/agent-spec.ts";
-import { DEMO, findEndpoint, modelId } from "../config/endpoint.ts";
+import { findEndpoint, modelId } from "../config/endpoint.ts";
 import type { AgentsConfig, Config } from "../config/schema.ts";
 import { validate } from "../config/validate.ts";
 import { AgentError } from "../core/errors.ts";
@@ -49,7 +49,7 @@ function configuredModel({ config, runtime, endpoint: own, model: standingModel 
   const endpoint = findEndpoint({ config, standingModel }, runtime.env, name);
   const isSetUp =
     endpoint.provider === own.provider || Object.hasOwn(config.providers, endpoint.provider) || endpoint.apiKey;
-  if (isSetUp) return endpoint.provider === DEMO ? DEMO : modelId(endpoint);
+  if (isSetUp) return modelId(endpoint);
   throw new AgentError(
     "usage",
     `The provider of ${name} is not set up. Name a model of ${own.provider}, or add the provider to config.yaml.`,

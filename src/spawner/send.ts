@@ -3,7 +3,7 @@
 import sharedContext from "../../prompts/shared-context.md?raw";
 import subAgent from "../../prompts/sub-agent.md?raw";
 import { failure } from "../agent/frame.ts";
-import type { Turn, TurnOptions } from "../agent/state.ts";
+import { isRestricted, type Turn, type TurnOptions } from "../agent/state.ts";
 import { runTurn } from "../agent/turn.ts";
 import type { FrontEnd, TurnResult } from "../core/events.ts";
 import { fill, paragraphs } from "../core/text.ts";
@@ -33,7 +33,7 @@ function optionsFor(parent: Turn, wanted: string): TurnOptions {
   const { config, options, session, folder } = parent;
   const store = agentStore(parent.files);
   const { id, spec, stripped } = restore(parent, store, wanted);
-  if (stripped.length && (options.access ?? "all") === "all") parent.warnOnce(strippedNote({ id, stripped }));
+  if (stripped.length && !isRestricted(options)) parent.warnOnce(strippedNote({ id, stripped }));
   const context = agentsConfig(config).shared_context;
   const shared = Object.keys(context).length > 0 && fill(sharedContext, { context: JSON.stringify(context) });
   return {

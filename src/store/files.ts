@@ -56,8 +56,13 @@ export function readBytes(path: string, limit: number): Buffer | undefined {
 /** The text of a file that a person wrote, with LF line ends, or undefined if it does not exist. */
 export function readText(path: string, limit = MAX_TEXT_BYTES): string | undefined {
   const bytes = readBytes(path, limit);
-  if (bytes?.includes(0)) throw new AgentError("usage", `${path} is not UTF-8 text. Save it as UTF-8.`);
-  return bytes && decode(bytes).replace(/\r\n?/g, "\n");
+  return bytes && asText(bytes, path);
+}
+
+/** The same for bytes that have been read already. */
+export function asText(bytes: Buffer, path: string): string {
+  if (bytes.includes(0)) throw new AgentError("usage", `${path} is not UTF-8 text. Save it as UTF-8.`);
+  return decode(bytes).replace(/\r\n?/g, "\n");
 }
 
 /** Replaces a file in one step, through any link, and keeps its mode and owner. A crash leaves the old or the new. */

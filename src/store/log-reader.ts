@@ -134,10 +134,11 @@ export function entriesSince(path: string, from: number, maxBytes: number): { en
 
 /** The start of the turn that a line belongs to. */
 export function turnStart(path: string, line: Line): { id: string; offset: number; time?: string } | undefined {
-  const asStart = ({ entry, offset }: Line): ReturnType<typeof turnStart> =>
-    entry !== "damaged" && entry.kind === "user" ? { id: turnId(entry, offset), offset, time: entry.time } : undefined;
-  if (asStart(line)) return asStart(line);
-  for (const earlier of linesBackward(path, { to: line.offset })) if (asStart(earlier)) return asStart(earlier);
+  for (const lines of [[line], linesBackward(path, { to: line.offset })]) {
+    for (const { entry, offset } of lines) {
+      if (entry !== "damaged" && entry.kind === "user") return { id: turnId(entry, offset), offset, time: entry.time };
+    }
+  }
   return undefined;
 }
 

@@ -10,7 +10,7 @@ import { AgentError, unlessMissing } from "../core/errors.ts";
 import type { Blocks, MemoryStore } from "../core/memory.ts";
 import { tidyEntry } from "../core/memory.ts";
 import { newId } from "../core/text.ts";
-import { MAX_TEXT_BYTES, namesIn, readBytes, readText, storeFile } from "./files.ts";
+import { asText, MAX_TEXT_BYTES, namesIn, readBytes, readText, storeFile } from "./files.ts";
 import { withLock } from "./lock.ts";
 import { checkName } from "./paths.ts";
 
@@ -27,7 +27,7 @@ interface Piece {
   isEntry: boolean;
 }
 
-/** The file of a scope. A sub-agent's scope is "scope/agent". */
+/** The file of a scope. A sub-agent's scope is "scope/session/agent". */
 export const memoryFile = (state: string, scope: string): string =>
   `${join(state, "memory", ...scope.split("/").map((part) => checkName(part, "a memory scope")))}.md`;
 
@@ -87,10 +87,11 @@ export function changeBlock(text: string, block: string, change: (entries: strin
 /** Rewrites a memory file under its lock, from what it holds at that moment. */
 export function rewriteMemory(file: string, rewrite: (text: string) => string): Promise<void> {
   return withLock(file, () => {
-    if (!isUtf8(readBytes(file, MAX_TEXT_BYTES) ?? Buffer.alloc(0))) {
+    const bytes = readBytes(file, MAX_TEXT_BYTES) ?? Buffer.alloc(0);
+    if (!isUtf8(bytes)) {
       throw new AgentError("usage", `${file} is not UTF-8, so changing it would damage it. Save it as UTF-8.`);
     }
-    storeFile(file, rewrite(readText(file) ?? ""));
+    storeFile(file, rewrite(asText(bytes, file)));
   });
 }
 
