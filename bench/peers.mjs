@@ -5,10 +5,12 @@ import { join } from "node:path";
 
 const folder = process.env.PEERS;
 
-function configure(box) {
+function configure(box, window) {
   const { url } = box.server;
   const models = {
-    providers: { fake: { baseUrl: url, api: "openai-completions", apiKey: "x", models: [{ id: "m" }] } },
+    providers: {
+      fake: { baseUrl: url, api: "openai-completions", apiKey: "x", models: [{ id: "m", contextWindow: window }] },
+    },
   };
   box.write("../home/.pi/agent/models.json", JSON.stringify(models));
   box.write(
@@ -22,6 +24,7 @@ function configure(box) {
     "../home/.codex/config.toml",
     `model = "m"
 model_provider = "fake"
+${window ? `model_context_window = ${window}` : ""}
 approval_policy = "never"
 sandbox_mode = "danger-full-access"
 web_search = "disabled"
@@ -34,10 +37,10 @@ model_providers.fake = { name = "fake", base_url = "${url}", wire_api = "respons
   );
 }
 
-/** For each installed peer, how to run a one-shot against this sandbox's server. */
-export function peersFor(box) {
+/** For each installed peer, how to run a one-shot against this sandbox's server. `window` tells pi and Codex its size. */
+export function peersFor(box, { prompt = "hello", window } = {}) {
   if (!folder) return {};
-  configure(box);
+  configure(box, window);
   const env = {
     PATH: `${join(folder, "conda/bin")}:${box.env.PATH}`,
     PI_OFFLINE: "1",
@@ -45,9 +48,9 @@ export function peersFor(box) {
     PI_TELEMETRY: "0",
   };
   const commands = {
-    pi: [join(folder, "node_modules/.bin/pi"), "--model", "fake/m", "-p", "hello"],
-    Codex: [join(folder, "node_modules/.bin/codex"), "exec", "--skip-git-repo-check", "hello"],
-    aichat: [join(folder, "conda/bin/aichat"), "hello"],
+    pi: [join(folder, "node_modules/.bin/pi"), "--model", "fake/m", "-p", prompt],
+    Codex: [join(folder, "node_modules/.bin/codex"), "exec", "--skip-git-repo-check", prompt],
+    aichat: [join(folder, "conda/bin/aichat"), prompt],
   };
   return Object.fromEntries(
     Object.entries(commands).flatMap(([name, command]) => (existsSync(command[0]) ? [[name, { command, env }]] : [])),

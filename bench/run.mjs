@@ -1,11 +1,12 @@
 // npm run bench [-- NAME...]: prints a Markdown table. With names, only those benchmarks run.
 import { cpus } from "node:os";
+import { bill } from "./bill.mjs";
 import * as chat from "./chat.mjs";
 import { hugeOutput, largeLog, queue, startUp, takeover, toolRounds } from "./core.mjs";
 import * as features from "./features.mjs";
 import * as library from "./library.mjs";
 
-const all = { startUp, toolRounds, largeLog, hugeOutput, queue, takeover, ...chat, ...features, ...library };
+const all = { startUp, toolRounds, largeLog, hugeOutput, queue, takeover, ...chat, ...features, ...library, bill };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(all);
 const unknown = names.find((name) => !all[name]);
 if (unknown) throw new Error(`There is no benchmark "${unknown}". There are: ${Object.keys(all).join(", ")}`);
