@@ -19,10 +19,10 @@ const GROUPS = [
   },
   {
     name: "runtime",
-    test: /src\/app\/(create-runtime|turn-options)\.ts$|src\/print\/(printer|tty-approval)\.ts$|src\/agent\/setup\.ts$/,
+    test: /src\/commands\/(create-runtime|turn-options)\.ts$|src\/print\/(printer|tty-approval)\.ts$|src\/turn\/setup\.ts$/,
     priority: 2,
   },
-  { name: "turn", test: /src\/(agent\/turn|providers\/connections)\.ts$/, priority: 1 },
+  { name: "turn", test: /src\/(turn\/turn|providers\/connections)\.ts$/, priority: 1 },
 ];
 
 /** Pure ASCII can be read without decoding, and V8 keeps it in half the memory. */

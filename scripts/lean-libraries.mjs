@@ -37,7 +37,7 @@ const PATCHES = [
     'return a(new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(H.split(",")[1], "base64")), d)); if(0)',
   ],
   // A chunk is a plain script, in which import() does not work.
-  [/src\/agent\/extensions\.ts$/, /await import\(url\)/, "await loader.importModule(url)"],
+  [/src\/features\/extensions\/feature\.ts$/, /await import\(url\)/, "await loader.importModule(url)"],
   // Ink keeps every string that it ever measured.
   [/ink\/build\/measure-text\.js$/, /cache\.set\(/, "if (cache.size > 500) cache.clear(); cache.set("],
   [

@@ -8,9 +8,9 @@ import type { Input } from "./bindings.ts";
 import { wrapText } from "./cells.ts";
 import { askLine, moveIn, show } from "./dialogs.ts";
 import { type Draft, draftOf } from "./draft.ts";
+import { guarded } from "./guarded.ts";
 import type { Chat, Dialog, MenuItem } from "./state.ts";
 import { printBlock, printNotice } from "./transcript.ts";
-import { guarded } from "./work.ts";
 
 /** Until the question has stood this long, a key was pressed without seeing it. */
 const REACTION_MS = 400;
@@ -39,7 +39,7 @@ export function askApproval(chat: Chat, request: ApprovalRequest, signal: AbortS
     return { approved: true };
   };
   const save = async (): Promise<Approval> => {
-    const { writeConfigValues } = await import("../app/config.ts");
+    const { writeConfigValues } = await import("../commands/config.ts");
     const edits = rules.map((value) => ({ path: ["permissions", "allow"], value, append: true }));
     await guarded(chat, async () => {
       await writeConfigValues(runtime.paths.configFile, edits);

@@ -1,10 +1,10 @@
 /** While a chat is open it runs its session's due jobs, and shows what comes into the inbox. */
 
-import { itemHeading } from "../app/inbox.ts";
 import { linkSignals } from "../core/abort.ts";
 import { attempt } from "../core/errors.ts";
-import { runUntilStopped } from "../schedule/runner.ts";
-import { inboxFile, readInbox } from "../store/inbox.ts";
+import { itemHeading } from "../features/schedule/inbox-command.ts";
+import { inboxFile, readInbox } from "../features/schedule/inbox-file.ts";
+import { runUntilStopped } from "../features/schedule/runner.ts";
 import { watchOneFile } from "../store/watch.ts";
 import type { Chat } from "./state.ts";
 import { messageRows, printBlock, printNotice, sourceRow } from "./transcript.ts";

@@ -1,9 +1,9 @@
 /** The slash commands. Those with a twin in the CLI call the same function in app/, loaded when it is needed. */
 
-import type { Caller, Report } from "../app/report.ts";
 import { AgentError } from "../core/errors.ts";
 import { columns } from "../core/format.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
+import type { Caller, Report } from "../turn/caller.ts";
 import { wrapText } from "./cells.ts";
 import { chooseModel, chooseThinking } from "./options.ts";
 import { agentsReport, configReport, jobsReport, memoryReport, switchSession } from "./reports.ts";
@@ -33,7 +33,7 @@ const reporting =
         const { text, changesContext } = await reporter(caller, argument, chat);
         printText(chat, text);
         if (changesContext)
-          chat.status.tokens = (await (await import("../app/context.ts")).showContext(caller)).data.tokens;
+          chat.status.tokens = (await (await import("../commands/context.ts")).showContext(caller)).data.tokens;
         await refreshStatus(chat);
       },
     });
@@ -79,23 +79,23 @@ export const COMMANDS: Record<string, Command> = {
   },
   new: {
     about: "start a fresh context",
-    run: reporting(async (caller) => (await import("../app/fresh.ts")).startFresh(caller)),
+    run: reporting(async (caller) => (await import("../commands/fresh.ts")).startFresh(caller)),
   },
   undo: {
     about: "take back the last turn and its file edits",
-    run: reporting(async (caller) => (await import("../app/undo.ts")).undo(caller)),
+    run: reporting(async (caller) => (await import("../features/checkpoints/undo.ts")).undo(caller)),
   },
   compact: {
     about: "summarise the older turns now",
-    run: reporting(async (caller) => (await import("../app/context.ts")).compactNow(caller)),
+    run: reporting(async (caller) => (await import("../commands/context.ts")).compactNow(caller)),
   },
   context: {
     about: "show what fills the next request",
-    run: reporting(async (caller) => (await import("../app/context.ts")).showContext(caller)),
+    run: reporting(async (caller) => (await import("../commands/context.ts")).showContext(caller)),
   },
   usage: {
     about: "tokens and cost by day and model",
-    run: reporting(async (caller) => (await import("../app/usage.ts")).showUsage(caller)),
+    run: reporting(async (caller) => (await import("../commands/usage.ts")).showUsage(caller)),
   },
   memory: {
     takes: "[edit]",
@@ -118,12 +118,12 @@ export const COMMANDS: Record<string, Command> = {
   },
   inbox: {
     about: "what background turns had to say",
-    run: reporting(async (caller) => (await import("../app/inbox.ts")).showInbox(caller)),
+    run: reporting(async (caller) => (await import("../features/schedule/inbox-command.ts")).showInbox(caller)),
   },
   pending: { about: "answer the approval that a turn waits for", run: queuePause },
   mcp: {
     about: "list the MCP servers and their tools",
-    run: reporting(async (caller) => (await import("../app/mcp.ts")).showMcp(caller)),
+    run: reporting(async (caller) => (await import("../features/mcp/command.ts")).showMcp(caller)),
   },
   config: {
     takes: "[show]",

@@ -2,10 +2,10 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { openEditor } from "../app/editor.ts";
 import { ofKind } from "../core/entries.ts";
 import { count } from "../core/format.ts";
 import { oneLine } from "../core/text.ts";
+import { openEditor } from "../process/editor.ts";
 import { readText } from "../store/files.ts";
 import { entriesSince } from "../store/log-reader.ts";
 import { sessionFiles } from "../store/paths.ts";
@@ -15,9 +15,9 @@ import { moveIn, pick } from "./dialogs.ts";
 import { type Draft, draftOf, edited, FOLDED_PASTE, replaceTo } from "./draft.ts";
 import { movedByRow } from "./draft-rows.ts";
 import { draftWidth } from "./frame.ts";
+import { guarded } from "./guarded.ts";
 import type { Chat } from "./state.ts";
 import { submit } from "./submit.ts";
-import { guarded } from "./work.ts";
 
 const UNFOLDED_LINES = 8;
 const UNFOLDED_CHARACTERS = 1000;

@@ -4,20 +4,8 @@ import { inert, oneLine } from "../core/text.ts";
 import { fit, widthOf } from "./cells.ts";
 import { type Draft, draftOf } from "./draft.ts";
 import { draftRows } from "./draft-rows.ts";
+import type { Frame } from "./frame-rows.ts";
 import type { Chat, Menu } from "./state.ts";
-
-export interface Frame {
-  /** What is streaming, running, queued or being asked. */
-  above: string[];
-  input: string[];
-  menu: string[];
-  status: string;
-  /** Counted from the top of the live area. */
-  cursor: { x: number; y: number };
-  hasColour: boolean;
-  /** False in a window so low that the rule and the status line must give way. */
-  isRoomy: boolean;
-}
 
 const PROMPT_CELLS = 2;
 /** The rule, the gap and the status line. */

@@ -4,10 +4,10 @@ import { readBytes } from "../store/files.ts";
 import { actionOf, type Input } from "./bindings.ts";
 import { compose } from "./composer.ts";
 import { draftOf } from "./draft.ts";
+import { guarded } from "./guarded.ts";
 import type { Key } from "./keys.ts";
 import type { Chat } from "./state.ts";
 import { printNotice, printText } from "./transcript.ts";
-import { guarded } from "./work.ts";
 
 const LONGEST_SHOWN_BYTES = 2 * 1024 * 1024;
 

@@ -1,17 +1,18 @@
 /** Opens the chat, and puts the terminal back when it ends. */
 
 import manifest from "../../package.json" with { type: "json" };
-import { checkedPath } from "../agent/message.ts";
-import type { Caller } from "../app/report.ts";
 import { NoModel } from "../config/endpoint.ts";
 import { deferred } from "../core/abort.ts";
 import { inert } from "../core/text.ts";
 import { openPause } from "../store/log-reader.ts";
 import { sessionFiles } from "../store/paths.ts";
+import type { Caller } from "../turn/caller.ts";
+import { checkedPath } from "../turn/message.ts";
 import { fit } from "./cells.ts";
 import { unfolded } from "./composer.ts";
 import { draftOf } from "./draft.ts";
 import { frameOf } from "./frame.ts";
+import { guarded } from "./guarded.ts";
 import { onKey } from "./input.ts";
 import { newScreen } from "./screen.tsx";
 import type { Chat } from "./state.ts";
@@ -19,7 +20,7 @@ import { refreshStatus, restartBackground, setTheme, watchConfig } from "./statu
 import { ASK_BACKGROUND, newKeyboard } from "./terminal.ts";
 import { newTheme, shadeFrom } from "./theme.ts";
 import { printNotice } from "./transcript.ts";
-import { guarded, queuePause } from "./work.ts";
+import { queuePause } from "./work.ts";
 
 /** Runs the chat until the person quits or the caller's signal aborts. */
 export async function openChat(caller: Caller, files: string[]): Promise<void> {

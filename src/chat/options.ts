@@ -1,9 +1,9 @@
 /** /model and /thinking, which change the chat's own options and never the config. */
 
-import type { TurnOptions } from "../agent/state.ts";
 import { DEMO } from "../config/endpoint.ts";
 import { AgentError } from "../core/errors.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
+import type { TurnOptions } from "../turn/types.ts";
 import { pickName, waitFor } from "./dialogs.ts";
 import { sendMessage } from "./send-message.ts";
 import type { Chat } from "./state.ts";
@@ -29,7 +29,7 @@ export async function chooseModel(chat: Chat, argument: string): Promise<void> {
     await (await import("./first-run.ts")).firstRun(chat);
     return;
   }
-  const { serverModels, withCurrentProvider } = await import("../app/models.ts");
+  const { serverModels, withCurrentProvider } = await import("../commands/models.ts");
   const ask = async (): Promise<string | undefined> => {
     const listed = await waitFor(chat, "Asking the server for its models…", (signal) =>
       serverModels({ ...chat.caller, front: { signal } }),

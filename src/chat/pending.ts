@@ -1,10 +1,10 @@
 /** Offers the approval that a session waits for. No lock is held while the person thinks. */
 
-import { detailOf } from "../agent/permit.ts";
-import { findPauses, resumeTurn } from "../agent/resume.ts";
-import { basicTools } from "../agent/toolkit.ts";
-import type { Caller } from "../app/report.ts";
+import { detailOf } from "../calls/permit.ts";
 import type { PauseAnswer } from "../core/events.ts";
+import type { Caller } from "../turn/caller.ts";
+import { findPauses, resumeTurn } from "../turn/resume.ts";
+import { basicTools } from "../turn/toolkit.ts";
 import { askWhyNot, type Choice, chooseCarefully, printRequest } from "./approval.ts";
 import type { Chat } from "./state.ts";
 import { printNotice } from "./transcript.ts";

@@ -1,27 +1,27 @@
 /** The slash commands that take words: each reads them, and calls what its CLI twin calls. */
 
-import type { Caller, Report } from "../app/report.ts";
 import { AgentError } from "../core/errors.ts";
 import { localTime } from "../core/format.ts";
+import type { Caller, Report } from "../turn/caller.ts";
 import { pick } from "./dialogs.ts";
 import { change } from "./options.ts";
 import type { Chat } from "./state.ts";
 
 /** /config. */
 export async function configReport(caller: Caller, argument: string, chat: Chat): Promise<Report> {
-  const { editConfig, showConfig } = await import("../app/config.ts");
+  const { editConfig, showConfig } = await import("../commands/config.ts");
   return argument === "show" ? showConfig(caller) : chat.lendTerminal(() => editConfig(caller));
 }
 
 /** /memory. */
 export async function memoryReport(caller: Caller, argument: string, chat: Chat): Promise<Report> {
-  const { editMemory, showMemory } = await import("../app/memory.ts");
+  const { editMemory, showMemory } = await import("../features/memory/command.ts");
   return argument === "edit" ? chat.lendTerminal(() => editMemory(caller)) : showMemory(caller);
 }
 
 /** /session: by name, from a list, or into a fork. */
 export async function switchSession(caller: Caller, argument: string, chat: Chat): Promise<Report> {
-  const { forkSession, listSessions } = await import("../app/sessions.ts");
+  const { forkSession, listSessions } = await import("../commands/sessions.ts");
   const listing = await listSessions(caller);
   const fork = /^fork\s+(.+)/.exec(argument)?.[1];
   if (fork) await forkSession(caller, fork);
@@ -36,7 +36,7 @@ export async function switchSession(caller: Caller, argument: string, chat: Chat
 
 /** /agents. */
 export async function agentsReport(caller: Caller, argument: string): Promise<Report> {
-  const app = await import("../app/agents.ts");
+  const app = await import("../features/sub-agents/command.ts");
   const [, verb = "", all = "", first = "", rest = ""] = /^(\S*)\s*((\S*)\s*(.*))$/s.exec(argument) ?? [];
   const pairs = rest.split(/\s+(?=\w+=)/).filter(Boolean);
   if (verb === "" || verb === "list") return app.showAgents(caller);
@@ -56,7 +56,7 @@ export async function agentsReport(caller: Caller, argument: string): Promise<Re
 
 /** /jobs. */
 export async function jobsReport(caller: Caller, argument: string): Promise<Report> {
-  const app = await import("../app/jobs.ts");
+  const app = await import("../features/schedule/jobs-command.ts");
   const [, verb = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(argument) ?? [];
   const [timing = "", option = "in", quoted, bare] =
     /(?:^|\s)--(in|at)[ =](?:["'](.*?)["']|(\S+(?: \d\d?:\d\d\S*)?(?: \d*[ap]m\b)?))/.exec(rest) ?? [];

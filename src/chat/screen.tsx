@@ -3,7 +3,7 @@ import { PassThrough } from "node:stream";
 import { type Instance, render } from "ink";
 import { widthOf } from "./cells.ts";
 import { LiveArea } from "./components/LiveArea.tsx";
-import type { Frame } from "./frame.ts";
+import type { Frame } from "./frame-rows.ts";
 
 export interface Screen {
   width(): number;

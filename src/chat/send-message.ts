@@ -1,8 +1,8 @@
 import { statSync } from "node:fs";
-import type { TurnOptions } from "../agent/state.ts";
 import { attempt } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
 import { absolutePath } from "../store/paths.ts";
+import type { TurnOptions } from "../turn/types.ts";
 import type { Chat } from "./state.ts";
 import { refreshStatus } from "./status.ts";
 import { printNotice, printPrompt } from "./transcript.ts";
@@ -22,7 +22,7 @@ export function sendMessage(chat: Chat, typed: string, text: string, overrides: 
   enqueue(chat, {
     typed,
     async run({ runtime, options, front }, view) {
-      const { runTurn } = await import("../agent/turn.ts");
+      const { runTurn } = await import("../turn/turn.ts");
       // Only what was typed attaches files. A pasted text may hold any @word.
       const files = [...chat.files, ...mentionedFiles(typed, runtime.folder)];
       let hasStarted = false;

@@ -1,6 +1,7 @@
 /** The data of an open chat. The other files of this folder are functions over it. */
-import type { Caller } from "../app/report.ts";
+
 import type { AgentEvent } from "../core/events.ts";
+import type { Caller } from "../turn/caller.ts";
 import type { Input } from "./bindings.ts";
 import type { Draft } from "./draft.ts";
 import type { Screen } from "./screen.tsx";

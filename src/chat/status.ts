@@ -1,12 +1,12 @@
 /** Keeps the chat in step with its config: the status line, the theme, and which session it follows. */
 import { basename } from "node:path";
-import { configFlags } from "../agent/setup.ts";
 import { findEndpoint, modelId } from "../config/endpoint.ts";
 import { messageOf } from "../core/errors.ts";
 import { inert } from "../core/text.ts";
 import { sessionFiles } from "../store/paths.ts";
 import { readSkip } from "../store/skip.ts";
 import { watchOneFile } from "../store/watch.ts";
+import { configFlags } from "../turn/setup.ts";
 import { follow } from "./follow.ts";
 import type { Chat } from "./state.ts";
 import { newTheme } from "./theme.ts";

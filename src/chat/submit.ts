@@ -3,10 +3,11 @@ import { statSync } from "node:fs";
 import { attempt } from "../core/errors.ts";
 import { suggest } from "../core/spelling.ts";
 import { COMMANDS } from "./commands.ts";
+import { guarded } from "./guarded.ts";
 import { sendMessage } from "./send-message.ts";
 import type { Chat } from "./state.ts";
 import { printNotice, printPrompt } from "./transcript.ts";
-import { enqueue, giveBack, guarded } from "./work.ts";
+import { enqueue, giveBack } from "./work.ts";
 
 /** Acts on what was typed. `unfold` puts long pastes back into a part of it. */
 export function submit(chat: Chat, typed: string, unfold: (text: string) => string): void {
@@ -36,7 +37,7 @@ function runYourself(chat: Chat, typed: string, command: string): void {
     typed,
     async run(caller) {
       printPrompt(chat, typed);
-      await (await import("../app/run-yourself.ts")).runYourself(caller, command);
+      await (await import("../commands/own-command.ts")).runYourself(caller, command);
     },
   });
 }

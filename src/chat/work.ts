@@ -1,24 +1,13 @@
 /** Runs the chat's tasks one after another. The session's lock is taken by a task, never between two. */
 
-import type { Caller } from "../app/report.ts";
-import { messageOf } from "../core/errors.ts";
+import type { Caller } from "../turn/caller.ts";
 import { askApproval } from "./approval.ts";
 import { draftOf } from "./draft.ts";
 import { SPINNER_MS } from "./frame.ts";
+import { guarded } from "./guarded.ts";
 import { loadLanguages } from "./markdown/code.ts";
 import type { Chat, Task } from "./state.ts";
-import { printNotice } from "./transcript.ts";
 import { turnView } from "./turn-view.ts";
-
-/** Does something whose failure is shown, and never ends the chat. */
-export async function guarded(chat: Chat, action: () => unknown): Promise<void> {
-  try {
-    await action();
-  } catch (error) {
-    printNotice(chat, messageOf(error), "bad");
-  }
-  chat.screen.updateNow();
-}
 
 /** Runs a task now, or after those before it. */
 export function enqueue(chat: Chat, task: Task): void {

@@ -1,6 +1,6 @@
-import { resumeTurn } from "../agent/resume.ts";
 import { AgentError } from "../core/errors.ts";
 import { asObject, asObjects, parseJson } from "../core/json.ts";
+import { resumeTurn } from "../turn/resume.ts";
 import type { Flags } from "./flags.ts";
 import { runAsTurn } from "./run.ts";
 

@@ -1,11 +1,11 @@
 import { fstatSync } from "node:fs";
-import type { Question } from "../agent/message.ts";
-import { runTurn } from "../agent/turn.ts";
-import type { Caller } from "../app/report.ts";
 import { AgentError, attempt, messageOf } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { noUsage } from "../core/usage.ts";
 import { readText } from "../store/files.ts";
+import type { Caller } from "../turn/caller.ts";
+import type { Question } from "../turn/message.ts";
+import { runTurn } from "../turn/turn.ts";
 import type { Flags } from "./flags.ts";
 import { runAsTurn, withCaller } from "./run.ts";
 
@@ -57,7 +57,7 @@ async function* pipedInput(): AsyncGenerator<Uint8Array> {
 }
 
 async function printRequest({ runtime, options, front }: Caller, question: Question, flags: Flags): Promise<void> {
-  const { previewRequest } = await import("../agent/preview.ts");
+  const { previewRequest } = await import("../turn/preview.ts");
   const { url, body } = await previewRequest(runtime, question, options, front);
   if (flags.json) {
     process.stdout.write(`${JSON.stringify({ type: "request", url, body: JSON.parse(body) })}\n`);

@@ -1,8 +1,8 @@
-import type { Wishes } from "../app/turn-options.ts";
+import type { TurnArguments } from "../commands/turn-options.ts";
 import type { PrintOptions } from "../print/printer.ts";
 
 /** The options of all commands, as commander gives them. Those that use a value check it. */
-export interface Flags extends Wishes, PrintOptions {
+export interface Flags extends TurnArguments, PrintOptions {
   config?: string;
   template?: string;
   var?: string[];

@@ -1,8 +1,8 @@
 /** The commands and their options. The code of each is loaded only when it is called. */
 import { Command } from "commander";
 import manifest from "../../package.json" with { type: "json" };
-import type { Caller, Report } from "../app/report.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
+import type { Caller, Report } from "../turn/caller.ts";
 import type { Flags } from "./flags.ts";
 
 type Adds = (command: Command) => Command;
@@ -39,7 +39,7 @@ function add(parent: Command, usage: string, description: string, ...options: Ad
 }
 
 /** The action of a command that prints a report. `load` gives the module that makes it. */
-function report<Module>(
+function printsReport<Module>(
   load: () => Promise<Module>,
   make: (module: Module, caller: Caller, words: string[], flags: Flags) => Report | Promise<Report>,
 ): (this: Command) => Promise<void> {
@@ -65,8 +65,8 @@ function addTurnCommands(program: Command): void {
     .option("--dry-run", "print the request and send nothing")
     .action(async (words, flags) => (await import("./ask.ts")).ask(words, flags));
   add(program, "pending", "list the turns that wait for approval", onlySession, json).action(
-    report(
-      () => import("../app/pending.ts"),
+    printsReport(
+      () => import("../commands/pending.ts"),
       (app, caller) => app.showPending(caller),
     ),
   );
@@ -80,20 +80,20 @@ function addTurnCommands(program: Command): void {
 
 function addConversationCommands(program: Command): void {
   add(program, "new", "start a fresh context; the log keeps everything", session).action(
-    report(
-      () => import("../app/fresh.ts"),
+    printsReport(
+      () => import("../commands/fresh.ts"),
       (app, caller) => app.startFresh(caller),
     ),
   );
   add(program, "undo", "take back the last turn and its file edits", session, json).action(
-    report(
-      () => import("../app/undo.ts"),
+    printsReport(
+      () => import("../features/checkpoints/undo.ts"),
       (app, caller) => app.undo(caller),
     ),
   );
   add(program, "compact", "summarise the older turns now", session, model).action(
-    report(
-      () => import("../app/context.ts"),
+    printsReport(
+      () => import("../commands/context.ts"),
       (app, caller) => app.compactNow(caller),
     ),
   );
@@ -101,54 +101,54 @@ function addConversationCommands(program: Command): void {
     .option("-n, --turns <n>", "how many turns (default: 10)")
     .option("--search <text>", "only turns with an entry that holds all these words, in any case")
     .action(
-      report(
-        () => import("../app/history.ts"),
+      printsReport(
+        () => import("../features/history-search/command.ts"),
         (app, caller, _, flags) => app.showHistory(caller, flags),
       ),
     );
 
   const sessions = program.command("sessions").description("list, fork or remove named conversations");
-  const sessionsApp = () => import("../app/sessions.ts");
+  const sessionsApp = () => import("../commands/sessions.ts");
   add(sessions, "list (default)", "list the sessions", session, json).action(
-    report(sessionsApp, (app, caller) => app.listSessions(caller)),
+    printsReport(sessionsApp, (app, caller) => app.listSessions(caller)),
   );
   add(sessions, "fork <name>", "copy the current session to a new name", session).action(
-    report(sessionsApp, (app, caller, [name = ""]) => app.forkSession(caller, name)),
+    printsReport(sessionsApp, (app, caller, [name = ""]) => app.forkSession(caller, name)),
   );
   add(sessions, "remove <name>", "delete a session and its log").action(
-    report(sessionsApp, (app, caller, [name = ""]) => app.removeSession(caller, name)),
+    printsReport(sessionsApp, (app, caller, [name = ""]) => app.removeSession(caller, name)),
   );
 
   add(program, "usage", "tokens, cache hits and cost, by day and model", onlySession, json)
     .option("--days <n>", "how many days with any usage (default: 30)")
     .action(
-      report(
-        () => import("../app/usage.ts"),
+      printsReport(
+        () => import("../commands/usage.ts"),
         (app, caller, _, flags) => app.showUsage(caller, flags),
       ),
     );
 
   const blocks = program.command("memory").description("show or edit the memory blocks");
-  const memoryApp = () => import("../app/memory.ts");
+  const memoryApp = () => import("../features/memory/command.ts");
   add(blocks, "show (default)", "show each block and its fill", memory, json).action(
-    report(memoryApp, (app, caller) => app.showMemory(caller)),
+    printsReport(memoryApp, (app, caller) => app.showMemory(caller)),
   );
   add(blocks, "edit", "open the memory in $EDITOR", memory).action(
-    report(memoryApp, (app, caller) => app.editMemory(caller)),
+    printsReport(memoryApp, (app, caller) => app.editMemory(caller)),
   );
 }
 
 function addAgentCommands(program: Command): void {
   const agents = program.command("agents").description("list, spawn, message or remove this session's sub-agents");
-  const agentsApp = () => import("../app/agents.ts");
+  const agentsApp = () => import("../features/sub-agents/command.ts");
   add(agents, "list (default)", "list the sub-agents", session, json).action(
-    report(agentsApp, (app, caller) => app.showAgents(caller)),
+    printsReport(agentsApp, (app, caller) => app.showAgents(caller)),
   );
   add(agents, "spawn [file]", "create one from a YAML spec or a template, and print its id", session, model, json)
     .option("--template <name>", "a template from config.yaml")
     .option("--var <name=value>", "a variable of the template; repeatable", collect)
     .action(
-      report(agentsApp, (app, caller, [file], flags) =>
+      printsReport(agentsApp, (app, caller, [file], flags) =>
         app.spawnAgent(caller, app.spawnRequest(file, flags.template, flags.var)),
       ),
     );
@@ -156,10 +156,10 @@ function addAgentCommands(program: Command): void {
     async (id, words, flags) => (await import("./send.ts")).send(id, words, flags),
   );
   add(agents, "broadcast <text...>", "send all the same message", session, model, yes, json).action(
-    report(agentsApp, (app, caller, words) => app.broadcast(caller, words.join(" "))),
+    printsReport(agentsApp, (app, caller, words) => app.broadcast(caller, words.join(" "))),
   );
   add(agents, "remove <id>", "remove one; its log is kept", session).action(
-    report(agentsApp, (app, caller, [id = ""]) => app.dismissAgent(caller, id)),
+    printsReport(agentsApp, (app, caller, [id = ""]) => app.dismissAgent(caller, id)),
   );
 }
 
@@ -168,22 +168,22 @@ function addBackgroundCommands(program: Command): void {
     .option("--once", "do what is due now and exit")
     .action(async (flags) => (await import("./watch.ts")).watch(flags));
   const jobs = program.command("jobs").description("list, add or cancel background turns");
-  const jobsApp = () => import("../app/jobs.ts");
+  const jobsApp = () => import("../features/schedule/jobs-command.ts");
   add(jobs, "list (default)", "list the jobs that wait", onlySession, json).action(
-    report(jobsApp, (app, caller, _, flags) => app.showJobs(caller, flags.session)),
+    printsReport(jobsApp, (app, caller, _, flags) => app.showJobs(caller, flags.session)),
   );
   add(jobs, "add <prompt...>", "book a turn; with no time it is due at once", settings, json)
     .option("--in <delay>", "such as 20m, 2h or 1d")
     .option("--at <time>", 'such as 17:30 or "2030-05-01 09:00"; local unless it has an offset')
-    .action(report(jobsApp, (app, caller, words, flags) => app.addJob(caller, words.join(" "), flags)));
+    .action(printsReport(jobsApp, (app, caller, words, flags) => app.addJob(caller, words.join(" "), flags)));
   add(jobs, "cancel <id>", "cancel a job").action(
-    report(jobsApp, (app, caller, [id = ""]) => app.cancelJob(caller, id)),
+    printsReport(jobsApp, (app, caller, [id = ""]) => app.cancelJob(caller, id)),
   );
   add(program, "inbox", "show what background turns had to say", json)
     .option("--unread", "only what is new")
     .action(
-      report(
-        () => import("../app/inbox.ts"),
+      printsReport(
+        () => import("../features/schedule/inbox-command.ts"),
         (app, caller, _, flags) => app.showInbox(caller, flags),
       ),
     );
@@ -191,28 +191,28 @@ function addBackgroundCommands(program: Command): void {
 
 function addSetupCommands(program: Command): void {
   const config = program.command("config").description("find, show or change config.yaml");
-  const configApp = () => import("../app/config.ts");
+  const configApp = () => import("../commands/config.ts");
   add(config, "path", "print where config.yaml is", json).action(
-    report(configApp, (app, caller) => app.showPath(caller)),
+    printsReport(configApp, (app, caller) => app.showPath(caller)),
   );
   add(config, "show (default)", "show each setting and its source, with keys masked", json).action(
-    report(configApp, (app, caller) => app.showConfig(caller)),
+    printsReport(configApp, (app, caller) => app.showConfig(caller)),
   );
   add(config, "edit", "open config.yaml in $EDITOR, then check it").action(
-    report(configApp, (app, caller) => app.editConfig(caller)),
+    printsReport(configApp, (app, caller) => app.editConfig(caller)),
   );
   add(config, "init", "write a commented config.yaml").action(
-    report(configApp, (app, caller) => app.initConfig(caller)),
+    printsReport(configApp, (app, caller) => app.initConfig(caller)),
   );
   add(program, "doctor", "check the config, model, schedules, MCP servers and state folder", model, json).action(
-    report(
-      () => import("../app/doctor.ts"),
+    printsReport(
+      () => import("../commands/doctor.ts"),
       (app, caller) => app.runDoctor(caller),
     ),
   );
   add(program, "models", "list the server's models", model, json).action(
-    report(
-      () => import("../app/models.ts"),
+    printsReport(
+      () => import("../commands/models.ts"),
       (app, caller) => app.showModels(caller),
     ),
   );

@@ -1,12 +1,12 @@
 /** What every command does around its own work: a runtime, signals, printing and the exit code. */
-import { createRuntime } from "../app/create-runtime.ts";
-import type { Caller, Report } from "../app/report.ts";
-import { turnOptions } from "../app/turn-options.ts";
+import { createRuntime } from "../commands/create-runtime.ts";
+import { turnOptions } from "../commands/turn-options.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import type { TurnResult } from "../core/events.ts";
 import { inert } from "../core/text.ts";
 import { newPrinter } from "../print/printer.ts";
 import { terminalApproval } from "../print/tty-approval.ts";
+import type { Caller, Report } from "../turn/caller.ts";
 import { exitCodeOf, stopOnSignals } from "./exit.ts";
 import type { Flags } from "./flags.ts";
 

@@ -1,4 +1,4 @@
-import { sendToAgent } from "../app/agents.ts";
+import { sendToAgent } from "../features/sub-agents/command.ts";
 import type { Flags } from "./flags.ts";
 import { runAsTurn } from "./run.ts";
 

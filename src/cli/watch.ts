@@ -1,8 +1,8 @@
-import { checkDelivery, checkHeartbeat } from "../app/check-background.ts";
 import { findEndpoint } from "../config/endpoint.ts";
 import { localTime } from "../core/format.ts";
 import { inert, oneLine } from "../core/text.ts";
-import { runOnce, runUntilStopped } from "../schedule/runner.ts";
+import { checkDelivery, checkHeartbeat } from "../features/schedule/checks.ts";
+import { runOnce, runUntilStopped } from "../features/schedule/runner.ts";
 import { checkName, configPath } from "../store/paths.ts";
 import type { Flags } from "./flags.ts";
 import { withCaller } from "./run.ts";
@@ -27,7 +27,7 @@ export const watch = (flags: Flags): Promise<void> =>
       return;
     }
     for (const path of config.extensions)
-      await (await import("../agent/extensions.ts")).loadExtension(configPath(path, runtime.paths));
+      await (await import("../features/extensions/feature.ts")).loadExtension(configPath(path, runtime.paths));
     log(`watching: ${beats}; delivery is ${delivery}`);
     await runUntilStopped(options);
     log("stopped");

@@ -41,7 +41,7 @@ export const BUILT_IN_PROVIDERS: Record<string, BuiltInProvider> = {
 };
 
 /** A variable's value in our terms. Anthropic's address has no /v1, and Ollama's may be a bare host. */
-export function asItsMakerMeans(variable: string, value: string): string {
+export function normaliseVendorVariable(variable: string, value: string): string {
   if (variable === "ANTHROPIC_BASE_URL") return `${value.replace(/(\/v1)?\/*$/, "")}/v1`;
   if (variable !== "OLLAMA_HOST") return value;
   const [, scheme, host = "", port, path = ""] =

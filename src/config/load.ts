@@ -4,7 +4,7 @@ import { AgentError } from "../core/errors.ts";
 import { asObject, isObject, type JsonObject, mapStrings, nestedAt } from "../core/json.ts";
 import type { Environment } from "../core/tool.ts";
 import { readText } from "../store/files.ts";
-import { asItsMakerMeans } from "./built-in-providers.ts";
+import { normaliseVendorVariable } from "./built-in-providers.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { validate } from "./validate.ts";
 
@@ -92,7 +92,7 @@ function environmentLayers(env: Environment): Layer[] {
   return Object.entries(VARIABLES)
     .filter(([variable]) => env[variable])
     .map(([variable, path]) => ({
-      value: nestedAt(path.split("."), asItsMakerMeans(variable, env[variable] ?? "")),
+      value: nestedAt(path.split("."), normaliseVendorVariable(variable, env[variable] ?? "")),
       locate: () => variable,
     }));
 }

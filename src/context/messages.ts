@@ -6,8 +6,8 @@ import type { Entry, ImageRef, ReplyPart, ToolCallEntry } from "../core/entries.
 import { localDay } from "../core/format.ts";
 import { isObject, parseJson, sendableJson } from "../core/json.ts";
 import type { Image, Message } from "../core/model.ts";
+import { type Round, standIns, toSteps } from "../core/rounds.ts";
 import { fill, fingerprint, paragraphs } from "../core/text.ts";
-import { type Round, standIns, toSteps } from "./rounds.ts";
 
 export interface Audience {
   model: string;

@@ -25,7 +25,7 @@ export const bothEnds = (text: string, length: number): string =>
     : `${text.slice(0, Math.ceil(length * 0.7))} […] ${text.slice(text.length - Math.floor(length * 0.3))}`.toWellFormed();
 
 /** One "who: text" for each entry, cut to the length that `lengthFor` gives. */
-export function transcriptOf(entries: readonly Entry[], lengthFor: (entry: Entry) => number): string[] {
+export function dialogueLines(entries: readonly Entry[], lengthFor: (entry: Entry) => number): string[] {
   return entries.flatMap((entry) => {
     const said = spoken(entry);
     return said && lengthFor(entry) ? `${said.who}: ${bothEnds(said.text.trim(), lengthFor(entry))}` : [];

@@ -49,7 +49,7 @@ export interface Tool<Args = JsonObject> extends ToolDefinition {
 }
 
 /** A tool's effect, where none is stated too. */
-export const effectOf = (tool: Tool): Effect => tool.effect ?? "write";
+export const effectOf = (tool: Pick<Tool, "effect">): Effect => tool.effect ?? "write";
 
 /** Lets `run` take typed arguments, which the turn has checked against `parameters`. */
 export const defineTool = <Args>(tool: Tool<Args>): Tool => tool as Tool;

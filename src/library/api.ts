@@ -1,13 +1,13 @@
 /** The library's public types. The package's declarations are made from this file. */
-import type { AgentInfo, Spawned, SpawnRequest } from "../core/agents.ts";
+
 import type { AgentEvent, FrontEnd, Pause, PauseAnswer, TurnResult } from "../core/events.ts";
 import type { Extension } from "../core/extension.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { MemoryStore } from "../core/memory.ts";
 import type { ThinkingLevel } from "../core/thinking.ts";
 import type { Environment } from "../core/tool.ts";
+import type { AgentInfo, Spawned, SpawnRequest } from "../features/sub-agents/types.ts";
 
-export type { AgentInfo, Spawned, SpawnRequest } from "../core/agents.ts";
 export type { AgentEvent, Approval, ApprovalRequest, Pause, PauseAnswer, Status, TurnResult } from "../core/events.ts";
 export type { Call, CallPolicy, Extension, HookContext, Hooks, InboxItem } from "../core/extension.ts";
 export type { Blocks, MemoryStore } from "../core/memory.ts";
@@ -15,6 +15,7 @@ export type { Message, ModelRequest, Reply } from "../core/model.ts";
 export type { ThinkingLevel } from "../core/thinking.ts";
 export type { Effect, Tool, ToolContext } from "../core/tool.ts";
 export type { Usage } from "../core/usage.ts";
+export type { AgentInfo, Spawned, SpawnRequest } from "../features/sub-agents/types.ts";
 
 export interface AgentOptions extends Omit<Extension, "delivery"> {
   /** Settings in the form of config.yaml. They win over the file and the environment. */

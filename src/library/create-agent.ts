@@ -1,14 +1,14 @@
 /** The library: one more front end to the turn. */
 
-import { checkExtension } from "../agent/extensions.ts";
-import { findPauses, resumeTurn } from "../agent/resume.ts";
-import { runTurn } from "../agent/turn.ts";
-import { createRuntime } from "../app/create-runtime.ts";
-import type { Caller } from "../app/report.ts";
-import { turnOptions } from "../app/turn-options.ts";
+import { createRuntime } from "../commands/create-runtime.ts";
+import { turnOptions } from "../commands/turn-options.ts";
 import { linkSignals } from "../core/abort.ts";
 import type { AgentEvent } from "../core/events.ts";
 import { suggest } from "../core/spelling.ts";
+import { checkExtension } from "../features/extensions/feature.ts";
+import type { Caller } from "../turn/caller.ts";
+import { findPauses, resumeTurn } from "../turn/resume.ts";
+import { runTurn } from "../turn/turn.ts";
 import type * as api from "./api.ts";
 
 /** A misspelt option could be a restriction that would then not hold. */
@@ -54,8 +54,9 @@ export const createAgent: typeof api.createAgent = async (options = {}) => {
 
   const withAgents = <T>(
     given: api.AskOptions | undefined,
-    work: (app: typeof import("../app/agents.ts"), caller: Caller) => Promise<T>,
-  ): Promise<T> => asCaller(given ?? {}, async (caller) => work(await import("../app/agents.ts"), caller));
+    work: (app: typeof import("../features/sub-agents/command.ts"), caller: Caller) => Promise<T>,
+  ): Promise<T> =>
+    asCaller(given ?? {}, async (caller) => work(await import("../features/sub-agents/command.ts"), caller));
 
   return {
     agents: {
@@ -73,7 +74,7 @@ export const createAgent: typeof api.createAgent = async (options = {}) => {
       findPauses(runtime.paths, only).map(({ id, session, time, calls }) => ({ id, session, time, calls })),
     async health() {
       const { data, isFault } = await asCaller({}, async (caller) =>
-        (await import("../app/doctor.ts")).runDoctor(caller),
+        (await import("../commands/doctor.ts")).runDoctor(caller),
       );
       return { ok: !isFault, checks: data };
     },

@@ -19,7 +19,7 @@ const NAMES_IN_OTHER_AGENTS: Record<string, string> = {
 /** The rules. A misspelt name is an error; a name that may be another program's tool is a warning where it forbids. */
 export function readRules(
   { config: { permissions }, sourceOf }: LoadedConfig,
-  tools: Tool[],
+  tools: Omit<Tool, "run">[],
   warn: (text: string) => void,
 ): Rules {
   const known = [...EFFECTS, ...tools.map(({ name }) => name.toLowerCase())];

@@ -36,7 +36,7 @@ export function openConnections(env: Environment): Connections {
   return {
     async request({ url, method, headers, body, timeoutMs, signal, isRepeatable }) {
       const target = new URL(url);
-      const send = (): Promise<HttpResponse> =>
+      const dispatch = (): Promise<HttpResponse> =>
         dispatcherFor(target).request({
           origin: target.origin,
           path: target.pathname + target.search,
@@ -52,7 +52,9 @@ export function openConnections(env: Environment): Connections {
           bodyTimeout: Math.ceil(timeoutMs),
         });
       // Some servers close a socket that they offered to keep. That is no failure, and needs no back-off.
-      return send().catch((error) => (isRepeatable && CLOSED.includes(codeOf(error)) ? send() : Promise.reject(error)));
+      return dispatch().catch((error) =>
+        isRepeatable && CLOSED.includes(codeOf(error)) ? dispatch() : Promise.reject(error),
+      );
     },
     async close() {
       await Promise.all([direct?.destroy(), proxied?.destroy()]);

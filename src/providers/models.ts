@@ -11,7 +11,7 @@ export interface ModelInfo {
   window?: number;
 }
 
-export interface Line {
+export interface Network {
   connections: Connections;
   signal?: AbortSignal;
 }
@@ -27,9 +27,9 @@ const WINDOW_FIELDS = [
   "n_ctx",
 ];
 
-function fetchJson(endpoint: Endpoint, url: string, line: Line, body?: JsonObject): Promise<JsonObject> {
+function fetchJson(endpoint: Endpoint, url: string, network: Network, body?: JsonObject): Promise<JsonObject> {
   const patient = body ? endpoint : { ...endpoint, timeoutMs: Math.min(endpoint.timeoutMs, LIST_TIMEOUT_MS) };
-  const call = { ...line, url, body: body && JSON.stringify(body) };
+  const call = { ...network, url, body: body && JSON.stringify(body) };
   return callEndpoint(patient, call, async (response) => asObject(parseJson(await readBody(response, LIST_BYTES))));
 }
 
@@ -39,19 +39,19 @@ function windowOf(model: JsonObject): number | undefined {
 }
 
 /** The models that an endpoint's server lists. */
-export async function listModels(endpoint: Endpoint, line: Line): Promise<ModelInfo[]> {
+export async function listModels(endpoint: Endpoint, network: Network): Promise<ModelInfo[]> {
   if (endpoint.provider === DEMO) return [{ id: DEMO }];
   const path = endpoint.dialect === "anthropic" ? "/models?limit=1000" : "/models";
-  const { data } = await fetchJson(endpoint, urlOf(endpoint, path), line);
+  const { data } = await fetchJson(endpoint, urlOf(endpoint, path), network);
   return asObjects(data)
     .map((model) => ({ id: asString(model.id).replace(/^models\//, ""), window: windowOf(model) }))
     .filter(({ id }) => id);
 }
 
 /** The endpoint with a model: its own, or else the first one that its server lists for chat. */
-export async function withModel(endpoint: Endpoint, line: Line): Promise<Endpoint> {
+export async function withModel(endpoint: Endpoint, network: Network): Promise<Endpoint> {
   if (endpoint.model) return endpoint;
-  const model = (await listModels(endpoint, line)).find(({ id }) => !/embed/i.test(id))?.id;
+  const model = (await listModels(endpoint, network)).find(({ id }) => !/embed/i.test(id))?.id;
   if (model) return { ...endpoint, model };
   throw new AgentError(
     "usage",
@@ -60,20 +60,22 @@ export async function withModel(endpoint: Endpoint, line: Line): Promise<Endpoin
 }
 
 /** The window that the server reports for the model, if it does. Never throws. */
-export async function reportedWindow(endpoint: Endpoint, line: Line): Promise<number | undefined> {
+export async function reportedWindow(endpoint: Endpoint, network: Network): Promise<number | undefined> {
   const ask = async (): Promise<number | undefined> =>
     endpoint.dialect === "ollama"
-      ? ollamaWindow(endpoint, line)
-      : (await listModels(endpoint, line)).find(({ id }) => id === endpoint.model)?.window;
+      ? ollamaWindow(endpoint, network)
+      : (await listModels(endpoint, network)).find(({ id }) => id === endpoint.model)?.window;
   return ask().catch(() => undefined);
 }
 
 /** Ollama tells the window only of a loaded model, so this loads it, as the coming request would anyway. */
-async function ollamaWindow(endpoint: Endpoint, line: Line): Promise<number | undefined> {
+async function ollamaWindow(endpoint: Endpoint, network: Network): Promise<number | undefined> {
   const api = endpoint.baseUrl.replace(/(\/v1)?$/, "/api");
   const ofLoaded = async (): Promise<number | undefined> => {
-    const loaded = asObjects((await fetchJson(endpoint, `${api}/ps`, line)).models);
+    const loaded = asObjects((await fetchJson(endpoint, `${api}/ps`, network)).models);
     return windowOf(loaded.find(({ name }) => name === endpoint.model || name === `${endpoint.model}:latest`) ?? {});
   };
-  return (await ofLoaded()) ?? fetchJson(endpoint, `${api}/generate`, line, { model: endpoint.model }).then(ofLoaded);
+  return (
+    (await ofLoaded()) ?? fetchJson(endpoint, `${api}/generate`, network, { model: endpoint.model }).then(ofLoaded)
+  );
 }

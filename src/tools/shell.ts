@@ -1,7 +1,7 @@
 import description from "../../prompts/tools/shell.md?raw";
 import { fill } from "../core/text.ts";
 import { defineTool, parameters, type Tool } from "../core/tool.ts";
-import type { Children } from "./reaper.ts";
+import type { Children } from "../process/reaper.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 
@@ -15,7 +15,7 @@ export const shellTool = (children: () => Promise<Children>): Tool =>
     favourTail: true,
     subject: ({ command }) => ({ command }),
     async run({ command, timeout_seconds }, { folder, env, signal, write }) {
-      const { runCommand } = await import("./command.ts");
+      const { runCommand } = await import("../process/command.ts");
       const seconds = timeout_seconds && timeout_seconds > 0 ? timeout_seconds : DEFAULT_TIMEOUT_SECONDS;
       const options = { folder, env, signal, children: await children(), timeoutMs: seconds * 1000, onOutput: write };
       const { exitCode, timedOut } = await runCommand(command, options);

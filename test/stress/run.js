@@ -7,8 +7,8 @@ const seed = Number(process.argv[2] ?? 1 + Math.floor(Math.random() * 1e9));
 console.log(`Seed ${seed}. A storm of 1,000 signals:`);
 console.log(await storm({ kills: 1000, seed }));
 
-const suites = ["faults", "network", "lock", "log", "providers", "rules", "chat-parts"].map(
-  (name) => `test/${name}.test.js`,
+const suites = ["turn/faults", "providers/", "store/", "policy/", "context/", "chat/chat-parts"].map(
+  (name) => `test/${name}`,
 );
 const env = { ...process.env, FUZZ_SEED: `${seed}`, FUZZ_SCALE: "20" };
 process.exitCode = spawnSync("npx", ["vitest", "run", "--testTimeout=900000", ...suites], {

@@ -1,6 +1,6 @@
 import { Box, useCursor } from "ink";
 import type { ReactNode } from "react";
-import type { Frame } from "../frame.ts";
+import type { Frame } from "../frame-rows.ts";
 import { Rows } from "./Rows.tsx";
 
 /**

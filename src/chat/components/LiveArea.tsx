@@ -1,6 +1,6 @@
 import { Box, useStdout } from "ink";
 import { type ReactNode, useLayoutEffect } from "react";
-import type { Frame } from "../frame.ts";
+import type { Frame } from "../frame-rows.ts";
 import { Composer } from "./Composer.tsx";
 import { Rows } from "./Rows.tsx";
 

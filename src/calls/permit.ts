@@ -1,0 +1,179 @@
+/** From a call as the model wrote it to one that may run: validate, hooks, rules, approval. */
+
+import denied from "../../prompts/notes/denied.md?raw";
+import { abortable } from "../core/abort.ts";
+import type { ToolCallEntry, ToolStatus } from "../core/entries.ts";
+import { messageOf } from "../core/errors.ts";
+import type { ApprovalRequest, FrontEnd } from "../core/events.ts";
+import type { CallPolicy, Decision } from "../core/extension.ts";
+import { asObject, asString, isObject, type JsonObject, parseJson } from "../core/json.ts";
+import { redact } from "../core/secrets.ts";
+import { clip, fill } from "../core/text.ts";
+import { effectOf, type Tool } from "../core/tool.ts";
+import { judge } from "../policy/judge.ts";
+import { ALLOW, type Policy, strictest, type Verdict } from "../policy/verdict.ts";
+import { awaitForeign, beforeTool, type HookScope } from "./hooks.ts";
+
+/** What is needed of a turn to check and judge its calls. */
+export interface PermitScope extends HookScope {
+  tools: Tool[];
+  policy: Policy;
+  policies: CallPolicy[];
+  folder: string;
+  secrets: string[];
+  front: Pick<FrontEnd, "approve">;
+  /** The sub-agent whose turn this is. */
+  agent?: string;
+  /** The turn can get no approval. */
+  isRestricted: boolean;
+  /** `--yes` was given. */
+  approvesAll: boolean;
+}
+
+export interface ValidCall {
+  call: ToolCallEntry;
+  tool: Tool;
+  args: JsonObject;
+  /** A person has approved exactly these arguments. */
+  isApproved?: boolean;
+  isEdited?: boolean;
+}
+
+/** A call that will not run, and what the model is told. */
+export interface RefusedCall {
+  call: ToolCallEntry;
+  status: ToolStatus;
+  output: string;
+}
+
+export type CheckedCall = ValidCall | RefusedCall;
+
+/** A refusal that reads as a denial. */
+const deny = (call: ToolCallEntry, reason: string): RefusedCall => ({
+  call,
+  status: "denied",
+  output: fill(denied, { reason: reason.replace(/(?<![.!?])$/, ".") }),
+});
+
+/** The person's no. */
+export const refusedByUser = (call: ToolCallEntry, reason?: string): RefusedCall =>
+  deny(call, reason ? `The user said no: ${reason}` : "The user said no.");
+
+/** Validates a call and passes it by the hooks. A bad call is an error for the model, never for the turn. */
+export async function checkCall(
+  scope: PermitScope,
+  call: ToolCallEntry,
+  args: unknown = parseJson(call.arguments),
+): Promise<CheckedCall> {
+  const fault = (output: string): RefusedCall => ({ call, status: "error", output });
+  const tool = scope.tools.find(({ name }) => name === call.name);
+  if (!tool)
+    return fault(
+      `There is no tool "${clip(call.name, 80)}". The tools are: ${scope.tools.map(({ name }) => name).join(", ") || "none"}.`,
+    );
+  if (!isObject(args)) return fault(`The arguments must be one JSON object, and were: ${clip(call.arguments, 200)}`);
+  const { schemaFaults } = await import("../tools/json-schema.ts");
+  try {
+    // Many models write null for an argument that they mean to leave out.
+    const meant = schemaFaults(tool.parameters, args)
+      ? Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null))
+      : args;
+    const faults = meant === args ? "" : schemaFaults(tool.parameters, meant);
+    if (faults) return fault(`Wrong arguments for ${tool.name}. ${faults}`);
+    const hooked = await beforeTool(scope, { name: tool.name, arguments: meant });
+    if ("block" in hooked) return deny(call, hooked.block);
+    const afterHooks = hooked.arguments === meant ? "" : schemaFaults(tool.parameters, hooked.arguments);
+    return afterHooks
+      ? fault(`A hook gave ${tool.name} wrong arguments. ${afterHooks}`)
+      : { call, tool, args: hooked.arguments };
+  } catch (error) {
+    scope.signal.throwIfAborted();
+    return fault(`The schema of ${tool.name} cannot be used: ${messageOf(error)}`);
+  }
+}
+
+const DECISIONS: Decision[] = ["allow", "ask", "deny"];
+
+/** The strictest answer of the rules and the policies, with this turn's restrictions and `--yes` applied. */
+export async function verdictOn(scope: PermitScope, { tool, args, isApproved }: ValidCall): Promise<Verdict> {
+  let verdict: Verdict;
+  try {
+    verdict = await judge(tool, args, scope.policy);
+    for (const policy of scope.policies) {
+      const call = { name: tool.name, arguments: structuredClone(args), effect: effectOf(tool) };
+      const answer = (await awaitForeign(scope, () => policy(call, scope.hookContext))) ?? "allow";
+      const { decision, reason = "A policy says so." } = typeof answer === "string" ? { decision: answer } : answer;
+      if (!DECISIONS.includes(decision)) throw new Error(`a policy answered ${JSON.stringify(answer)}`);
+      verdict = strictest([verdict, { decision, reason }]);
+    }
+  } catch (error) {
+    scope.signal.throwIfAborted();
+    return { decision: "deny", reason: `It could not be judged: ${messageOf(error)}` };
+  }
+  if (verdict.decision !== "ask") return verdict;
+  if (scope.isRestricted)
+    return { decision: "deny", reason: `${verdict.reason} That needs approval, which this read-only turn cannot get.` };
+  if (isApproved) return ALLOW;
+  if (!scope.approvesAll) return verdict;
+  return verdict.needsPerson
+    ? { decision: "deny", reason: `${verdict.reason} A deny rule might apply. Write the command out plainly.` }
+    : ALLOW;
+}
+
+/** The change that a call would make; undefined if it is not that kind of call or is going to fail. */
+export const diffOf = async (tool: Tool | undefined, args: JsonObject, folder: string): Promise<string | undefined> =>
+  tool?.diff?.(args, folder).catch(() => undefined);
+
+/** What a person is shown of a call: its diff, its command, or else its arguments. */
+export async function detailOf(
+  tool: Tool | undefined,
+  args: JsonObject,
+  folder: string,
+): Promise<Pick<ApprovalRequest, "detail" | "isDiff">> {
+  const diff = await diffOf(tool, args, folder);
+  const subject = tool?.subject?.(args);
+  return {
+    detail: diff || (subject && "command" in subject ? subject.command : JSON.stringify(args, null, 2)),
+    isDiff: Boolean(diff),
+  };
+}
+
+/** The call if it may run now, asking the person where needed; otherwise its refusal. */
+export async function permit(scope: PermitScope, checked: CheckedCall): Promise<CheckedCall> {
+  if (!("tool" in checked)) return checked;
+  const { approve } = scope.front;
+  const decide = async (verdict: Verdict): Promise<CheckedCall> => {
+    if (verdict.decision !== "ask") return verdict.decision === "allow" ? checked : deny(checked.call, verdict.reason);
+    if (!approve) return deny(checked.call, `${verdict.reason} That needs approval, and nobody is there to give it.`);
+    const request = await approvalRequest(scope, checked, verdict);
+    const answer = await awaitForeign(scope, () => approve(request, scope.signal));
+    const { approved, reason } = asObject(answer);
+    return answer === true || approved === true ? checked : refusedByUser(checked.call, asString(reason));
+  };
+  const verdict = await verdictOn(scope, checked);
+  if (verdict.decision !== "ask" || !approve) return decide(verdict);
+  // While it waited its turn, an answer to another question may have allowed it.
+  const inItsTurn = async (): Promise<CheckedCall> => {
+    scope.signal.throwIfAborted();
+    return decide(await verdictOn(scope, checked));
+  };
+  return abortable(oneAtATime(approve, inItsTurn), scope.signal);
+}
+
+const questions = new WeakMap<NonNullable<FrontEnd["approve"]>, Promise<unknown>>();
+
+/** Sub-agents run side by side, and a person answers one question at a time. */
+function oneAtATime<T>(person: NonNullable<FrontEnd["approve"]>, ask: () => Promise<T>): Promise<T> {
+  const answer = (questions.get(person) ?? Promise.resolve()).then(ask, ask);
+  questions.set(person, answer);
+  return answer;
+}
+
+async function approvalRequest(
+  scope: PermitScope,
+  { tool, args }: ValidCall,
+  { reason, rules = [] }: Verdict,
+): Promise<ApprovalRequest> {
+  const detail = await detailOf(tool, args, scope.folder);
+  return redact({ name: tool.name, arguments: args, reason, ...detail, rules, agent: scope.agent }, scope.secrets);
+}

@@ -1,0 +1,114 @@
+/** Runs one permitted call, through the overflow guard. */
+
+import type { ImageRef, ToolStatus } from "../core/entries.ts";
+import { AgentError, messageOf } from "../core/errors.ts";
+import type { AgentEvent, FrontEnd } from "../core/events.ts";
+import { wasInterrupted } from "../core/rounds.ts";
+import { REDACTED } from "../core/secrets.ts";
+import type { ToolContext } from "../core/tool.ts";
+import { hiddenPaths } from "../policy/judge-file.ts";
+import type { Policy } from "../policy/verdict.ts";
+import type { Blobs } from "../store/blobs.ts";
+import { guardOutput } from "../tools/guard.ts";
+import { awaitForeign } from "./hooks.ts";
+import { diffOf, type ValidCall } from "./permit.ts";
+
+/** What is needed of a turn to run one of its calls. */
+export interface RunScope extends Pick<ToolContext, "folder" | "session" | "signal" | "env" | "recordChange"> {
+  secrets: string[];
+  policy: Policy;
+  blobs: Blobs;
+  front: Pick<FrontEnd, "diffs">;
+  /** Where output that is too long is saved. */
+  outputFolder: string;
+  /** How many bytes of one tool's output the model is shown. */
+  outputBytes(): number;
+  emit(event: AgentEvent): void;
+}
+
+export interface Ran {
+  status: ToolStatus;
+  output: string;
+  ms?: number;
+  images?: ImageRef[];
+  diff?: string;
+  /** Where its whole output was saved. */
+  spill?: string;
+}
+
+const PROGRESS_MS = 100;
+
+/** What the call gave. It throws only if our own state cannot be written. */
+export async function runCall(scope: RunScope, { call, tool, args }: ValidCall): Promise<Ran> {
+  const outputBytes = scope.outputBytes();
+  const guard = guardOutput({
+    limit: outputBytes,
+    folder: scope.outputFolder,
+    secrets: scope.secrets,
+    favourTail: tool.favourTail,
+  });
+  const images: ImageRef[] = [];
+  const diff = scope.front.diffs ? await diffOf(tool, args, scope.folder) : undefined;
+  const started = performance.now();
+  let progress: NodeJS.Timeout | undefined;
+  let isOver = false;
+
+  const context: ToolContext = {
+    folder: scope.folder,
+    session: scope.session,
+    signal: scope.signal,
+    env: scope.env,
+    outputBytes,
+    write(output) {
+      if (isOver) return;
+      guard.write(output);
+      progress ??= setTimeout(() => {
+        progress = undefined;
+        scope.emit({ type: "tool_progress", id: call.id, tail: guard.recent() });
+      }, PROGRESS_MS);
+    },
+    attach: (bytes, mediaType) => images.push({ blob: scope.blobs.put(bytes), media_type: mediaType }),
+    isHidden: hiddenPaths(scope.policy),
+    recordChange(path, before, after) {
+      if (before && masksAKey(Buffer.from(before), Buffer.from(after), scope.secrets)) {
+        throw new Error(
+          `${path} holds a key, which you were shown as ${REDACTED}. Writing that would destroy it. Use edit_file on the text around it.`,
+        );
+      }
+      scope.recordChange(path, before, after);
+    },
+  };
+
+  let status: ToolStatus = "ok";
+  let closing: unknown;
+  try {
+    closing = await (tool.settlesOnAbort
+      ? tool.run(args, context)
+      : awaitForeign(scope, () => tool.run(args, context)));
+  } catch (error) {
+    if (error instanceof AgentError && error.kind === "storage") throw error;
+    [status, closing] = scope.signal.aborted
+      ? ["interrupted", wasInterrupted(call.id).output]
+      : ["error", messageOf(error)];
+  } finally {
+    isOver = true;
+    clearTimeout(progress);
+  }
+  const text = typeof closing === "string" ? closing : (JSON.stringify(closing) ?? "");
+  if (text) guard.write(/[^\n]$/.test(guard.recent()) ? `\n${text}` : text);
+  const { text: output, path: spill } = guard.end();
+  const ms = Math.round(performance.now() - started);
+  return {
+    status,
+    output,
+    ms,
+    spill,
+    images: images.length ? images : undefined,
+    diff: status === "ok" ? diff : undefined,
+  };
+}
+
+/** True if new content has the mask where the old had a key. */
+function masksAKey(before: Buffer, after: Buffer, secrets: string[]): boolean {
+  return after.includes(REDACTED) && secrets.some((secret) => before.includes(secret) && !after.includes(secret));
+}

@@ -1,0 +1,74 @@
+/** Looking at the context, and compacting it on request. */
+
+import { AgentError } from "../core/errors.ts";
+import { columns, count, grouped } from "../core/format.ts";
+import { NO_LOG } from "../store/log.ts";
+import { logSize, openPause } from "../store/log-reader.ts";
+import { nothingSpent } from "../turn/budget.ts";
+import type { Caller, Report } from "../turn/caller.ts";
+import { underLock } from "../turn/lifecycle.ts";
+import { openTurnWindow } from "../turn/open-window.ts";
+import type { TurnParts } from "../turn/parts.ts";
+import { openRecorder } from "../turn/recorder.ts";
+import { repairsFor, turnToRepair } from "../turn/repair.ts";
+import { askServer, setUp } from "../turn/setup.ts";
+import { gatherToolkit } from "../turn/toolkit.ts";
+import type { Outcome } from "../turn/types.ts";
+
+/**
+ * `compact`: summarises the turns older than keep_tokens, or all but the last if none is.
+ * The last stays, to be undone.
+ */
+export async function compactNow({ runtime, options, front }: Caller): Promise<Report> {
+  const setup = await askServer(await setUp(runtime, options, front));
+  let turns = 0;
+  const work = async ({ window, recorder }: TurnParts): Promise<Outcome> => {
+    if (openPause(setup.files.log))
+      throw new AgentError("failed", "A turn waits for approval. Answer it first: agent pending");
+    recorder.record(...repairsFor(turnToRepair(setup), window.damagedLines(), setup));
+    turns = await window.compactNow();
+    return { status: "completed", text: "" };
+  };
+  const error = logSize(setup.files.log) ? (await underLock(setup, nothingSpent(), work)).error : undefined;
+  if (error) throw new AgentError(error.kind, error.message);
+  return {
+    data: { turns },
+    changesContext: true,
+    text: turns
+      ? `Summarised ${count(turns, "turn")}. The log keeps everything.`
+      : "There are no older turns to summarise.",
+  };
+}
+
+/** `/context`: what fills the next request. */
+export async function showContext({
+  runtime,
+  options,
+  front,
+}: Caller): Promise<Report<{ parts: object[]; tokens: number; window?: number }>> {
+  const setup = await setUp(runtime, options, front);
+  const toolkit = await gatherToolkit(setup);
+  const context = openTurnWindow(setup, toolkit, openRecorder(setup, NO_LOG));
+  const { tokens, tokensPerByte, toolBytes, summaryBytes, turns, turnBytes, trigger, leftOut } = context.describe();
+  const sizes: [string, number][] = [
+    ...Object.entries(toolkit.sections).map(([name, text]): [string, number] => [name, Buffer.byteLength(text)]),
+    [count(toolkit.tools.length, "tool"), toolBytes],
+    ["summary", summaryBytes],
+    [count(turns, "turn"), turnBytes],
+  ];
+  const parts = sizes
+    .filter(([, bytes]) => bytes)
+    .map(([part, bytes]) => ({ part, tokens: Math.round(bytes * tokensPerByte) }));
+  const window = context.windowTokens();
+  const remarks = [
+    `About ${grouped(tokens)} tokens${window ? ` of a window of ${grouped(window)}` : ""}.`,
+    trigger && `Compaction starts at ${grouped(trigger)}.`,
+    leftOut && "Older turns are left out.",
+  ];
+  const rows = parts.map(({ part, tokens: own }) => [
+    part,
+    grouped(own).padStart(7),
+    "█".repeat(Math.round((own / tokens) * 15)),
+  ]);
+  return { data: { parts, tokens, window }, text: `${columns(rows)}\n${remarks.filter(Boolean).join(" ")}` };
+}

@@ -1,0 +1,46 @@
+/** The one list of what a turn is made of. */
+import { extensionsFeature } from "../features/extensions/feature.ts";
+import { historySearchFeature } from "../features/history-search/feature.ts";
+import { instructionsFeature } from "../features/instructions/feature.ts";
+import { mcpFeature } from "../features/mcp/feature.ts";
+import { memoryFeature } from "../features/memory/feature.ts";
+import { skillsFeature } from "../features/skills/feature.ts";
+import { newRuntime, type RuntimeOptions } from "../turn/runtime.ts";
+import { basicTools } from "../turn/toolkit.ts";
+import type { Feature, Runtime, Setup } from "../turn/types.ts";
+
+/** Only a top-level turn with a log can have sub-agents or book a later turn. */
+const isTopLevel = ({ options }: Setup): boolean => !options.child && options.history !== false;
+
+const subAgentsFeature: Feature = {
+  contribute: async (setup) =>
+    setup.config.agents && isTopLevel(setup)
+      ? (await import("../features/sub-agents/tools.ts")).subAgentTools(setup)
+      : undefined,
+};
+
+const followupFeature: Feature = {
+  async contribute(setup) {
+    const { followups } = setup.config;
+    // Another process would run the follow-up, without the guards that this one has in code.
+    return followups && isTopLevel(setup) && !setup.runtime.isGuarded
+      ? { tools: [(await import("../features/schedule/book.ts")).followupTool(setup, followups)] }
+      : undefined;
+  },
+};
+
+const FEATURES: Feature[] = [
+  { contribute: ({ runtime }) => ({ tools: basicTools(runtime) }) },
+  historySearchFeature,
+  instructionsFeature,
+  skillsFeature,
+  memoryFeature,
+  subAgentsFeature,
+  followupFeature,
+  extensionsFeature,
+  mcpFeature,
+];
+
+/** A runtime with every built-in feature. */
+export const createRuntime = (options: Omit<RuntimeOptions, "features">): Runtime =>
+  newRuntime({ ...options, features: FEATURES });

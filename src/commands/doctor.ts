@@ -1,0 +1,132 @@
+/** `agent doctor`: tries each thing that a turn depends on, and says what is wrong. It asks no model anything. */
+
+import { existsSync, rmSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { DEMO, findEndpoint, modelId } from "../config/endpoint.ts";
+import { messageOf } from "../core/errors.ts";
+import { count } from "../core/format.ts";
+import { diagnosisOf } from "../core/provider-error.ts";
+import { suggest } from "../core/spelling.ts";
+import { newId } from "../core/text.ts";
+import { loadExtension } from "../features/extensions/feature.ts";
+import { mcpServers } from "../features/mcp/feature.ts";
+import { checkDelivery, checkHeartbeat } from "../features/schedule/checks.ts";
+import { deliveryTasks } from "../features/schedule/delivery.ts";
+import { agentsConfig } from "../features/sub-agents/gate.ts";
+import { checkTemplate } from "../features/sub-agents/templates.ts";
+import { storeFile } from "../store/files.ts";
+import { configPath } from "../store/paths.ts";
+import type { Caller, Report } from "../turn/caller.ts";
+import { configFlags } from "../turn/setup.ts";
+import { checkConfig } from "./check-config.ts";
+import { serverModels } from "./models.ts";
+
+interface Finding {
+  check: string;
+  ok: boolean;
+  detail: string;
+}
+
+/** Runs one check. What it returns is the good news, and what it throws is the fault. */
+export type Check = (name: string, run: () => string | Promise<string>) => Promise<boolean>;
+
+/** The findings. A check that depends on one that failed is not run. */
+export async function runDoctor(caller: Caller): Promise<Report<Finding[]>> {
+  const { runtime, options } = caller;
+  const { configFile, state } = runtime.paths;
+  const findings: Finding[] = [];
+  const check: Check = async (name, run) => {
+    const finding = await (async () => run())().then(
+      (detail) => ({ check: name, ok: true, detail }),
+      (error) => ({ check: name, ok: false, detail: messageOf(error) }),
+    );
+    findings.push(finding);
+    return finding.ok;
+  };
+
+  const isLoaded = await check("config", async () => {
+    await runtime.loadConfig(configFlags(options));
+    return existsSync(configFile) ? configFile : `${configFile} does not exist, so the defaults hold`;
+  });
+  if (isLoaded) {
+    await check("tools and rules", () => checkConfig(caller).then(() => "they fit together"));
+    await checkModel(caller, check);
+    await checkAdditions(caller, check);
+  }
+  await check("state", () => checkState(state));
+
+  const line = ({ check: name, ok, detail }: Finding): string =>
+    `${ok ? "ok   " : "FAULT"} ${name}: ${detail.replaceAll("\n", "\n      ")}`;
+  return { data: findings, text: findings.map(line).join("\n"), isFault: findings.some(({ ok }) => !ok) };
+}
+
+async function checkModel(caller: Caller, check: Check): Promise<void> {
+  const { runtime, options } = caller;
+  const loaded = await runtime.loadConfig(configFlags(options));
+  const listing = serverModels(caller);
+  const hasKey = await check("key", async () => {
+    await listing.catch((error) => (diagnosisOf(error)?.errorClass === "auth" ? Promise.reject(error) : undefined));
+    const { apiKey, keySource, provider } = findEndpoint(loaded, runtime.env);
+    return apiKey ? `set in ${keySource}` : `none is set for ${provider}`;
+  });
+  const isUp =
+    hasKey &&
+    (await check("server", async () => {
+      const { endpoint, models } = await listing;
+      return endpoint.provider === DEMO
+        ? "the demo needs none"
+        : `${endpoint.baseUrl} lists ${count(models.length, "model")}`;
+    }));
+  if (!isUp) return;
+  await check("model", async () => {
+    const { endpoint, models } = await listing;
+    const ids = models.map(({ id }) => id);
+    const wanted = modelId(endpoint);
+    // Servers list an alias under its tag or its date.
+    const listed = ids.find((id) => !endpoint.model || id === wanted || id.replace(/(:latest|-\d{8})$/, "") === wanted);
+    if (!listed) throw new Error(`${wanted} is not listed. ${suggest(wanted, ids) || "Load a model on the server."}`);
+    return `${listed} is listed`;
+  });
+}
+
+function checkState(state: string): string {
+  const probe = join(state, `probe-${newId()}`);
+  storeFile(probe, "probe");
+  rmSync(probe);
+  const sessions = join(state, "sessions");
+  const isOpen = (folder: string): boolean => ((statSync(folder, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) !== 0;
+  const remark = isOpen(state) && isOpen(sessions) ? `, but other users can look into it (chmod 700 ${state})` : "";
+  return `${state} is writable${remark}`;
+}
+
+async function checkAdditions({ runtime }: Caller, check: Check): Promise<void> {
+  const { config } = await runtime.loadConfig();
+  const { heartbeat, delivery, agents } = config;
+  for (const name of agents ? Object.keys(agents.templates) : []) {
+    await check(`template ${name}`, () =>
+      checkTemplate(agentsConfig(config), name, runtime.paths).then(() => "it can be read"),
+    );
+  }
+  if (heartbeat) await check("heartbeat", () => checkHeartbeat(runtime, heartbeat));
+  if (Object.keys(delivery).length) {
+    await check("delivery", () => {
+      const { length } = deliveryTasks(runtime).filter(({ dueAt }) => dueAt > Date.now());
+      if (length)
+        throw new Error(
+          `${count(length, "item")} could not be delivered so far. agent watch --once tries again, and says why.`,
+        );
+      return checkDelivery(runtime, delivery);
+    });
+  }
+  for (const [index] of config.extensions.entries()) {
+    await check("extension", async () => {
+      const path = configPath(config.extensions[index] ?? "", runtime.paths);
+      return `${path} loads, with ${count((await loadExtension(path)).tools?.length ?? 0, "tool")}`;
+    });
+  }
+  for (const { name, tools, fault } of await mcpServers(runtime, config, true)) {
+    await check(`MCP server ${name}`, () =>
+      fault ? Promise.reject(new Error(fault)) : `offers ${count(tools.length, "tool")}`,
+    );
+  }
+}

@@ -1,0 +1,16 @@
+import type { Caller, Report } from "../turn/caller.ts";
+import { repairSession, sessionOf, withSessionLock } from "../turn/session-lock.ts";
+
+/** Starts a fresh context. */
+export async function startFresh(caller: Caller): Promise<Report> {
+  const session = await sessionOf(caller);
+  await withSessionLock(caller, session, (log) => {
+    repairSession(caller, session, log);
+    log.append({ kind: "new", time: new Date().toISOString() });
+  });
+  return {
+    data: { session: session.name },
+    changesContext: true,
+    text: "Started a fresh context. The log keeps everything.",
+  };
+}

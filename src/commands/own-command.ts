@@ -1,0 +1,37 @@
+import ran from "../../prompts/notes/ran.md?raw";
+import { runCall } from "../calls/run-call.ts";
+import type { ToolCallEntry } from "../core/entries.ts";
+import type { TurnResult } from "../core/events.ts";
+import { fill, newId } from "../core/text.ts";
+import { shellTool } from "../tools/shell.ts";
+import { nothingSpent } from "../turn/budget.ts";
+import type { Caller } from "../turn/caller.ts";
+import { underLock, withResultEvent } from "../turn/lifecycle.ts";
+import { userEntry } from "../turn/message.ts";
+import { repairsFor, turnToRepair } from "../turn/repair.ts";
+import { roundScope } from "../turn/scopes.ts";
+import { setUp } from "../turn/setup.ts";
+
+/** The person can stop it with Esc, so it needs no timeout of its own. */
+const TIMEOUT_SECONDS = 24 * 3600;
+
+/** Runs the person's own command, and logs it with its output as a message that gets no reply. */
+export function runYourself({ runtime, options, front }: Caller, command: string): Promise<TurnResult> {
+  const args = { command, timeout_seconds: TIMEOUT_SECONDS };
+  const call: ToolCallEntry = { kind: "tool_call", id: newId(), name: "shell", arguments: JSON.stringify(args) };
+  const { id, name } = call;
+  const spent = nothingSpent();
+  return withResultEvent(front, spent, async () =>
+    underLock(await setUp(runtime, options, front), spent, async (turn) => {
+      const { setup, window, recorder } = turn;
+      recorder.record(...repairsFor(turnToRepair(setup), window.damagedLines(), setup));
+      recorder.emit({ type: "tool_call", id, name, arguments: call.arguments });
+      const tool = shellTool(runtime.children);
+      const { status, output, ms = 0, spill } = await runCall(roundScope(turn), { call, tool, args });
+      const text = fill(ran, { command, output: output.trimEnd() });
+      recorder.record({ ...userEntry(setup, recorder.turnId, { text, images: [] }), origin: "shell" });
+      recorder.emit({ type: "tool_result", id, name, status, output, ms, file: spill });
+      return { status: "completed", text: "" };
+    }),
+  );
+}

@@ -1,0 +1,63 @@
+/** `usage`: tokens, cache hits and cost, by day, model and sub-agent. */
+import { countOption } from "../config/validate.ts";
+import { columns, grouped } from "../core/format.ts";
+import { addUsage, noUsage, type Usage } from "../core/usage.ts";
+import { usageDays, usageOn } from "../store/ledger.ts";
+import type { Caller, Report } from "../turn/caller.ts";
+
+interface Row extends Usage {
+  day: string;
+  model: string;
+  agent?: string;
+  requests: number;
+  /** How many of the requests `cost` covers. */
+  priced: number;
+}
+
+const SHOWN_DAYS = 30;
+
+/** The last thirty days that have any usage. With `--session`, only that session's. */
+export function showUsage(
+  { runtime }: Caller,
+  { days = SHOWN_DAYS, session }: { days?: string | number; session?: string } = {},
+): Report {
+  const rows = new Map<string, Row>();
+  const total: Row = { day: "total", model: "", requests: 0, priced: 0, ...noUsage() };
+  for (const day of usageDays(runtime.paths.state).slice(-countOption("--days", days))) {
+    for (const record of usageOn(runtime.paths.state, day)) {
+      if (session && record.session !== session) continue;
+      const { model, agent } = record;
+      const key = `${day} ${model} ${agent ?? ""}`;
+      const row = rows.get(key) ?? { day, model, agent, requests: 0, priced: 0, ...noUsage() };
+      rows.set(key, row);
+      for (const sum of [row, total]) {
+        addUsage(sum, record);
+        sum.requests++;
+        sum.priced += Number(record.cost !== undefined);
+      }
+    }
+  }
+  const data = [...rows].sort(([a], [b]) => (a < b ? -1 : 1)).map(([, row]) => row);
+  if (!data.length) return { data, text: "Nothing has been used yet." };
+  const table = [
+    ["day", "model", "agent", "requests", "input", "cached", "output", "cost"],
+    ...[...data, total].map(cells),
+  ];
+  const hasAgents = data.some(({ agent }) => agent);
+  return { data, text: columns(table.map((row) => (hasAgents ? row : row.toSpliced(2, 1)))) };
+}
+
+/** A cost that leaves out requests with no known price is marked as a lower bound. */
+function cells({ day, model, agent = "", requests, priced, input, cached, output, cost }: Row): string[] {
+  const money = cost === undefined ? "-" : `${priced < requests ? "≥" : ""}$${cost.toFixed(cost < 1 ? 4 : 2)}`;
+  return [
+    day,
+    model,
+    agent,
+    grouped(requests),
+    grouped(input),
+    `${Math.round((cached / (input || 1)) * 100)}%`,
+    grouped(output),
+    money,
+  ];
+}

@@ -1,0 +1,77 @@
+/** Gets the next reply of a turn into the log, asking again with less where the server refuses. */
+
+import { ofKind, type ReplyPart } from "../core/entries.ts";
+import type { Reply } from "../core/model.ts";
+import { diagnosisOf } from "../core/provider-error.ts";
+import { newId } from "../core/text.ts";
+import type { Usage } from "../core/usage.ts";
+import type { TurnParts } from "./parts.ts";
+import type { Recorder } from "./recorder.ts";
+import { type Listener, requestReply } from "./request-reply.ts";
+import { warnIfTruncated, windowFilledBy } from "./truncation.ts";
+
+/** The reply, as it was recorded. With `textOnly`, it has no calls. */
+export async function askModel(turn: TurnParts, textOnly = false): Promise<Reply> {
+  const { setup, window, recorder } = turn;
+  const stream = streamTo(recorder);
+  for (;;) {
+    const request = { ...(await window.nextRequest()), textOnly };
+    try {
+      const { reply, usage } = await requestReply(turn, request, stream);
+      const filled = await windowFilledBy(turn, reply);
+      if (filled !== undefined && window.overflowed(filled || undefined)) {
+        stream.onDiscard();
+        continue;
+      }
+      window.accepted();
+      const parts = reply.parts.filter(({ kind }) => !textOnly || kind !== "tool_call");
+      return recordReply(turn, { ...reply, parts }, usage);
+    } catch (error) {
+      if (setup.signal.aborted) stream.keepPartial();
+      else stream.onDiscard();
+      const diagnosis = diagnosisOf(error);
+      if (!diagnosis || !window.refused(diagnosis)) throw error;
+    }
+  }
+}
+
+/** Passes deltas to the front end, and remembers the text so that a stopped reply is not lost. */
+function streamTo(recorder: Recorder): Listener & { keepPartial(): void } {
+  let text = "";
+  let isStreaming = false;
+  return {
+    onDelta(delta) {
+      isStreaming = true;
+      if (delta.type === "text_delta") text += delta.text;
+      recorder.emit(delta);
+    },
+    onDiscard() {
+      if (isStreaming) recorder.emit({ type: "discard" });
+      [text, isStreaming] = ["", false];
+    },
+    keepPartial() {
+      if (!text.trim()) return;
+      recorder.record({ kind: "assistant", text, phase: "commentary" });
+      recorder.emit({ type: "message", text, phase: "commentary" });
+    },
+  };
+}
+
+function recordReply({ setup, window, recorder }: TurnParts, reply: Reply, usage: Usage): Reply {
+  const bytes = window.requestBytes();
+  const hasCalls = reply.parts.some(({ kind }) => kind === "tool_call");
+  const parts = reply.parts.map((part): ReplyPart => {
+    const stamped = part.native ? { ...part, model: setup.model, protocol: setup.endpoint.protocol } : part;
+    if (stamped.kind === "assistant")
+      return { ...stamped, phase: hasCalls ? "commentary" : (stamped.phase ?? "final_answer") };
+    return stamped.kind === "tool_call"
+      ? { ...stamped, id: stamped.id || newId(), arguments: stamped.arguments.trim() || "{}" }
+      : stamped;
+  });
+  recorder.record(...parts, { kind: "usage", model: setup.model, ...usage, bytes: reply.usage ? bytes : 0 });
+  for (const { text, phase = "final_answer" } of ofKind(parts, "assistant"))
+    if (text.trim()) recorder.emit({ type: "message", text, phase });
+  recorder.emit({ type: "usage", model: setup.model, usage, window: window.windowTokens() });
+  if (reply.usage) warnIfTruncated(setup, usage.input, bytes);
+  return { ...reply, parts };
+}

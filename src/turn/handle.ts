@@ -1,0 +1,33 @@
+/** What a built-in tool may know of the turn that runs it. Tools from extensions never get this. */
+
+import type { JsonObject } from "../core/json.ts";
+import type { Environment, Tool, ToolContext } from "../core/tool.ts";
+import type { Budget } from "./budget.ts";
+
+/** What a sub-agent takes over from the turn, the person or the program that sent it a message. */
+export interface ParentTurn {
+  readonly toolNames: string[];
+  /** The rules that the person has allowed for now. */
+  readonly grants: string[];
+  /** The environment for child processes. */
+  readonly env: Environment;
+  readonly budget: Budget;
+  /** Records a file change in the parent's log. It is absent where the parent writes no log. */
+  readonly recordChange?: ToolContext["recordChange"];
+}
+
+export interface TurnHandle extends ParentTurn {
+  /** The size of the log when this turn took the lock. */
+  readonly startOffset: number;
+}
+
+export interface TurnTool<Args = JsonObject> extends Omit<Tool<Args>, "run"> {
+  runInTurn(args: Args, context: ToolContext, turn: TurnHandle): string | Promise<string>;
+}
+
+/** Lets `runInTurn` take typed arguments, which the turn has checked against `parameters`. */
+export const defineTurnTool = <Args>(tool: TurnTool<Args>): TurnTool => tool as TurnTool;
+
+/** The tool as an ordinary one, for one turn. */
+export const bindTool = (tool: Tool | TurnTool, turn: TurnHandle): Tool =>
+  "run" in tool ? tool : { ...tool, run: (args, context) => tool.runInTurn(args, context, turn) };

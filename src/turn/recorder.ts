@@ -1,0 +1,56 @@
+/** The only way from a turn to its log and to its front end. Keys are masked on both paths. */
+
+import type { Entry, LoggedTurn } from "../core/entries.ts";
+import type { AgentEvent, FrontEnd } from "../core/events.ts";
+import { redact } from "../core/secrets.ts";
+import { newId } from "../core/text.ts";
+import type { Log } from "../store/log.ts";
+import { logSize } from "../store/log-reader.ts";
+
+export interface Recorder {
+  readonly turnId: string;
+  /** The size of the log before anything was recorded. */
+  readonly startOffset: number;
+  /** Names the lock that is held; undefined if nothing is stored. */
+  readonly lockToken: string | undefined;
+  /** This turn's entries, from its `user` entry on. What is recorded before that belongs to the turn before. */
+  entries(): readonly Entry[];
+  record(...entries: Entry[]): void;
+  /** Calls the listener with all that is recorded from now on. */
+  onRecord(listener: (entries: Entry[]) => void): void;
+  /** Returns once all that was recorded would survive a power cut. */
+  sync(): void;
+  emit(event: AgentEvent): void;
+}
+
+interface Audience {
+  front: FrontEnd;
+  secrets: string[];
+  options: { child?: { id: string } };
+}
+
+/** Passes an event to the front end, with keys masked and the sub-agent named. */
+export function emitTo({ front, secrets, options: { child } }: Audience, event: AgentEvent): void {
+  front.onEvent?.({ ...redact(event, secrets), ...(child && { agent: child.id }) });
+}
+
+/** A recorder for a new turn, or for the logged turn that goes on. */
+export function openRecorder(setup: Audience & { files: { log: string } }, log: Log, resumed?: LoggedTurn): Recorder {
+  const own = [...(resumed?.entries ?? [])];
+  const listeners: ((entries: Entry[]) => void)[] = [];
+  return {
+    turnId: resumed?.id ?? newId(),
+    startOffset: log.token ? logSize(setup.files.log) : 0,
+    lockToken: log.token,
+    entries: () => own,
+    record(...entries) {
+      const masked = redact(entries, setup.secrets);
+      log.append(...masked);
+      for (const entry of masked) if (own.length || entry.kind === "user") own.push(entry);
+      for (const listener of listeners) listener(masked);
+    },
+    onRecord: (listener) => void listeners.push(listener),
+    sync: () => log.sync(),
+    emit: (event) => emitTo(setup, event),
+  };
+}

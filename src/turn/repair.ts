@@ -1,0 +1,42 @@
+/** Closes what the log's last turn left open. No call is ever run again. */
+
+import type { Entry, LoggedTurn } from "../core/entries.ts";
+import { count } from "../core/format.ts";
+import { lastRound, standIns, unapproved } from "../core/rounds.ts";
+import { type ReadTurn, turnsBackward } from "../store/log-reader.ts";
+import type { Setup } from "./types.ts";
+
+const MOST_DAMAGE_NOTED = 10_000;
+/** Only the last round can be open, so the end of a longer turn is enough. */
+const LAST_ROUND_BYTES = 4 * 1024 * 1024;
+
+/** The newest turn in a log, also if it is excluded. */
+export function lastTurn(log: string, maxBytes?: number): ReadTurn | undefined {
+  const [last] = turnsBackward(log, { maxBytes });
+  return last;
+}
+
+/** As much of the conversation's last turn as a repair needs. */
+export const turnToRepair = ({ files, options }: Setup): LoggedTurn | undefined =>
+  options.history === false ? undefined : lastTurn(files.log, LAST_ROUND_BYTES);
+
+/** The entries that close the last turn and note the damaged lines at these offsets. The person is told of both. */
+export function repairsFor(
+  last: LoggedTurn | undefined,
+  damaged: number[],
+  { files, notify }: Pick<Setup, "files" | "notify">,
+): Entry[] {
+  const round = lastRound(last?.entries ?? []);
+  const entries: Entry[] = round?.pause ? unapproved(round) : standIns(round);
+  if (round?.pause) notify("repair", "The calls that waited for approval were closed as not approved.");
+  else if (entries.length)
+    notify("repair", `The last turn was cut short. Marked ${count(entries.length, "call")} as not finished.`);
+  if (damaged.length) {
+    notify(
+      "warning",
+      `Skipped ${count(damaged.length, "damaged line")} in ${files.log} (from byte ${damaged.at(-1)}).`,
+    );
+    entries.push({ kind: "damage", offsets: damaged.slice(0, MOST_DAMAGE_NOTED) });
+  }
+  return entries;
+}

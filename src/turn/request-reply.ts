@@ -1,0 +1,79 @@
+/** One request to the model: checked against the limits, passed by the hooks, and counted. */
+
+import { beforeModel, tellHooks } from "../calls/hooks.ts";
+import { bytesOf } from "../context/size.ts";
+import type { Delta, ModelRequest, Reply } from "../core/model.ts";
+import { textRedactor } from "../core/secrets.ts";
+import type { Usage } from "../core/usage.ts";
+import { complete } from "../providers/client.ts";
+import type { TurnParts } from "./parts.ts";
+import { hookScope } from "./scopes.ts";
+import type { Setup } from "./types.ts";
+
+const BYTES_PER_TOKEN = 4;
+
+export interface Listener {
+  onDelta(delta: Delta): void;
+  /** The deltas so far are void. */
+  onDiscard(): void;
+}
+
+/** The reply and what it cost. Where the server counts nothing, the cost is an estimate, so that limits still hold. */
+export async function requestReply(
+  { setup, toolkit, budget }: Pick<TurnParts, "setup" | "toolkit" | "budget">,
+  request: ModelRequest,
+  listener?: Listener,
+): Promise<{ reply: Reply; usage: Usage }> {
+  setup.signal.throwIfAborted();
+  budget.checkTokens();
+  const hooks = hookScope(setup, toolkit);
+  const stream = masked(listener, setup.secrets);
+  const reply = await complete(await beforeModel(hooks, request), setup.endpoint, {
+    connections: await setup.runtime.connections(),
+    signal: setup.signal,
+    onDelta: stream.onDelta,
+    onRetry(notice) {
+      stream.flush();
+      listener?.onDiscard();
+      setup.notify("retry", notice);
+    },
+  });
+  stream.flush();
+  const usage = reply.usage ? priced(reply.usage, setup) : estimate(request, reply);
+  budget.spend(usage);
+  await tellHooks(hooks, "afterModel", reply);
+  return { reply, usage };
+}
+
+/** A model streams a key as many small pieces, which masking each event alone would miss. */
+function masked(listener: Listener | undefined, secrets: string[]): { onDelta(delta: Delta): void; flush(): void } {
+  const redactor = textRedactor(secrets);
+  let last: Delta | undefined;
+  const pass = (text: string): void => {
+    if (last && text) listener?.onDelta({ ...last, text });
+  };
+  return {
+    onDelta(delta) {
+      if (delta.type !== last?.type) pass(redactor.end());
+      last = delta;
+      pass(redactor.next(delta.text));
+    },
+    flush: () => pass(redactor.end()),
+  };
+}
+
+function priced(usage: Usage, { endpoint }: Setup): Usage {
+  const price = endpoint.prices[endpoint.model];
+  if (!price || usage.cost !== undefined) return usage;
+  const perMillion =
+    (usage.input - usage.cached) * price.input +
+    usage.cached * (price.cached ?? price.input) +
+    usage.output * price.output;
+  return { ...usage, cost: perMillion / 1e6 };
+}
+
+const estimate = (request: ModelRequest, reply: Reply): Usage => ({
+  input: Math.ceil(JSON.stringify(request, (key, value) => (key === "base64" ? "" : value)).length / BYTES_PER_TOKEN),
+  cached: 0,
+  output: Math.ceil(bytesOf(reply.parts) / BYTES_PER_TOKEN),
+});

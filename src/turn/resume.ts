@@ -1,0 +1,137 @@
+/** Goes on with a turn that is in the log: one that paused for approval, or one whose provider failed. */
+
+import { type CheckedCall, checkCall, type PermitScope, refusedByUser } from "../calls/permit.ts";
+import { runRound } from "../calls/round.ts";
+import type { LoggedTurn, PauseEntry, PendingCall, ToolCallEntry } from "../core/entries.ts";
+import { AgentError } from "../core/errors.ts";
+import type { FrontEnd, Pause, PauseAnswer, TurnResult } from "../core/events.ts";
+import { asArray, isObject } from "../core/json.ts";
+import { lastRound, openCalls } from "../core/rounds.ts";
+import { openPause } from "../store/log-reader.ts";
+import { type Paths, sessionFiles, sessionNames } from "../store/paths.ts";
+import { nothingSpent } from "./budget.ts";
+import { underLock, withResultEvent } from "./lifecycle.ts";
+import type { TurnParts } from "./parts.ts";
+import { lastTurn } from "./repair.ts";
+import { roundScope } from "./scopes.ts";
+import { askServer, configFlags, setUp } from "./setup.ts";
+import { announce, begin, converse } from "./turn.ts";
+import type { Outcome, Runtime, Setup, TurnOptions } from "./types.ts";
+
+/** The pauses that wait, in one session or in all. */
+export function findPauses(paths: Paths, session?: string): (Pause & PauseEntry)[] {
+  return (session ? [session] : sessionNames(paths)).flatMap((name) => {
+    const pause = openPause(sessionFiles(paths, name).log);
+    return pause ? { ...pause, session: name } : [];
+  });
+}
+
+/** Answers a pause and finishes its turn, with the settings and the budget that it had. */
+export function resumeTurn(
+  runtime: Runtime,
+  given: PauseAnswer,
+  options: TurnOptions,
+  front: FrontEnd,
+): Promise<TurnResult> {
+  const spent = nothingSpent();
+  return withResultEvent(front, spent, async () => {
+    const { session } = (await runtime.loadConfig(configFlags({ session: options.session }))).config;
+    const pause = findPauses(runtime.paths, given.id ? undefined : session).find(
+      ({ id }) => !given.id || id === given.id,
+    );
+    const gone = new AgentError(
+      "failed",
+      `Nothing waits for approval ${given.id ? `under the id ${given.id}` : `in the session "${session}"`}. See: agent pending`,
+    );
+    if (!pause) throw gone;
+    Object.assign(spent, pause.spent);
+    const setup = await setUp(runtime, { ...pause.settings, session: pause.session, yes: options.yes }, front);
+    const work = async (turn: TurnParts): Promise<Outcome> => {
+      const { recorder, budget } = turn;
+      const round = lastRound(recorder.entries());
+      if (!round) throw gone;
+      const scope = roundScope(turn);
+      const waiting = openCalls(round).map(({ call }) => call);
+      const calls = await answered(scope, waiting, pause.calls, given);
+      announce(turn);
+      recorder.record({ kind: "resume", id: pause.id, approved: given.approved });
+      recorder.sync();
+      await runRound(scope, calls);
+      budget.countStep();
+      return converse(turn);
+    };
+    const stillWaits = ({ entries }: LoggedTurn): boolean => lastRound(entries)?.pause?.id === pause.id;
+    return underLock(await askServer(setup), spent, work, () => lastTurnIf(setup, stillWaits));
+  });
+}
+
+/**
+ * Asks the model again in a turn that failed. Its calls have their results, so none runs twice.
+ * If the conversation has moved on since, `otherwise` starts a new turn, which sees what the failed one did.
+ */
+export function continueTurn(
+  runtime: Runtime,
+  id: string,
+  otherwise: string,
+  options: TurnOptions,
+  front: FrontEnd,
+): Promise<TurnResult> {
+  const spent = options.spent ?? nothingSpent();
+  const work = (turn: TurnParts): Promise<Outcome> => {
+    if (!turn.recorder.entries().length) return begin(turn, { text: otherwise, images: [] });
+    announce(turn);
+    return converse(turn);
+  };
+  return withResultEvent(front, spent, async () => {
+    const setup = await askServer(await setUp(runtime, options, front));
+    return underLock(setup, spent, work, () => lastTurnIf(setup, (last) => last.id === id && isInContext(last)));
+  });
+}
+
+function lastTurnIf({ files }: Setup, isWanted: (last: LoggedTurn) => boolean): LoggedTurn | undefined {
+  const last = lastTurn(files.log);
+  return last && isWanted(last) ? last : undefined;
+}
+
+/** Whatever takes the log's last turn out of the context stands among that turn's own entries. */
+const isInContext = ({ id, entries }: LoggedTurn): boolean =>
+  !entries.some(
+    (entry) =>
+      entry.kind === "new" ||
+      (entry.kind === "exclude" && entry.turn === id) ||
+      (entry.kind === "summary" && !entry.before),
+  );
+
+/**
+ * The round's calls with the answer applied.
+ * They meet the hooks and the rules again, and what runs is what was shown.
+ */
+async function answered(
+  scope: PermitScope,
+  calls: ToolCallEntry[],
+  pending: PendingCall[],
+  { approved, reason, arguments: written }: PauseAnswer,
+): Promise<CheckedCall[]> {
+  const edits = written === undefined ? [] : isObject(written) ? [written] : asArray(written);
+  if (written !== undefined && edits.length !== pending.length) {
+    throw new AgentError(
+      "usage",
+      `The new arguments must be ${pending.length === 1 ? "one JSON object" : `a list of ${pending.length} objects, one for each call that waits`}.`,
+    );
+  }
+  const checked: CheckedCall[] = [];
+  for (const [position, call] of calls.entries()) {
+    const index = pending.findIndex((each) => each.position === position);
+    const edit = edits[index];
+    const result = index >= 0 && !approved ? refusedByUser(call, reason) : await checkCall(scope, call, edit);
+    const shown = pending[index]?.arguments;
+    if (shown && "status" in result && result.status === "error")
+      throw new AgentError("usage", `${result.output} The turn still waits.`);
+    checked.push(
+      shown && "tool" in result
+        ? { ...result, args: edit ? result.args : shown, isApproved: true, isEdited: edit !== undefined }
+        : result,
+    );
+  }
+  return checked;
+}

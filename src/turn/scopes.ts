@@ -1,0 +1,65 @@
+/** Hands the code in calls/, and the built-in tools, just what they need of a turn's parts. */
+
+import type { HookScope } from "../calls/hooks.ts";
+import type { RoundScope } from "../calls/round.ts";
+import type { ToolContext } from "../core/tool.ts";
+import { hashOf } from "../store/blobs.ts";
+import { bindTool, type TurnHandle } from "./handle.ts";
+import { childEnvironment } from "./lock.ts";
+import type { TurnParts } from "./parts.ts";
+import type { Toolkit } from "./toolkit.ts";
+import { isRestricted, type Setup } from "./types.ts";
+
+/** What the hooks run in. */
+export function hookScope({ session, folder, model, signal, options, notify }: Setup, { hooks }: Toolkit): HookScope {
+  return { hooks, signal, notify, hookContext: { session, folder, model, signal, agent: options.child?.id } };
+}
+
+/** What a built-in tool may know of the turn. */
+export function turnHandle({ setup, toolkit, recorder, budget }: TurnParts): Required<TurnHandle> {
+  const recordOwnChange: ToolContext["recordChange"] = (path, before, after) =>
+    recorder.record({
+      kind: "file_change",
+      path,
+      before: before ? setup.blobs.put(before) : null,
+      after: hashOf(after),
+    });
+  return {
+    toolNames: toolkit.tools.map(({ name }) => name),
+    grants: toolkit.policy.grants,
+    env: childEnvironment(setup, recorder.lockToken),
+    budget,
+    startOffset: recorder.startOffset,
+    // A sub-agent's changes belong to the turn that it works for, which is the one that a person can undo.
+    recordChange: setup.options.child?.parent.recordChange ?? recordOwnChange,
+  };
+}
+
+/** What a round of calls runs in. */
+export function roundScope(turn: TurnParts): RoundScope {
+  const { setup, toolkit, window, recorder, budget } = turn;
+  const { folder, session, secrets, blobs, front, options } = setup;
+  const handle = turnHandle(turn);
+  return {
+    ...hookScope(setup, toolkit),
+    folder,
+    session,
+    secrets,
+    blobs,
+    front,
+    agent: options.child?.id,
+    isRestricted: isRestricted(options),
+    approvesAll: Boolean(options.yes),
+    tools: toolkit.tools.map((tool) => bindTool(tool, handle)),
+    policy: toolkit.policy,
+    policies: toolkit.policies,
+    env: handle.env,
+    outputFolder: setup.files.output,
+    outputBytes: window.outputBytes,
+    recordChange: handle.recordChange,
+    record: recorder.record,
+    sync: recorder.sync,
+    emit: recorder.emit,
+    countCall: budget.countCall,
+  };
+}

@@ -1,0 +1,107 @@
+/** The part of a turn before the lock: a fault found here has asked no model and stored nothing. */
+
+import { statSync } from "node:fs";
+import { findEndpoint, modelId } from "../config/endpoint.ts";
+import { findSecrets } from "../config/secrets.ts";
+import type { TurnSettings } from "../core/entries.ts";
+import { AgentError, attempt } from "../core/errors.ts";
+import type { AgentEvent, FrontEnd } from "../core/events.ts";
+import type { JsonObject } from "../core/json.ts";
+import { blobsIn, blobsInMemory } from "../store/blobs.ts";
+import { realPath } from "../store/files.ts";
+import { checkName, sessionFiles } from "../store/paths.ts";
+import { refuseIfNested } from "./lock.ts";
+import { emitTo } from "./recorder.ts";
+import type { Runtime, Setup, TurnOptions } from "./types.ts";
+
+/** A turn's options as the top layer of the config. */
+export const configFlags = ({ model, thinking, session, maxSteps }: TurnOptions): JsonObject => ({
+  model,
+  thinking,
+  session,
+  limits: maxSteps === undefined ? undefined : { max_steps: maxSteps },
+});
+
+/** Loads the config afresh and settles the model, the session and the folder. */
+export async function setUp(given: Runtime, options: TurnOptions, front: FrontEnd): Promise<Setup> {
+  const runtime = options.configFile ? given.withConfig(options.configFile) : given;
+  if (options.isGuarded && !runtime.isGuarded) {
+    throw new AgentError(
+      "usage",
+      "This turn belongs to a program that restricts it in code, so only that program can go on with it.",
+    );
+  }
+  const loaded = await runtime.loadConfig(configFlags(options));
+  const { config, standingModel } = loaded;
+  const files = options.child?.files ?? sessionFiles(runtime.paths, config.session);
+  if (options.history !== false) refuseIfNested(runtime.env, files);
+  const endpoint = findEndpoint(loaded, runtime.env);
+  const standing = options.model ? attempt(() => findEndpoint(loaded, runtime.env, standingModel ?? "")) : endpoint;
+  const folder = realPath(options.folder ?? runtime.folder);
+  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+    throw new AgentError("usage", `The working folder ${folder} does not exist. Create it, or work in another.`);
+  }
+  if (options.memory !== undefined) checkName(options.memory, "a memory scope");
+  const flaw = options.schema !== undefined && (await import("../tools/json-schema.ts")).flawIn(options.schema);
+  if (flaw) throw new AgentError("usage", `The schema cannot be used: ${flaw}.`);
+  const secrets = findSecrets(config, runtime.env);
+  const emit = (event: AgentEvent): void => emitTo({ front, secrets, options }, event);
+  return {
+    runtime,
+    options,
+    front,
+    config,
+    sourceOf: loaded.sourceOf,
+    endpoint,
+    model: modelId(endpoint),
+    isStandingModel: standing !== undefined && modelId(standing) === modelId(endpoint),
+    session: config.session,
+    files,
+    folder,
+    secrets,
+    blobs: options.history === false ? blobsInMemory() : blobsIn(files.blobs),
+    signal: front.signal ?? new AbortController().signal,
+    notify: (topic, text) => emit({ type: "notice", topic, text }),
+    warnOnce(text) {
+      if (!runtime.warnings.has(text)) emit({ type: "notice", topic: "warning", text });
+      runtime.warnings.add(text);
+    },
+  };
+}
+
+/**
+ * Asks the server for what the config leaves to it: the model's name, and the
+ * window of one that truncates silently.
+ */
+export async function askServer(setup: Setup): Promise<Setup> {
+  if (setup.endpoint.model && (setup.endpoint.dialect !== "ollama" || setup.endpoint.contextTokens)) return setup;
+  const { reportedWindow, withModel } = await import("../providers/models.ts");
+  const network = { connections: await setup.runtime.connections(), signal: setup.signal };
+  const endpoint = await withModel(setup.endpoint, network);
+  if (endpoint.dialect === "ollama") endpoint.contextTokens ??= await reportedWindow(endpoint, network);
+  return { ...setup, endpoint, model: modelId(endpoint) };
+}
+
+/** What a later turn must keep of this one's settings. */
+export function settingsOf({ options, config, folder, model, runtime }: Setup): TurnSettings {
+  const { system, memory, access, schema, chain } = options;
+  return {
+    folder,
+    model,
+    thinking: config.thinking,
+    maxSteps: config.limits.max_steps,
+    system,
+    memory,
+    access,
+    schema,
+    chain,
+    configFile: runtime.namedConfig,
+    isGuarded: runtime.isGuarded || undefined,
+  };
+}
+
+/** The same for a turn that starts later: it takes the config as it is by then, except for what options have set. */
+export function settingsForLater(setup: Setup): TurnSettings {
+  const { model, thinking, maxSteps } = setup.options;
+  return { ...settingsOf(setup), model: model && setup.model, thinking, maxSteps, schema: undefined };
+}

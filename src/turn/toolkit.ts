@@ -1,0 +1,97 @@
+import schemaPrompt from "../../prompts/schema.md?raw";
+import systemPrompt from "../../prompts/system.md?raw";
+import { AgentError } from "../core/errors.ts";
+import type { CallPolicy, Hooks } from "../core/extension.ts";
+import { fill, paragraphs } from "../core/text.ts";
+import { type Effect, effectOf, type Tool } from "../core/tool.ts";
+import type { Places } from "../policy/places.ts";
+import { readRules } from "../policy/rules.ts";
+import type { Policy } from "../policy/verdict.ts";
+import { realPath } from "../store/files.ts";
+import { configPath } from "../store/paths.ts";
+import { editFile, writeFile } from "../tools/change-file.ts";
+import { readFile } from "../tools/read-file.ts";
+import { searchFiles } from "../tools/search-files.ts";
+import { shellTool } from "../tools/shell.ts";
+import type { TurnHandle, TurnTool } from "./handle.ts";
+import type { Runtime, Setup, TurnOptions } from "./types.ts";
+
+/** What the features have added to a turn. */
+export interface Toolkit {
+  /** The system prompt. The context window adds the date. */
+  readonly system: string;
+  /** The parts of the system prompt, by what they are. */
+  readonly sections: Record<string, string>;
+  readonly tools: (Tool | TurnTool)[];
+  readonly hooks: Hooks[];
+  readonly policies: CallPolicy[];
+  readonly policy: Policy;
+  /** What runs when a new turn is about to be recorded. */
+  readonly starters: ((turn: TurnHandle) => Promise<void>)[];
+}
+
+const OFFERED: Record<NonNullable<TurnOptions["access"]>, Effect[]> = {
+  all: ["read", "write", "external", "internal"],
+  look: ["read", "internal"],
+  read: ["read"],
+  none: [],
+};
+
+/** The tools that every turn starts with. */
+export const basicTools = ({ children }: Runtime): Tool[] => [
+  readFile,
+  searchFiles,
+  writeFile,
+  editFile,
+  shellTool(children),
+];
+
+/** Asks each feature what it adds, in order, and keeps the tools that the turn may offer. */
+export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
+  const { runtime, options, config, folder } = setup;
+  const added = (await Promise.all(runtime.features.map((feature) => feature.contribute(setup)))).flatMap(
+    (each) => each ?? [],
+  );
+  const allTools = added.flatMap(({ tools }) => tools ?? []);
+  const twin = allTools.find((tool, index) => allTools.findIndex(({ name }) => name === tool.name) < index);
+  if (twin) throw new AgentError("usage", `Two tools are named ${twin.name}. Rename the one that you added.`);
+  const isOffered = (tool: Tool | TurnTool): boolean =>
+    OFFERED[options.access ?? "all"].includes(effectOf(tool)) && (options.child?.tools.includes(tool.name) ?? true);
+
+  const builtIn = fill(systemPrompt, { folder, platform: process.platform });
+  const sections: Record<string, string> = Object.assign(
+    { "system prompt": paragraphs(builtIn, config.system_prompt.trim(), options.system?.trim()) },
+    ...added.map((each) => each.sections),
+    options.schema && { schema: fill(schemaPrompt, { schema: JSON.stringify(options.schema) }) },
+  );
+  return {
+    sections,
+    system: paragraphs(...Object.values(sections)),
+    tools: allTools.filter(isOffered),
+    hooks: added.flatMap(({ hooks }) => hooks ?? []),
+    starters: added.flatMap(({ onStart }) => onStart ?? []),
+    policies: added.flatMap(({ policies }) => policies ?? []),
+    policy: {
+      rules: readRules(setup, allTools, setup.warnOnce),
+      grants: grantsOf(setup),
+      places: placesOf(
+        setup,
+        added.flatMap(({ readable }) => readable ?? []),
+      ),
+    },
+  };
+}
+
+function placesOf({ runtime: { paths }, folder, files, config }: Setup, readable: string[]): Places {
+  return {
+    folder,
+    home: realPath(paths.home),
+    open: [realPath(files.output), ...readable],
+    own: [paths.configFile, paths.state].map(realPath),
+    extensions: config.extensions.map((path) => realPath(configPath(path, paths))),
+  };
+}
+
+/** What the person allowed "for this chat" does not reach a background turn that the chat happens to run. */
+const grantsOf = ({ runtime, options: { child, origin } }: Setup): string[] =>
+  child?.parent.grants ?? (origin ? [] : runtime.grants);

@@ -1,0 +1,40 @@
+import type { Reply } from "../core/model.ts";
+import type { TurnParts } from "./parts.ts";
+import type { Setup } from "./types.ts";
+
+/** No text is sparser than this, so a count that is lower means that the server read only a part. */
+const IMPLAUSIBLE_BYTES_PER_TOKEN = 10;
+/** Less is enough to tell where the count stops just short of a usual window. */
+const UNLIKELY_BYTES_PER_TOKEN = 6;
+const SMALLEST_WINDOW = 512;
+
+/** Warns if the tokens that the server read are too few for what was sent. */
+export function warnIfTruncated({ endpoint, notify }: Setup, tokensRead: number, bytesSent: number): void {
+  const fixedWindow = endpoint.contextTokens;
+  const endsAtUsualWindow = tokensRead > 2 ** Math.ceil(Math.log2(tokensRead)) * 0.98;
+  const isCut = fixedWindow
+    ? tokensRead >= fixedWindow * 0.99 && tokensRead <= fixedWindow
+    : tokensRead >= SMALLEST_WINDOW &&
+      tokensRead < bytesSent / (endsAtUsualWindow ? UNLIKELY_BYTES_PER_TOKEN : IMPLAUSIBLE_BYTES_PER_TOKEN);
+  if (!isCut) return;
+  const remedy = fixedWindow
+    ? "Send less, or give the server a larger window."
+    : `Set providers.${endpoint.provider}.context_tokens to its window.`;
+  notify("warning", `The server seems to have cut the request to ${tokensRead} tokens without saying so. ${remedy}`);
+}
+
+/** For a reply cut short by the window and not by the output limit: the window, or 0 if its size is unknown. */
+export async function windowFilledBy(
+  { setup, window }: TurnParts,
+  { stop, usage }: Reply,
+): Promise<number | undefined> {
+  const known = window.windowTokens();
+  if (stop === "window") return known ?? 0;
+  if (stop === "done" && usage && usage.input + usage.output === known) return known;
+  if (stop !== "length" || !usage || !window.hasEarlierTurns()) return undefined;
+  const { reportedWindow } = await import("../providers/models.ts");
+  const size =
+    known ??
+    (await reportedWindow(setup.endpoint, { connections: await setup.runtime.connections(), signal: setup.signal }));
+  return size && usage.input + usage.output >= size * 0.99 ? size : undefined;
+}

@@ -1,0 +1,160 @@
+import { spawnSync } from "node:child_process";
+import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { call } from "../support/fake-server.js";
+import { ROOT } from "../support/sandbox.js";
+import { sandbox } from "../support/test-sandbox.js";
+
+/** Runs a program that has the package installed, and gives what it printed. */
+async function program(box, source) {
+  box.write("main.mjs", source);
+  mkdirSync(box.path("node_modules"), { recursive: true });
+  if (!box.exists("node_modules/turnlog")) symlinkSync(ROOT, box.path("node_modules/turnlog"));
+  const { code, stdout, stderr } = await box.run([], { command: [process.execPath, "main.mjs"] });
+  expect([code, stderr]).toEqual([0, ""]);
+  return stdout;
+}
+const evaluate = async (box, body) =>
+  JSON.parse(
+    await program(
+      box,
+      `import { createAgent } from "turnlog";\nconsole.log(JSON.stringify(await (async () => {${body}})()));`,
+    ),
+  );
+
+test("the example runs", async () => {
+  const box = await sandbox({ script: [call("count_words", { text: "to be or not to be" }), "Six."] });
+  expect(await program(box, readFileSync(join(ROOT, "examples/word-count.mjs")))).toBe("count_words gave 6\nSix.\n");
+});
+
+test("it shares the command's log, pauses, resumes and checks its health", async () => {
+  const box = await sandbox({ script: ["first", call("shell", { command: "echo hi" }), "done"] });
+  await box.ask("from the command");
+  const seen = await evaluate(
+    box,
+    `
+    const agent = await createAgent();
+    const events = [];
+    const paused = await agent.ask("from code");
+    const [{ id }] = await agent.pending();
+    const result = await agent.resume({ id, approved: true }, { onEvent: ({ type }) => events.push(type) });
+    const { ok } = await agent.health();
+    await agent.close();
+    return [paused.status, paused.pause.id === id, result.text, events.at(-1), ok];`,
+  );
+  expect(seen).toEqual(["awaiting_approval", true, "done", "result", true]);
+  expect(box.requests[2].text).toMatch(/^from the command[\s\S]*hi\n$/);
+});
+
+test("code wins over file and environment, also when it equals a default, and a turn's option wins over that", async () => {
+  const box = await sandbox({
+    protocol: "anthropic",
+    config: { prompt_caching: false, system_prompt: "From the file." },
+    env: { AGENT_SESSION: "env" },
+  });
+  await evaluate(
+    box,
+    `
+    const agent = await createAgent({ config: { prompt_caching: true, system_prompt: "", session: "default", model: "custom/code" } });
+    return [await agent.ask("a"), await agent.ask("b", { model: "turn" })];`,
+  );
+  expect(box.requests.map(({ body }) => body.model)).toEqual(["code", "turn"]);
+  expect([
+    box.requests[0].system.includes("From the file"),
+    "cache_control" in box.requests[0].body.system[0],
+    box.kinds().length,
+  ]).toEqual([false, true, 4]);
+});
+
+test("an approval function, its own memory store, a signal, and turns in parallel", async () => {
+  const remember = call("memory", { action: "add", block: "user", text: "new" });
+  const script = ({ last }) =>
+    ({ shell: call("shell", { command: "true" }), remember, slow: { delay: 60_000 } })[last.text] ?? "ok";
+  const box = await sandbox({ script });
+  const seen = await evaluate(
+    box,
+    `
+    const blocks = { user: ["stored"] };
+    const memory = { read: () => blocks, update: (scope, block, change) => { blocks[block] = change(blocks[block]); } };
+    const asked = [];
+    const agent = await createAgent({ memory, approve: ({ detail }) => ({ approved: asked.push(detail) > 0 }) });
+    const results = await Promise.all(["shell", "remember", ...Array(12).fill("plain")].map((text) => agent.ask(text)));
+    const stopped = await agent.ask("slow", { signal: AbortSignal.timeout(100) });
+    await agent.close();
+    return [results.every(({ text }) => text === "ok"), asked, blocks, stopped.status];`,
+  );
+  expect(seen).toEqual([true, ["true"], { user: ["stored", "new"] }, "interrupted"]);
+  expect([box.requests[0].system.includes("- stored"), box.exists("../agent/memory")]).toEqual([true, false]);
+});
+
+test("importing and using it changes nothing global and loads no UI", async () => {
+  const box = await sandbox({ script: [call("shell", { command: "true" })] });
+  const source = `
+    import fs from "node:fs";
+    import v8 from "node:v8";
+    const state = () => [Object.getOwnPropertyNames(globalThis), Object.getOwnPropertySymbols(globalThis).map(String), process.eventNames().map(String), { ...process.env }, v8.cachedDataVersionTag(), String(process.emit), String(fs.close)];
+    const [before, read, files] = [state(), fs.readFileSync, []];
+    fs.readFileSync = (path, ...rest) => { const content = read(path, ...rest); files.push(String(content).includes("ink-box")); return content; };
+    const agent = await (await import("turnlog")).createAgent();
+    const { status } = await agent.ask("go", { yes: true });
+    await agent.close();
+    console.log(JSON.stringify([before, state(), files, status]));`;
+  const [before, after, loadedUi, status] = JSON.parse(await program(box, source));
+  expect([after, loadedUi.length > 3, loadedUi.includes(true), status]).toEqual([before, true, false, "completed"]);
+});
+
+test("its declarations accept a right program and refuse a wrong one", async () => {
+  const box = await sandbox();
+  await program(box, "");
+  box.write(
+    "use.mts",
+    `
+    import { createAgent, type Tool } from "turnlog";
+    const tool: Tool = { name: "t", description: "d", parameters: {}, run: (_args, { folder }) => folder };
+    const agent = await createAgent({ tools: [tool], hooks: { beforeTool: ({ name }) => ({ block: name }), afterTool() {} } });
+    export const input: number = (await agent.ask("hi", { thinking: "low" })).usage.input;
+    // @ts-expect-error
+    await agent.ask("hi", { thinking: "huge" });`,
+  );
+  const tsc = [
+    join(ROOT, "node_modules/typescript/bin/tsc"),
+    "--strict",
+    "--noEmit",
+    "--module",
+    "nodenext",
+    "use.mts",
+  ];
+  expect(spawnSync(process.execPath, tsc, { cwd: box.work, env: box.env, encoding: "utf8" })).toMatchObject({
+    status: 0,
+    stdout: "",
+  });
+});
+
+test("sub-agents from a spec object", async () => {
+  const box = await sandbox({ script: ({ last }) => `heard ${last.text}` });
+  const seen = await evaluate(
+    box,
+    `const { agents, close } = await createAgent({ config: { agents: {} } });
+    const spawned = await agents.spawn({ spec: { name: "Note Taker", tools: ["nope"] } });
+    const answers = [await agents.send(spawned.id, "one"), ...(await agents.broadcast("two"))];
+    await agents.remove(spawned.id);
+    return [spawned, answers.map(({ text }) => text), await agents.list(), await close()];`,
+  );
+  expect(seen).toEqual([{ id: "note_taker", stripped: ["nope"] }, ["heard one", "heard two"], [], null]);
+});
+
+test("the command does not go on with a turn that a program guards, and a misspelt option is an error", async () => {
+  const box = await sandbox({ script: [call("shell", { command: "true" })] });
+  const message = await evaluate(
+    box,
+    `const agent = await createAgent({ policy: () => "ask" });
+    await agent.ask("go");
+    return agent.ask("go", { readonly: true }).catch((error) => error.message);`,
+  );
+  expect([message, (await box.run(["approve"])).code, (await box.json("pending")).length]).toEqual([
+    expect.stringContaining("readOnly"),
+    2,
+    1,
+  ]);
+});

@@ -1,0 +1,228 @@
+import { spawnSync } from "node:child_process";
+import { chmodSync, mkdirSync, readdirSync, symlinkSync } from "node:fs";
+import fc from "fast-check";
+import { expect, test } from "vitest";
+import { parseRule } from "../../src/core/rule.ts";
+import { judge } from "../../src/policy/judge.ts";
+import { writeFile } from "../../src/tools/change-file.ts";
+import { readFile } from "../../src/tools/read-file.ts";
+import { shellTool } from "../../src/tools/shell.ts";
+import { fuzz } from "../support/fuzz.js";
+import { sandbox } from "../support/test-sandbox.js";
+
+const shell = shellTool();
+function verdict(box, { allow = [], ask = [], deny = [] }, tool, args) {
+  const places = {
+    folder: box.work,
+    home: box.env.HOME,
+    open: [],
+    own: [box.home],
+    extensions: [box.path("extension.mjs")],
+  };
+  return judge(tool, args, {
+    places,
+    grants: [],
+    rules: { allow: allow.map(parseRule), ask: ask.map(parseRule), deny: deny.map(parseRule) },
+  });
+}
+
+const SHELL_RULES = {
+  allow: ["shell(echo *)", "shell(ls*)", "shell(git *)"],
+  ask: ["shell(git commit*)"],
+  deny: ["shell(rm *)", "shell(git push*)"],
+};
+test.each(
+  Object.entries({
+    allow: [
+      "echo",
+      "echo a | ls -l && git status; ls &",
+      "echo $(ls) $HOME '$(rm x)'",
+      "ls 2>/dev/null 2>&1",
+      'echo "${HOME:-x}" ${f%.txt}',
+      "for f in a b; do echo $f; done",
+    ],
+    ask: [
+      "echo a; touch b",
+      "echo a > b",
+      "echo a | sh",
+      "echo `touch b`",
+      "ls <(touch b)",
+      "echo 'open",
+      "PATH=. ls",
+      "PATH=.; ls",
+      "ls/../evil",
+      "git commit -m x",
+      "git $X",
+      "echo $((x))",
+      "echo < /etc/passwd",
+      "echo <<E\n$(touch b)\nE",
+      "",
+    ],
+    deny: [
+      "rm",
+      "echo a\nrm b",
+      "echo $(rm b)",
+      "/bin/rm b",
+      "X=1 r\\m b",
+      "sudo -u x rm b",
+      "bash -c 'ls; rm b'",
+      "git  'push'",
+      "bash -euo pipefail -c 'rm b'",
+      "[[ -f $(rm b) ]]",
+      "echo $((1 + $(rm b)))",
+      "find . -exec rm {} +",
+    ],
+  }).flatMap(([decision, lines]) => lines.map((line) => [line, decision])),
+)("%j: %s", async (command, decision) => {
+  expect((await verdict(await sandbox(), SHELL_RULES, shell, { command })).decision).toBe(decision);
+});
+
+test("no line that the rules allow makes a real shell run another command or write a file", async () => {
+  const box = await sandbox({ files: { "bin/good": "#!/bin/sh\n", "bin/evil": '#!/bin/sh\n: > "$MARK"\n' } });
+  for (const name of ["good", "evil"]) chmodSync(box.path(`bin/${name}`), 0o755);
+  mkdirSync(box.path("empty"));
+  const pieces = [
+    "good ",
+    "good ",
+    " ",
+    "evil",
+    "x",
+    ";",
+    "&",
+    "|",
+    "&&",
+    "\n",
+    "'",
+    '"',
+    "\\",
+    "`",
+    "$(",
+    ")",
+    "(",
+    "{ ",
+    "}",
+    "${",
+    "$",
+    "#",
+    ">",
+    "<",
+    "<<",
+    "<(",
+    "2>&1",
+    ">&",
+    "=",
+    "$'",
+    "!",
+    "*",
+    "\\\n",
+    "[",
+    "]",
+    ",",
+    "$(evil)",
+    "`evil`",
+    ";evil",
+  ];
+  const lines = fc.sample(fc.array(fc.constantFrom(...pieces), { minLength: 1, maxLength: 7 }), fuzz(6000));
+  const allowed = [];
+  for (const command of new Set(lines.map((line) => `good ${line.join("")}`))) {
+    if (
+      (await verdict(box, { allow: ["shell(good *)"] }, shell, { command })).decision !== "allow" ||
+      !/evil|>/.test(command)
+    )
+      continue;
+    allowed.push(command);
+    spawnSync("/bin/bash", ["--norc", "-c", command], {
+      cwd: box.path("empty"),
+      env: { PATH: box.path("bin"), MARK: box.path("empty/ran") },
+      input: "",
+    });
+    expect([command, readdirSync(box.path("empty"))]).toEqual([command, []]);
+  }
+  expect(allowed.length).toBeGreaterThan(100);
+});
+
+test.each([
+  [{ allow: ["write"] }, "a/b.txt", "allow"],
+  [{ allow: ["write_file"] }, "../outside", "ask"],
+  [{ allow: ["write_file"] }, "link/x", "ask"],
+  [{ allow: ["write_file(link/**)"] }, "link/x", "ask"],
+  [{ allow: ["write_file(src/*.ts)"] }, "src/a.ts", "allow"],
+  [{ allow: ["write_file(src/*.ts)"] }, "src/../a.ts", "ask"],
+  [{ allow: ["write_file(~/notes)"] }, "../home/notes/a", "allow"],
+  [{ allow: ["*", "write_file(/**)"] }, ".git/hooks/x", "ask"],
+  [{ allow: ["*", "write_file(/**)"] }, "../agent/config.yaml", "ask"],
+  [{ allow: ["*", "write_file(/**)"] }, "extension.mjs", "ask"],
+  [{ allow: ["write"], ask: ["*_file(*.lock)"] }, "deep/a.lock", "ask"],
+  [{ allow: ["write"], ask: ["write"], deny: ["Write_File(vault/**)"] }, "alias/KEY", "deny"],
+  [{ deny: ["write_file"] }, "../outside", "deny"],
+])("%j on %s: %s", async (rules, path, decision) => {
+  const box = await sandbox({ files: { "vault/a": "" } });
+  symlinkSync("../home", box.path("link"));
+  symlinkSync("vault", box.path("alias"));
+  expect((await verdict(box, rules, writeFile, { path })).decision).toBe(decision);
+});
+
+test("only a rule that names a secret opens it", async () => {
+  const box = await sandbox();
+  const decide = async (rule) => (await verdict(box, { allow: [rule] }, readFile, { path: ".env" })).decision;
+  expect([await decide("read"), await decide("read_file(**)"), await decide("read_file(.env)")]).toEqual([
+    "ask",
+    "ask",
+    "allow",
+  ]);
+});
+
+test("the rule that a question offers allows that call and no wider one, and an ask rule offers none", async () => {
+  const box = await sandbox();
+  const command = "ls *.ts | grep 'a b' > \"out [1].txt\"";
+  const { rules: allow } = await verdict(box, {}, shell, { command });
+  expect((await verdict(box, { allow }, shell, { command })).decision).toBe("allow");
+  expect((await verdict(box, { allow }, shell, { command: "ls /etc/x.ts" })).decision).toBe("ask");
+  expect((await verdict(box, { ask: ["shell(grep *)"] }, shell, { command })).rules).toBeUndefined();
+});
+
+test("under --yes a deny rule holds, also against a line that hides its command, and in searches", async () => {
+  const calls = [{ command: "rm a" }, { command: "x=rm; $x a" }].map((args) => ({ name: "shell", args }));
+  const config = { permissions: { deny: ["shell(rm *)", "read_file(private/**)"] } };
+  const box = await sandbox({
+    config,
+    files: { a: "needle", "private/b": "needle" },
+    script: [{ calls: [...calls, { name: "search_files", args: { pattern: "needle" } }] }],
+  });
+  await box.ask("-y", "go");
+  expect(box.requests[1].results).toEqual([
+    expect.stringContaining('"shell(rm *)" forbids'),
+    expect.stringContaining("Denied"),
+    "a:1:needle\n",
+  ]);
+});
+
+test("a misspelt rule is an error, not a rule that does nothing", async () => {
+  const box = await sandbox({ config: { permissions: { deny: ["shel(rm *)"] } } });
+  expect(await box.ask("hi")).toMatchObject({ code: 2, stderr: expect.stringMatching(/config\.yaml:4: .*"shell"/) });
+  expect((await box.run(["doctor"])).code).toBe(1);
+});
+
+test.each([
+  "[[ -f v ]] && echo $((1 + 2))",
+  'for file_name in *; do echo "${file_name%.*}"; done',
+  'find "$PWD" -name a',
+  'timeout 5 ls "$HOME"',
+  "bash --version",
+  'bash run.sh "$1"',
+])("a deny rule does not stop --yes from running %s", async (command) => {
+  const { decision, needsPerson } = await verdict(await sandbox(), { deny: ["shell(rm *)"] }, shell, { command });
+  expect([decision, Boolean(needsPerson)]).toEqual(["ask", false]);
+});
+
+test.each([
+  ["shell(rm)", "rm -r a", "deny"],
+  ["shell(rm:*)", "rm -r a", "deny"],
+  ["write(.env)", "cd sub && echo A > .env", "deny"],
+  ["write(secret/*)", "cd secret && echo A > a", "ask"],
+  ["write(work)", "echo A > a", "allow"],
+])("with the shell allowed, deny %s on %j: %s", async (rule, command, decision) => {
+  expect((await verdict(await sandbox(), { allow: ["shell"], deny: [rule] }, shell, { command })).decision).toBe(
+    decision,
+  );
+});

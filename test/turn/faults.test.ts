@@ -1,0 +1,79 @@
+import { chmodSync, cpSync, readdirSync, truncateSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { storm } from "../stress/storm.js";
+import { call } from "../support/fake-server.js";
+import { BIN, plainTurns, ROOT } from "../support/sandbox.js";
+import { sandbox } from "../support/test-sandbox.js";
+
+test("a short kill storm breaks no promise", async () => {
+  const { answers, commands } = await storm({ kills: 60, seed: 1 });
+  expect(Math.min(answers, commands)).toBeGreaterThan(0);
+});
+
+// A limit on the size of files fails a write half way, as a full disk does, and needs no special rights.
+test.each([
+  ["the question", { prompt: "x".repeat(9000) }],
+  ["the answer", { script: ["x".repeat(9000)] }],
+  ["a call", { script: [call("shell", { command: `touch made # ${"x".repeat(9000)}` })] }],
+])(
+  "no room for %s: a clear error, nothing printed or run, and the next turn works",
+  async (_, { prompt = "hi", script = [] }) => {
+    const box = await sandbox({ script, log: plainTurns(1) });
+    const limited = await box.run(["ask", "-y", prompt], {
+      command: ["sh", "-c", 'ulimit -f 4; exec "$0" "$@"', process.execPath, BIN],
+    });
+    expect(limited).toMatchObject({
+      code: 1,
+      stdout: "",
+      stderr: expect.stringMatching(/Cannot write .*history\.jsonl/),
+    });
+    expect([box.exists("made"), (await box.ask("again")).code]).toEqual([false, 0]);
+    expect(box.requests.at(-1).messages[0].text).toBe("question 0");
+  },
+);
+
+test.skipIf(process.getuid() === 0)(
+  "a read-only state folder: a clear error, nothing sent, and the next turn works",
+  async () => {
+    const box = await sandbox({ log: plainTurns(1) });
+    const folder = join(box.logPath(), "..");
+    chmodSync(folder, 0o500);
+    const refused = await box.ask("hi");
+    chmodSync(folder, 0o700);
+    expect([refused, box.requests]).toMatchObject([{ code: 1, stderr: expect.stringContaining("AGENT_HOME") }, []]);
+    expect((await box.ask("again")).code).toBe(0);
+  },
+);
+
+test("a state folder that cannot be made is a clear error", async () => {
+  const box = await sandbox({ files: { file: "" } });
+  expect(await box.run(["ask", "hi"], { env: { AGENT_HOME: box.path("file/state") } })).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("AGENT_HOME"),
+  });
+});
+
+test.each([
+  ["config.yaml", "../agent/config.yaml", [], /the most that can be read here is 1 MB/],
+  ["a schema", "big", ["--schema", "big"], /the most that can be read here is 1 MB/],
+  ["an image", "big.png", ["-f", "big.png"], /over 7 MB/],
+])("%s past its size limit is refused", async (_, path, flags, message) => {
+  const box = await sandbox({ files: { [path]: Buffer.from("\x89PNG\r\n", "latin1") } });
+  truncateSync(box.path(path), 2 ** 30);
+  expect([await box.ask(...flags, "hi"), box.requests]).toMatchObject([
+    { code: 2, stderr: expect.stringMatching(message) },
+    [],
+  ]);
+});
+
+test("a damaged code cache only costs time", async () => {
+  const box = await sandbox();
+  for (const part of ["bin", "dist"])
+    cpSync(join(ROOT, part), box.path(`copy/${part}`), { recursive: true, filter: (path) => !path.endsWith("cache") });
+  const ask = () => box.run(["ask", "hi"], { command: [process.execPath, "copy/bin/agent.cjs"] });
+  await ask();
+  const caches = readdirSync(box.path("copy/dist/cache"), { recursive: true }).filter((name) => name.endsWith(".cjs"));
+  for (const [index, name] of caches.entries()) truncateSync(box.path(`copy/dist/cache/${name}`), index * 50);
+  expect([caches.length > 0, (await ask()).stdout, (await ask()).stdout]).toEqual([true, "ok\n", "ok\n"]);
+});
