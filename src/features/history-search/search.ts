@@ -2,95 +2,135 @@
 
 import { spoken } from "../../context/transcript.ts";
 import type { Entry } from "../../core/entries.ts";
-import { escapeRegExp } from "../../core/text.ts";
-import { blocksBackward, type Line, parseLine } from "../../store/log-reader.ts";
+import { blocksBackward, type Line, parseLine, type Range } from "../../store/log-reader.ts";
+import { excerpt, fold, unfoldedIndex, wordsOf } from "./fold.ts";
+import { type Probe, probeFor, type RawText, rawText } from "./probe.ts";
+import { locate, middlesOf, NOTE_MARK, type SavedMatch, searchMiddle } from "./saved-text.ts";
+
+/** A session's log, and the folder of its saved input and output. */
+export interface SearchedFiles {
+  log: string;
+  output: string;
+}
 
 export interface Hit extends Line {
   entry: Entry;
   who: string;
   text: string;
-  /** Where in the text the first word is. */
-  at: number;
+  /** Where the longest word is in the folded text. Absent unless the text itself holds every word. */
+  index?: number;
+  /** A match in what was left out of the entry and saved. */
+  saved?: SavedMatch;
   /** The turns that were undone, as far back as the search has come. */
   undone: ReadonlySet<string>;
 }
 
 const NEWLINE = 10;
 /** How the line of an undo ends. */
-const UNDO_MARK = Buffer.from('"reason":"undo"}');
-const BLOCKS_BETWEEN_PAUSES = 128;
-const LONGEST_PROBE = 40;
+const UNDO_MARK = 'undo"}';
+const MS_BETWEEN_PAUSES = 30;
+const LONGEST_SAVED_EXCERPT = 2000;
 
-const asBytes = (text: string): string => escapeRegExp(Buffer.from(text).toString("latin1"));
-const asEscapes = (text: string): string =>
-  text
-    .split("")
-    .map((unit) => `\\\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`)
-    .join("");
-
-/** A pattern for a word as it stands in a log's bytes: in either case, as JSON escapes it, also twice over. */
-function rawPattern(word: string): RegExp {
-  const characters = [...word].slice(0, LONGEST_PROBE).map((character) => {
-    if (/["\\/]/.test(character)) return `\\\\{0,3}${escapeRegExp(character)}`;
-    if (character <= "~") return escapeRegExp(character);
-    const cases = [character, character.toLowerCase(), character.toUpperCase(), character.toUpperCase().toLowerCase()];
-    if (cases.includes("σ")) cases.push("ς");
-    return `(?:${[...new Set(cases)].flatMap((each) => [asBytes(each), asEscapes(each)]).join("|")})`;
-  });
-  return new RegExp(characters.join(""), "gi");
-}
-
-/** Yields the entries that hold every word of the query, in any letter case, before the offset `to`. */
+/** Yields the entries that hold every word of the query, in their own text or in what was saved of them. */
 export async function* searchLog(
-  log: string,
+  files: SearchedFiles,
   query: string,
-  options: { to?: number; signal?: AbortSignal } = {},
+  { signal, ...range }: Range & { signal?: AbortSignal } = {},
 ): AsyncGenerator<Hit> {
-  const words = query
-    .split(/\s+/)
-    .filter(Boolean)
-    .sort((a, b) => b.length - a.length);
-  const probes = words.map(rawPattern);
-  const exact = words.map((word) => new RegExp(escapeRegExp(word), "iu"));
+  const words = wordsOf(query);
+  const probes = new Map(words.map((word) => [word, probeFor(word)]));
   const undone = new Set<string>();
-  let blocks = 0;
-  for (const { bytes, offset } of words.length ? blocksBackward(log, { to: options.to }) : []) {
-    for (const turn of undoneIn(bytes)) undone.add(turn);
-    for (const [start, end] of candidateLines(bytes, probes).reverse()) {
-      const entry = parseLine(bytes.toString("utf8", start, end));
-      const said = typeof entry === "object" && spoken(entry);
-      if (said && exact.every((word) => word.test(said.text)))
-        yield { entry, offset: offset + start, ...said, undone, at: said.text.search(exact[0] ?? "") };
+  const pause = pauser(signal);
+  for (const { bytes, offset } of words.length ? blocksBackward(files.log, range) : []) {
+    const { undos, candidates } = linesToParse(bytes, [...probes.values()]);
+    const entryAt = (start: number) => parseLine(bytes.toString("utf8", start, lineEnd(bytes, start)));
+    for (const entry of undos.map(entryAt)) {
+      if (typeof entry === "object" && entry.kind === "exclude" && entry.reason === "undo") undone.add(entry.turn);
     }
-    if (++blocks % BLOCKS_BETWEEN_PAUSES) continue;
+    for (const start of candidates) {
+      const entry = entryAt(start);
+      const said = typeof entry === "object" && searchedText(entry);
+      if (!said) continue;
+      const inSaved = new Map<string, SavedMatch>();
+      const isGuarded = entry.kind === "user" || entry.kind === "tool_result";
+      for (const middle of isGuarded ? middlesOf(said.text, files.output) : []) {
+        searchMiddle(middle, probes, inSaved);
+        await pause();
+      }
+      const folded = fold(said.text);
+      const missing = words.filter((word) => !folded.includes(word));
+      if (!missing.every((word) => inSaved.has(word))) continue;
+      const index = missing.length ? undefined : folded.indexOf(words[0] ?? "");
+      const saved = [...missing, ...words].map((word) => inSaved.get(word)).find(Boolean);
+      yield { entry, offset: offset + start, ...said, index, saved, undone };
+    }
+    await pause();
+  }
+}
+
+/** About `length` characters around the match in an entry's own text. */
+export const ownExcerpt = ({ text, index = 0 }: Hit, length: number): string =>
+  excerpt(text, text.length > length ? unfoldedIndex(text, index) : 0, length);
+
+/** The file and line of a match in saved text, and about `length` characters around it. */
+export function savedExcerpt(match: SavedMatch, length: number): { path: string; line: number; text: string } {
+  const { text, at, line } = locate(match);
+  return { path: match.path, line, text: excerpt(text, at, Math.min(length, LONGEST_SAVED_EXCERPT)) };
+}
+
+/** The arguments of a call are JSON. They are searched for what they say, however the model escaped it. */
+export function searchedText(entry: Entry): ReturnType<typeof spoken> {
+  const said = spoken(entry);
+  if (!said || entry.kind !== "tool_call") return said;
+  const text = said.text.replace(/\\(?:u[\da-fA-F]{4}|["\\/bfnrt])/g, (escaped) => JSON.parse(`"${escaped}"`));
+  return { ...said, text };
+}
+
+/** Lets the rest of the program run now and then, so that a long search can be interrupted. */
+function pauser(signal?: AbortSignal): () => Promise<void> {
+  let last = Date.now();
+  return async () => {
+    if (Date.now() - last < MS_BETWEEN_PAUSES) return;
     await new Promise(setImmediate);
-    options.signal?.throwIfAborted();
-  }
+    signal?.throwIfAborted();
+    last = Date.now();
+  };
 }
 
-function* undoneIn(bytes: Buffer): Generator<string> {
-  for (let at = bytes.indexOf(UNDO_MARK); at >= 0; at = bytes.indexOf(UNDO_MARK, at + 1)) {
-    const entry = parseLine(bytes.toString("utf8", bytes.lastIndexOf(NEWLINE, at) + 1, at + UNDO_MARK.length));
-    if (typeof entry === "object" && entry.kind === "exclude") yield entry.turn;
-  }
+/** Line starts: of each undo and, last first, of each line that may hold every word or refer to a saved file. */
+function linesToParse(bytes: Buffer, probes: Probe[]): { undos: number[]; candidates: number[] } {
+  const raw = rawText(bytes);
+  // Every note has an ellipsis, which is much faster to rule out.
+  const notes = raw.hasEscapes || bytes.includes("… ") ? linesWith(raw, NOTE_MARK) : [];
+  const patterns = probes.map((probe) => probe(raw));
+  const starts = new Set([...linesWithAll(raw, patterns), ...notes]);
+  return { undos: linesWith(raw, UNDO_MARK), candidates: [...starts].sort((a, b) => b - a) };
 }
 
-/** The lines of a block in which every probe matches. The probes leapfrog, so the rarest sets the pace. */
-function candidateLines(bytes: Buffer, probes: RegExp[]): [number, number][] {
-  const raw = bytes.toString("latin1");
-  const lines: [number, number][] = [];
-  let start = 0;
-  for (let index = 0, agreeing = 0; ; index = (index + 1) % probes.length) {
-    const probe = probes[index] as RegExp;
-    probe.lastIndex = start;
-    const at = probe.exec(raw)?.index;
-    if (at === undefined) return lines;
-    const lineStart = bytes.lastIndexOf(NEWLINE, at) + 1;
+const lineEnd = (bytes: Buffer, at: number): number => bytes.indexOf(NEWLINE, at) + 1 || bytes.length;
+
+/** The starts of the lines that hold a mark. */
+function linesWith({ text }: RawText, mark: string): number[] {
+  const starts: number[] = [];
+  for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, text.indexOf("\n", at) + 1 || text.length))
+    starts.push(text.lastIndexOf("\n", at) + 1);
+  return starts;
+}
+
+/** The starts of the lines in which every pattern matches. The patterns leapfrog, so the rarest sets the pace. */
+function linesWithAll({ text }: RawText, patterns: RegExp[]): number[] {
+  const starts: number[] = [];
+  for (let start = 0, index = 0, agreeing = 0; start < text.length; index = (index + 1) % patterns.length) {
+    const pattern = patterns[index] as RegExp;
+    pattern.lastIndex = start;
+    const at = pattern.exec(text)?.index;
+    if (at === undefined) break;
+    const lineStart = at === start ? start : text.lastIndexOf("\n", at - 1) + 1;
     agreeing = lineStart === start ? agreeing + 1 : 1;
     start = lineStart;
-    if (agreeing < probes.length) continue;
-    const end = bytes.indexOf(NEWLINE, at) + 1 || bytes.length;
-    lines.push([start, end]);
-    [start, agreeing] = [end, 0];
+    if (agreeing < patterns.length) continue;
+    starts.push(start);
+    [start, agreeing] = [text.indexOf("\n", at) + 1 || text.length, 0];
   }
+  return starts;
 }
