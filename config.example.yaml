@@ -25,7 +25,7 @@
 #      my-model: { input: 2, cached: 0.2, output: 10 }
 
 #limits:
-#  max_steps: 50                       # tool rounds in a turn
+#  max_steps: 500                      # tool rounds in a turn; unset, a background turn gets 50
 #  max_tokens: null                    # input and output of all a turn's requests, sub-agents included
 #  max_tokens_per_day: null            # across all sessions and processes
 #  max_run_seconds: null

@@ -1,10 +1,9 @@
 /** Shows the log: its last few turns when the chat opens, and from then on what other processes append. */
 
-import { readHistory } from "../context/history.ts";
 import { type Entry, ofKind, type ToolCallEntry, type UserEntry } from "../core/entries.ts";
 import { attempt } from "../core/errors.ts";
 import { localTime } from "../core/format.ts";
-import { entriesSince, logSize } from "../store/log-reader.ts";
+import { entriesSince, logSize, type ReadTurn, turnsSinceFreshStart } from "../store/log-reader.ts";
 import type { SessionFiles } from "../store/paths.ts";
 import { watchOneFile } from "../store/watch.ts";
 import { loadLanguages } from "./markdown/code.ts";
@@ -53,7 +52,9 @@ function abridged([question, ...rest]: Entry[]): Entry[] {
 }
 
 async function showLastTurns(chat: Chat, log: string): Promise<void> {
-  const { turns } = readHistory(log, {}, { maxBytes: OPENING_BYTES, maxTurns: OPENING_TURNS });
+  const turns: ReadTurn[] = [];
+  for (const turn of turnsSinceFreshStart(log, { maxBytes: OPENING_BYTES }))
+    if (!turn.excluded && turns.unshift(turn) === OPENING_TURNS) break;
   const entries = turns.flatMap((turn) => abridged(turn.entries));
   if (ofKind(entries, "assistant").some(({ text }) => /```\w/.test(text))) await loadLanguages();
   const print = entryPrinter(chat, ({ origin, time }) => origin && `${origin}, ${localTime(time)}`);

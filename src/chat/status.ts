@@ -4,7 +4,7 @@ import { findEndpoint, modelId } from "../config/endpoint.ts";
 import { messageOf } from "../core/errors.ts";
 import { inert } from "../core/text.ts";
 import { sessionFiles } from "../store/paths.ts";
-import { readSkip } from "../store/skip.ts";
+import { readSkip, trustedWindow } from "../store/skip.ts";
 import { watchOneFile } from "../store/watch.ts";
 import { configFlags } from "../turn/setup.ts";
 import { follow } from "./follow.ts";
@@ -28,7 +28,7 @@ export async function refreshStatus(chat: Chat): Promise<void> {
   chat.status.thinking = thinking;
   const endpoint = findEndpoint(loaded, runtime.env);
   chat.status.model = modelId(endpoint).replace(/\/$/, "");
-  chat.status.window = endpoint.contextTokens ?? readSkip(files.skip, modelId(endpoint)).window;
+  chat.status.window = endpoint.contextTokens ?? trustedWindow(readSkip(files.skip, modelId(endpoint)).learnt);
 }
 
 /** Runs the background work of the chat's present session, and of no other. */

@@ -15,10 +15,7 @@ import { askServer, setUp } from "../turn/setup.ts";
 import { gatherToolkit } from "../turn/toolkit.ts";
 import type { Outcome } from "../turn/types.ts";
 
-/**
- * `compact`: summarises the turns older than keep_tokens, or all but the last if none is.
- * The last stays, to be undone.
- */
+/** `compact`: summarises what is older than keep_tokens, or all but the last turn if nothing is. */
 export async function compactNow({ runtime, options, front }: Caller): Promise<Report> {
   const setup = await askServer(await setUp(runtime, options, front));
   let turns = 0;
@@ -49,26 +46,28 @@ export async function showContext({
   const setup = await setUp(runtime, options, front);
   const toolkit = await gatherToolkit(setup);
   const context = openTurnWindow(setup, toolkit, openRecorder(setup, NO_LOG));
-  const { tokens, tokensPerByte, toolBytes, summaryBytes, turns, turnBytes, trigger, leftOut } = context.describe();
+  const { parts: shown, density, tokens, window, triggerTokens, keepTokens, pointers, isTrimmed } = context.report();
+  const definitions = toolkit.tools.map(({ name, description, parameters }) => ({ name, description, parameters }));
   const sizes: [string, number][] = [
     ...Object.entries(toolkit.sections).map(([name, text]): [string, number] => [name, Buffer.byteLength(text)]),
-    [count(toolkit.tools.length, "tool"), toolBytes],
-    ["summary", summaryBytes],
-    [count(turns, "turn"), turnBytes],
+    [count(toolkit.tools.length, "tool"), JSON.stringify(definitions).length],
+    ...shown,
   ];
   const parts = sizes
     .filter(([, bytes]) => bytes)
-    .map(([part, bytes]) => ({ part, tokens: Math.round(bytes * tokensPerByte) }));
-  const window = context.windowTokens();
+    .map(([part, bytes]) => ({ part, tokens: Math.round(bytes * density) }));
   const remarks = [
     `About ${grouped(tokens)} tokens${window ? ` of a window of ${grouped(window)}` : ""}.`,
-    trigger && `Compaction starts at ${grouped(trigger)}.`,
-    leftOut && "Older turns are left out.",
+    setup.config.compaction &&
+      `Room is made at ${grouped(triggerTokens)}, or earlier where that lowers the bill. The newest ${grouped(keepTokens)} stay whole.`,
+    pointers > 0 &&
+      `${count(pointers, "tool output")} ${pointers === 1 ? "is" : "are"} in files that the model can read.`,
+    isTrimmed && "Older turns are left out.",
   ];
   const rows = parts.map(({ part, tokens: own }) => [
     part,
     grouped(own).padStart(7),
     "█".repeat(Math.round((own / tokens) * 15)),
   ]);
-  return { data: { parts, tokens, window }, text: `${columns(rows)}\n${remarks.filter(Boolean).join(" ")}` };
+  return { data: { parts, tokens, window }, text: `${columns(rows)}\n${remarks.filter(Boolean).join("\n")}` };
 }

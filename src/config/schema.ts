@@ -43,7 +43,7 @@ const provider = section({
 });
 
 const limits = section({
-  max_steps: v.optional(whole(), 50),
+  max_steps: v.optional(whole(), 500),
   max_tokens: v.optional(whole()),
   max_tokens_per_day: v.optional(whole()),
   max_run_seconds: v.optional(seconds),

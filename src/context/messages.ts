@@ -1,24 +1,22 @@
-/** Makes the messages of a request from log entries. Whatever the entries hold, every server accepts the result. */
+/** Makes the messages of a request from steps. Whatever they hold, every server accepts the result. */
 
 import goOn from "../../prompts/notes/continue.md?raw";
 import unanswered from "../../prompts/notes/unanswered.md?raw";
-import type { Entry, ImageRef, ReplyPart, ToolCallEntry } from "../core/entries.ts";
+import type { ImageRef, ReplyPart, ToolCallEntry } from "../core/entries.ts";
 import { localDay } from "../core/format.ts";
 import { isObject, parseJson, sendableJson } from "../core/json.ts";
 import type { Image, Message } from "../core/model.ts";
-import { type Round, standIns, toSteps } from "../core/rounds.ts";
+import { type Round, type Step, standIns } from "../core/rounds.ts";
 import { fill, fingerprint, paragraphs } from "../core/text.ts";
 
 export interface Audience {
-  model: string;
-  protocol: string;
   dialect: string;
   /** The image, or undefined if it is gone or the model cannot see. */
   loadImage(image: ImageRef): Image | undefined;
 }
 
-/** The messages for these entries. `preface` opens the first one. The same entries always give the same bytes. */
-export function toMessages(entries: readonly Entry[], audience: Audience, preface = ""): Message[] {
+/** The messages for these steps. `preface` opens the first one. The same steps always give the same bytes. */
+export function toMessages(steps: readonly Step[], audience: Audience, preface = ""): Message[] {
   const messages: Message[] = [];
   const wireId = uniqueIds(audience.dialect);
   let day: string | undefined;
@@ -32,7 +30,7 @@ export function toMessages(entries: readonly Entry[], audience: Audience, prefac
   }
 
   if (preface) tell(preface);
-  for (const step of toSteps(withoutStaleReasoning(entries, audience))) {
+  for (const step of steps) {
     if (step.kind === "round") {
       messages.push(...roundMessages(step, audience, wireId));
       awaitsReply &&= messages.at(-1)?.role === "user";
@@ -52,17 +50,6 @@ export function toMessages(entries: readonly Entry[], audience: Audience, prefac
   }
   if (messages.at(-1)?.role === "assistant") tell(fill(goOn));
   return messages;
-}
-
-/** Reasoning goes only to the model that made it, and only while all that came before it is unchanged. */
-function withoutStaleReasoning(entries: readonly Entry[], { model, protocol }: Audience): Entry[] {
-  const cut = entries.findLastIndex(({ kind }) => kind === "forget_reasoning" || kind === "summary");
-  return entries.flatMap((entry, index) => {
-    if (entry.kind !== "reasoning" && entry.kind !== "assistant" && entry.kind !== "tool_call") return entry;
-    if (index > cut && entry.model === model && entry.protocol === protocol) return entry;
-    if (entry.kind === "reasoning") return [];
-    return entry.native ? { ...entry, native: undefined } : entry;
-  });
 }
 
 function roundMessages(round: Round, audience: Audience, wireId: (id: string) => string): Message[] {

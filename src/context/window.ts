@@ -1,145 +1,267 @@
-/** The context window: the one owner of what the model is shown. */
-
-import datePrompt from "../../prompts/date.md?raw";
+/**
+ * The one owner of what a model is shown. It is told of new entries and of refusals, and does no network I/O.
+ * docs/architecture.md lists the promises that it keeps, and a property test checks each of them.
+ */
 import { type Entry, ofKind } from "../core/entries.ts";
-import { localDay } from "../core/format.ts";
+import { count, grouped } from "../core/format.ts";
 import type { ModelRequest } from "../core/model.ts";
-import type { Diagnosis } from "../core/provider-error.ts";
-import { fill, paragraphs } from "../core/text.ts";
-import { turnsBackward } from "../store/log-reader.ts";
-import { readSkip } from "../store/skip.ts";
-import { compact, compactIfDue, thresholdsOf } from "./compact.ts";
-import { dropRefusedPart } from "./fallback.ts";
-import { cannotFit, type Fitter, newFitter } from "./fit.ts";
-import { HISTORY_BYTES, noHistory, readHistory } from "./history.ts";
-import { buildRequest, measure } from "./request.ts";
-import { shrinkUnaccepted } from "./shrink.ts";
-import { bytesOfTurns, MOST_BYTES_PER_TOKEN } from "./size.ts";
-import { type WindowPorts, type WindowSettings, type WindowState, windowOf } from "./state.ts";
+import { type Diagnosis, ProviderError } from "../core/provider-error.ts";
+import { newCapacity } from "./capacity.ts";
+import { newCompactor } from "./compactor.ts";
+import { showConversation } from "./conversation.ts";
+import { bytesOfItems, isQuestionOf, unseenRound } from "./cuts.ts";
+import { describeChanges } from "./describe.ts";
+import { newMeasure, prefaceOf, systemPromptOf } from "./measure.ts";
+import { toMessages } from "./messages.ts";
+import type { WindowPorts, WindowSettings } from "./settings.ts";
+import { MOST_BYTES_PER_TOKEN } from "./size.ts";
+import { oldImages, refusedSetting, type Trial, trialsFor } from "./spare.ts";
+import type { View } from "./view.ts";
 
 /** A quarter of the window, at a cautious three bytes a token. */
 const OUTPUT_BYTES_PER_WINDOW_TOKEN = 3 / 4;
+const MOST_SIZE_REFUSALS = 12;
+/** Each of these has been paid for. */
+const MOST_OVERFLOWS = 2;
+
+export interface ContextReport {
+  /** What the messages are made of, in bytes. */
+  parts: [name: string, bytes: number][];
+  density: number;
+  tokens: number;
+  window?: number;
+  triggerTokens: number;
+  keepTokens: number;
+  pointers: number;
+  isTrimmed: boolean;
+}
 
 export interface ContextWindow {
-  /** Takes in what was appended to the log. What comes before the current turn's `user` entry belongs to the last turn. */
-  add(entries: Entry[]): void;
-  /** The request to send now. Room is made first, where that is due. */
-  nextRequest(): Promise<ModelRequest>;
-  /** The server answered the last request. */
-  accepted(): void;
-  /** The server refused the last request. True means: ask again. Throws if it is too large and cannot be made smaller. */
-  refused(diagnosis: Diagnosis): boolean;
-  /** The reply ran into the end of the window, whose size may be known. True means: ask again. */
-  overflowed(limitTokens?: number): boolean;
-  /** Keeps what the server rejected out of later context, where it would make every request fail in the same way. */
-  leaveOutRejected(isBeyondShrinking: boolean): void;
-  /** Summarises the turns older than keep_tokens, or all but the last if none is. Returns how many that was. */
-  compactNow(): Promise<number>;
-  /** How many bytes of one tool's output the model is shown. */
-  outputBytes(): number;
-  /** The model's window, where it is known. */
-  windowTokens(): number | undefined;
-  /** The size of the request as it stands. */
-  requestBytes(): number;
-  hasEarlierTurns(): boolean;
-  /** The offsets of the damaged lines that were met in the log, and that no warning has named yet. */
+  /** The offsets of the damaged lines that were read and that no warning has named yet. */
   damagedLines(): number[];
-  describe(): WindowDescription;
+  /** Takes in entries that were appended to the log. */
+  add(entries: Entry[]): void;
+  /** The next request, with room made for it. Throws if it cannot be made to fit. */
+  nextRequest(): Promise<ModelRequest>;
+  /** True while the request only tests what the server will take. */
+  isTrial(): boolean;
+  /** The server took the last request, so what was changed for it is recorded. Returns its size in bytes. */
+  accepted(): number;
+  /** The server refused the last request. True if there is another to try. */
+  refused(diagnosis: Diagnosis): boolean;
+  /** There is more in the request than the question and the newest results. */
+  hasOlderSteps(): boolean;
+  /** The last reply ran into the end of the window. True if a request with less can be tried. */
+  overflowed(window: number | undefined, sentTokens: number | undefined): boolean;
+  /** Summarises the older turns, and returns how many there were. */
+  compactNow(): Promise<number>;
+  /** How much of one tool's output may be shown. */
+  outputBytes(): number;
+  windowTokens(): number | undefined;
+  report(): ContextReport;
 }
 
-export interface WindowDescription {
-  tokens: number;
-  tokensPerByte: number;
-  toolBytes: number;
-  summaryBytes: number;
-  turns: number;
-  turnBytes: number;
-  /** The tokens at which compaction starts, if it is on. */
-  trigger?: number;
-  /** Older turns exist that are neither shown nor summarised. */
-  leftOut: boolean;
-}
-
-/** Reads as much of the log as the model is shown. */
 export function openWindow(settings: WindowSettings, ports: WindowPorts): ContextWindow {
-  const state = readState(settings, ports);
-  const { history } = state;
-  /** The trimming and the last attempt of the request that has no reply yet. */
-  let asking: { fitter: Fitter; request: ModelRequest } | undefined;
+  const { model, protocol, dialect, lastingTools } = settings;
+  const history = ports.readHistory(ports.skip);
+  const capacity = newCapacity(settings, ports.skip, history.usages);
+  const { turn, round = 0, facts } = ports.skip;
+  const start = history.stoppedAt === "skip" && turn ? { turn, round, facts } : undefined;
+  const viewer = { model, protocol, lastingTools, pathOf: ports.pathOfCopy };
+  const shown = showConversation(history, start, settings.currentTurn, viewer);
+  const measure = newMeasure(settings, capacity);
+  const room = { shown, measure, model, density: capacity.density, pathOfCopy: ports.pathOfCopy };
+  const compactor = newCompactor(room, capacity, history, settings, ports);
+  const savedCopies = new Set<string>();
+  /** What has happened since the server last accepted a request. */
+  let attempt: Attempt = { sizeRefusals: 0, followsFailure: history.lastTurnFailed };
+  let fields = settings.request;
+
+  async function nextRequest(): Promise<ModelRequest> {
+    attempt.before ??= shown.view();
+    const images = oldImages(shown.view(), shown.currentTurn());
+    if (images) shown.propose(images);
+    await compactor.makeRoom();
+    const view = attempt.trial ? shown.view(attempt.trial.marker) : shown.view();
+    const bytes = measure.bytesOf(view);
+    const { sent, tooLarge } = attempt;
+    if (tooLarge && sent && bytes >= sent.bytes) throw cannotFit(tooLarge);
+    attempt.tooLarge = undefined;
+    checkAgainstSilentServer(bytes);
+    const request = {
+      ...fields,
+      system: systemPromptOf(view, settings),
+      messages: toMessages(
+        view.items.map(({ step }) => step),
+        { dialect, loadImage: ports.loadImage },
+        prefaceOf(view),
+      ),
+    };
+    attempt.sent = { request, view, bytes };
+    return request;
+  }
+
+  /** A server whose window we were told may cut a longer request instead of refusing it. */
+  function checkAgainstSilentServer(bytes: number): void {
+    const window = settings.contextTokens;
+    const tokens = Math.ceil(bytes * capacity.density());
+    if (!window || tokens <= window) return;
+    const sizes = `about ${grouped(tokens)} tokens, and the window of ${model} is ${grouped(window)}`;
+    if (bytes / MOST_BYTES_PER_TOKEN > window) throw cannotFit({ errorClass: "too_large", detail: `it has ${sizes}` });
+    ports.notify("warning", `The request has ${sizes}. The server may cut it without saying so.`);
+  }
+
+  function accepted(): number {
+    const { sent, before, trial, cause } = attempt;
+    attempt = { sizeRefusals: 0 };
+    if (!sent || !before) return 0;
+    const { markers, start: moved } = shown.takeProposals();
+    if (trial) markers.push(trial.marker);
+    if (markers.length) ports.record(...markers);
+    const unsaved = [...sent.view.copies].filter(([name]) => !savedCopies.has(name));
+    if (unsaved.length) ports.saveCopies(unsaved);
+    for (const [name] of unsaved) savedCopies.add(name);
+    compactor.accepted(sent, moved);
+    if (markers.length || moved)
+      for (const [topic, text] of describeChanges(before, sent.view, markers, model)) ports.notify(topic, text);
+    if (trial)
+      ports.notify(
+        "warning",
+        `${model} refused a request (${cause}), and took it without ${trial.what}. The log keeps everything.`,
+      );
+    return sent.bytes;
+  }
+
+  function refused(diagnosis: Diagnosis): boolean {
+    const { sent } = attempt;
+    if (!sent) return false;
+    const { errorClass, status, retryable, limitTokens } = diagnosis;
+    const setting =
+      errorClass === "bad_request" || errorClass === "not_found"
+        ? refusedSetting(sent.request, diagnosis.detail)
+        : undefined;
+    if (setting === "thinking")
+      ports.notify("warning", `${model} does not take this thinking level (${diagnosis.detail}). Going on without.`);
+    if (setting) fields = { ...fields, [setting]: undefined };
+    if (setting) return true;
+    const isAboutSize =
+      errorClass === "too_large" || (errorClass === "rate_limit" && !retryable && attempt.followsFailure);
+    // A limit on bytes is met by leaving out images, which count for few tokens.
+    const isAboutImages =
+      errorClass === "not_found" || (isAboutSize && !limitTokens && imageBytesIn(sent.request) > sent.bytes);
+    // A failing server usually has a fault of its own, so the content is suspected only the second time.
+    const maySpare =
+      isAboutImages ||
+      errorClass === "bad_request" ||
+      status === 403 ||
+      (errorClass === "retry" && (status ?? 500) === 500 && attempt.followsFailure);
+    if (maySpare && nextTrial(diagnosis, Boolean(isAboutImages))) return true;
+    if (!isAboutSize || ++attempt.sizeRefusals > MOST_SIZE_REFUSALS) return false;
+    // Images that made no difference are back in the next request, which must not count as growth.
+    if (isAboutImages) attempt.sent = { ...sent, bytes: measure.bytesOf(shown.view()) };
+    capacity.refused(sent.bytes, diagnosis);
+    attempt.tooLarge = diagnosis;
+    return true;
+  }
+
+  function nextTrial({ detail }: Diagnosis, isAboutImages: boolean): boolean {
+    attempt.cause ??= detail;
+    attempt.trials ??= trialsFor({
+      view: shown.view(),
+      model,
+      current: shown.currentTurn(),
+      end: shown.end(),
+      isAboutImages,
+      isRepeated: Boolean(attempt.followsFailure),
+      sizeOf: (image) => ports.loadImage(image)?.base64.length ?? 0,
+      detail,
+    });
+    attempt.trial = attempt.trials.shift();
+    return attempt.trial !== undefined;
+  }
+
+  function hasOlderSteps(): boolean {
+    const { items } = shown.view();
+    const newest = unseenRound(items);
+    return items.some((item) => item !== newest && !isQuestionOf(shown.currentTurn(), item));
+  }
 
   return {
+    damagedLines: () => history.damaged,
     add(entries) {
-      const kept = history.turns.at(-1);
-      for (const entry of entries) {
-        if (state.entries.length || entry.kind === "user") state.entries.push(entry);
-        else if (kept && kept.id === history.last?.id) kept.entries = [...kept.entries, entry];
+      shown.add(entries);
+      for (const usage of ofKind(entries, "usage")) {
+        capacity.counted(usage);
+        compactor.saveLearnt();
       }
     },
-    async nextRequest() {
-      const fitter = asking?.fitter ?? newFitter(state);
-      if (!asking) fitter.beforeSending(await compactIfDue(state));
-      asking = { fitter, request: buildRequest(state) };
-      return asking.request;
-    },
-    accepted() {
-      asking?.fitter.commit();
-      asking = undefined;
-    },
-    refused(diagnosis) {
-      if (!asking) return false;
-      if (diagnosis.errorClass !== "too_large") return dropRefusedPart(state, asking.request, diagnosis);
-      if (!asking.fitter.afterRejection(diagnosis)) throw cannotFit(diagnosis);
+    nextRequest,
+    isTrial: () => attempt.trial !== undefined,
+    accepted,
+    refused,
+    hasOlderSteps,
+    overflowed(window, sentTokens) {
+      const { sent } = attempt;
+      if (!sent || !hasOlderSteps() || ++attempt.sizeRefusals > MOST_OVERFLOWS) return false;
+      capacity.overflowed(sent.bytes, window, sentTokens);
       return true;
     },
-    overflowed: (limitTokens) => Boolean(history.turns.length && asking?.fitter.afterRejection({ limitTokens })),
-    leaveOutRejected(isBeyondShrinking) {
-      const hasActed = state.entries.some(({ kind }) => kind === "tool_call");
-      if (hasActed && !isBeyondShrinking) shrinkUnaccepted(state);
-      else if (state.entries.length) ports.record({ kind: "exclude", turn: settings.currentTurn, reason: "rejected" });
-    },
-    async compactNow() {
-      const lastTurn = (bytesOfTurns(history.turns.slice(-1)) + 1) * measure(state).density;
-      return (await compact(state, Math.max(thresholdsOf(state).keep, lastTurn))) || compact(state, lastTurn);
-    },
-    outputBytes() {
-      const forWindow = Math.floor((windowOf(state) ?? Number.POSITIVE_INFINITY) * OUTPUT_BYTES_PER_WINDOW_TOKEN);
-      return Math.min(settings.toolOutputBytes, Math.max(Math.min(forWindow, state.outputCap ?? forWindow), 256));
-    },
-    windowTokens: () => windowOf(state),
-    requestBytes: () => measure(state).bytes,
-    hasEarlierTurns: () => history.turns.length > 0,
-    damagedLines: () => history.damaged,
-    describe() {
-      const { historyBytes, density, tokens } = measure(state);
+    compactNow: compactor.compactNow,
+    outputBytes: () =>
+      Math.min(
+        settings.toolOutputBytes,
+        Math.max(256, Math.floor((capacity.window() ?? Number.POSITIVE_INFINITY) * OUTPUT_BYTES_PER_WINDOW_TOKEN)),
+      ),
+    windowTokens: capacity.window,
+    report() {
+      const view = shown.view();
+      const density = capacity.density();
+      const { trigger, keep } = measure.thresholds();
       return {
-        tokens,
-        tokensPerByte: density,
-        toolBytes: JSON.stringify(settings.tools).length,
-        summaryBytes: Buffer.byteLength(history.summary?.text ?? ""),
-        turns: history.turns.length,
-        turnBytes: historyBytes,
-        trigger: settings.compaction ? thresholdsOf(state).trigger : undefined,
-        leftOut: history.leftOut,
+        parts: [
+          ["summary", Buffer.byteLength(prefaceOf({ ...view, start: undefined }))],
+          [count(new Set(view.items.map((item) => item.turn)).size, "turn"), bytesOfItems(view.items)],
+        ],
+        density,
+        tokens: Math.ceil(measure.bytesOf(view) * density),
+        window: capacity.window(),
+        triggerTokens: Math.round(trigger * density),
+        keepTokens: Math.min(settings.keepTokens, Math.round(keep * density)),
+        pointers: view.pointers.size,
+        isTrimmed: history.stoppedAt !== undefined,
       };
     },
   };
 }
 
-function readState(settings: WindowSettings, ports: WindowPorts): WindowState {
-  const { files, model, endpoint, currentTurn, isResumed } = settings;
-  const skip = files ? readSkip(files.skip, model) : {};
-  const maxBytes = Math.max(HISTORY_BYTES, Math.ceil((endpoint.contextTokens ?? 0) * MOST_BYTES_PER_TOKEN));
-  const history = files ? readHistory(files.log, skip, { maxBytes }) : noHistory();
-  // The date is that of the first turn shown, so that the prompt does not change at midnight.
-  const date = localDay(ofKind(history.turns[0]?.entries ?? [], "user")[0]?.time) || localDay(Date.now());
-  const [resumed] = files && isResumed ? turnsBackward(files.log) : [];
-  return {
-    ...settings,
-    ...ports,
-    system: paragraphs(settings.system, fill(datePrompt, { date })),
-    history: { ...history, turns: history.turns.filter(({ id }) => id !== currentTurn) },
-    skip,
-    entries: resumed?.entries ?? [],
-    refused: new Set(),
-  };
+interface Attempt {
+  /** The view before any room was made. */
+  before?: View;
+  sent?: { request: ModelRequest; view: View; bytes: number };
+  sizeRefusals: number;
+  /** The turn before failed too, and nothing has been accepted since. */
+  followsFailure?: boolean;
+  /** Set while the last refusal was for size, so that the next request has to be smaller. */
+  tooLarge?: Diagnosis;
+  /** What is being done without, what is left to try, and the server's first complaint. */
+  trial?: Trial;
+  trials?: Trial[];
+  cause?: string;
 }
+
+const imageBytesIn = ({ messages }: ModelRequest): number =>
+  messages
+    .flatMap((message) =>
+      message.role === "tool"
+        ? message.results.flatMap(({ images }) => images)
+        : message.role === "user"
+          ? message.images
+          : [],
+    )
+    .reduce((sum, { base64 }) => sum + base64.length, 0);
+
+const cannotFit = (diagnosis: Diagnosis): ProviderError =>
+  new ProviderError(
+    `This turn does not fit the model's context, even with no earlier turns (${diagnosis.detail}). Send less, or use a model or server with a larger window.`,
+    diagnosis,
+  );

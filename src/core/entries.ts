@@ -3,7 +3,7 @@ import type { JsonObject } from "./json.ts";
 import type { ThinkingLevel } from "./thinking.ts";
 import type { Usage } from "./usage.ts";
 
-export const LOG_VERSION = 1;
+export const LOG_VERSION = 2;
 
 export type Phase = "commentary" | "final_answer";
 export type ToolStatus = "ok" | "error" | "denied" | "interrupted" | "not_started";
@@ -65,13 +65,53 @@ export interface UsageEntry extends Usage {
   model: string;
   /** The size of the request that `input` counts, to learn this model's tokens per byte. */
   bytes: number;
+  /** The reply was a refusal, so the request does not count as accepted. */
+  refused?: boolean;
 }
 
-export interface SummaryEntry {
+/** A point in the conversation: in a turn, after this many of its rounds. A round is a reply with its results. */
+export interface Place {
+  turn: string;
+  round: number;
+}
+
+/** Lists by what they are, such as "Files changed". */
+export type Facts = Record<string, string[]>;
+
+interface ForModel {
+  /** The only model that this holds for. Absent: all. */
+  model?: string;
+}
+
+export interface SummaryEntry extends ForModel {
   kind: "summary";
   text: string;
   /** The first turn that the summary does not cover. Absent: it covers all before it. */
   before?: string;
+  /** How many rounds of that turn it covers all the same. */
+  round?: number;
+  /** The last turn that its writer saw, where that is more than it covers. */
+  through?: string;
+  facts?: Facts;
+}
+
+/** Takes things out of what is shown before a place: these images, and these parts of the steps from `from` on. */
+export interface WithholdEntry extends ForModel {
+  kind: "withhold";
+  before: Place;
+  images?: string[];
+  from?: Place;
+  parts?: ("results" | "commentary" | "arguments" | "words")[];
+  /** The key of a summary that is not shown either. */
+  summary?: string;
+}
+
+export interface ExcludeEntry {
+  kind: "exclude";
+  turn: string;
+  reason: "undo" | "quiet" | "rejected";
+  /** The keys of the summaries that tell of the turn, and so go with it. */
+  summaries?: string[];
 }
 
 export interface FileChangeEntry {
@@ -138,9 +178,11 @@ export type Entry =
   | PauseEntry
   | { kind: "resume"; id: string; approved: boolean }
   | { kind: "tool_start"; id: string; arguments?: string }
-  | { kind: "shrink"; position: number; text: string }
+  | ({ kind: "shrink"; turn?: string; position: number; text: string } & ForModel)
+  | ({ kind: "pointers"; before: Place } & ForModel)
+  | WithholdEntry
   | { kind: "note"; text: string }
-  | { kind: "exclude"; turn: string; reason: "undo" | "quiet" | "rejected" }
+  | ExcludeEntry
   | { kind: "new"; time?: string }
   | { kind: "forget_reasoning" }
   | { kind: "damage"; offsets: number[] };

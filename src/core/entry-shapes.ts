@@ -19,6 +19,10 @@ const listOf =
     Array.isArray(value) && value.every(check);
 const images = maybe(listOf(shaped({ blob: text, media_type: text })));
 const native = maybe(isObject);
+const place = shaped({ turn: text, round: number });
+const texts = maybe(listOf(text));
+/** True for a value that is fit to be `Facts`. */
+export const isFacts: Check = (value) => isObject(value) && Object.values(value).every(listOf(text));
 const tokens = { input: number, cached: number, output: number };
 
 const SHAPES: Record<Entry["kind"], Check> = {
@@ -31,7 +35,9 @@ const SHAPES: Record<Entry["kind"], Check> = {
   usage: shaped({ ...tokens, bytes: number }),
   shrink: shaped({ position: number, text }),
   note: shaped({ text }),
-  summary: shaped({ text }),
+  summary: shaped({ text, before: maybe(text), round: maybe(number), facts: maybe(isFacts) }),
+  pointers: shaped({ before: place }),
+  withhold: shaped({ before: place, from: maybe(place), images: texts, parts: texts }),
   file_change: shaped({ path: text, before: maybe(text), after: text }),
   pause: shaped({
     id: text,
@@ -40,7 +46,7 @@ const SHAPES: Record<Entry["kind"], Check> = {
     spent: shaped({ steps: number, seconds: number, usage: shaped(tokens) }),
   }),
   resume: shaped({ id: text }),
-  exclude: shaped({ turn: text }),
+  exclude: shaped({ turn: text, summaries: texts }),
   new: isObject,
   forget_reasoning: isObject,
   damage: shaped({ offsets: listOf(number) }),

@@ -7,6 +7,7 @@ export interface Diagnosis {
   errorClass: ErrorClass;
   /** The server's own words. */
   detail: string;
+  status?: number;
   retryable?: boolean;
   waitMs?: number;
   limitTokens?: number;

@@ -2,7 +2,7 @@
 import denied from "../../prompts/notes/denied.md?raw";
 import interrupted from "../../prompts/notes/interrupted.md?raw";
 import notStarted from "../../prompts/notes/not-started.md?raw";
-import type { Entry, PauseEntry, ReplyPart, ToolCallEntry, ToolResultEntry } from "./entries.ts";
+import type { Entry, PauseEntry, ReplyPart, ToolCallEntry, ToolResultEntry, UsageEntry } from "./entries.ts";
 import { fill } from "./text.ts";
 
 export interface PairedCall {
@@ -18,6 +18,9 @@ export interface Round {
   calls: PairedCall[];
   /** The pause that its calls wait in, until that is used. */
   pause?: PauseEntry;
+  /** The counts of the request that got this reply. */
+  usage?: UsageEntry;
+  changedFiles: string[];
 }
 
 export type Step = Round | Extract<Entry, { kind: "user" | "note" }>;
@@ -36,7 +39,7 @@ export function toSteps(entries: readonly Entry[]): Step[] {
       round = undefined;
     } else if (entry.kind === "assistant" || entry.kind === "reasoning" || entry.kind === "tool_call") {
       if (!round || isAnswered) {
-        round = { kind: "round", parts: [], calls: [] };
+        round = { kind: "round", parts: [], calls: [], changedFiles: [] };
         steps.push(round);
         isAnswered = false;
       }
@@ -48,6 +51,10 @@ export function toSteps(entries: readonly Entry[]): Step[] {
       if (paired && entry.kind === "tool_result") [paired.result, isAnswered] = [entry, true];
     } else if (round && (entry.kind === "pause" || entry.kind === "resume")) {
       round.pause = entry.kind === "pause" ? entry : undefined;
+    } else if (round && entry.kind === "usage") {
+      round.usage = entry;
+    } else if (entry.kind === "file_change") {
+      round?.changedFiles.push(entry.path);
     }
   }
   return steps;

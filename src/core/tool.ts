@@ -46,6 +46,8 @@ export interface Tool<Args = JsonObject> extends ToolDefinition {
   settlesOnAbort?: boolean;
   /** The end of a long output matters more than its start. */
   favourTail?: boolean;
+  /** Its results are instructions, so they stay whole when older output becomes pointers. */
+  isLasting?: boolean;
 }
 
 /** A tool's effect, where none is stated too. */

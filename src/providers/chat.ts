@@ -23,10 +23,11 @@ function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
   const tools = request.tools.map((definition) => ({ type: "function", function: definition }));
   return {
     model: endpoint.model,
+    tools: tools.length ? tools : undefined,
     messages,
     stream: true,
     stream_options: { include_usage: true },
-    ...(tools.length > 0 && { tools, tool_choice: request.textOnly ? "none" : undefined }),
+    tool_choice: tools.length && request.textOnly ? "none" : undefined,
     [NEW_LIMIT_NAME.includes(dialect) ? "max_completion_tokens" : "max_tokens"]: endpoint.maxOutputTokens,
     prompt_cache_key: endpoint.caching && dialect === "openai" ? request.cacheKey : undefined,
     response_format: request.schema && { type: "json_schema", json_schema: { name: "answer", schema: request.schema } },

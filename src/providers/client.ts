@@ -30,6 +30,8 @@ export interface Exchange {
   onDelta(delta: Delta): void;
   /** The deltas so far are void, and another try follows. */
   onRetry(notice: string): void;
+  /** The request tests what the server will take, so a failure is its answer. */
+  isTrial?: boolean;
 }
 
 /** The address of a path at an endpoint. A query in the base URL stays at the end. */
@@ -64,7 +66,7 @@ export async function complete(request: ModelRequest, endpoint: Endpoint, exchan
       return await sendOnce(wire, endpoint, exchange);
     } catch (error) {
       const diagnosis = diagnosisOf(error);
-      if (!diagnosis?.retryable || retry === RETRIES) throw error;
+      if (!diagnosis?.retryable || retry === RETRIES || (exchange.isTrial && diagnosis.status === 500)) throw error;
       const waitMs = diagnosis.waitMs ?? FIRST_WAIT_MS * 2 ** retry * (0.75 + Math.random() / 4);
       if (waitMs > LONGEST_WAIT_MS) {
         const wait = `${formatDuration(waitMs)} (${Math.round(waitMs / 1000)} s)`;

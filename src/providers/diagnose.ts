@@ -13,6 +13,10 @@ const QUOTA =
 const RATE = /per.?min|\b[TR]PM\b|rate.?limit|throttl/i;
 const OUTPUT_LIMIT =
   /max_(completion_|output_|new_)?tokens[`'"]?( is too large|:? \d+ >| must be (less|at most|<=) .{0,60}(output|completion))|at most \d+ (completion|output) tokens/i;
+/** A limit on the field itself, whatever else the message mentions. It is overflow only where the input is counted too. */
+const OUTPUT_FIELD_LIMIT =
+  /max_(completion_|output_|new_)?tokens[`'"]?[^.+]{0,30}(must|should|cannot|may not) (be|not|exceed)/i;
+const COUNTS_INPUT = /\+ ?`?max_|(input|prompt|inputs`) (tokens|length)/i;
 const BAD_KEY =
   /(invalid|incorrect|missing|expired).{0,12}(api.?key|token\b)|api.?key.{0,12}(invalid|not valid|expired)|authentication/i;
 const NO_MODEL = /model_not_found|model.{0,80}(not found|not exist)|(invalid|unknown|no such|not a valid) model/i;
@@ -32,6 +36,9 @@ const OVERFLOW = new RegExp(
 /** A failing server is believed only in the plainest words, as trimming would hide its real fault. */
 const PLAIN_OVERFLOW = /context.?(length|window|size)|(prompt|input) is too long/i;
 const NO_OVERFLOW = /deadline|(took|taking) too long|image (exceeds|is too)/i;
+/** A number with another unit says nothing about the window. */
+const NOT_TOKENS =
+  /\b[\d.]+ ?([kmg]i?b|(kilo|mega|giga)?bytes?|char(acter)?s|images?|pixels|px|items|messages|tools)\b/gi;
 const LIMIT_WORDINGS = [
   /"n_ctx":(\d+)/,
   /context limit: \d+ \+ \d+ > (\d+)/,
@@ -59,9 +66,9 @@ export function diagnose(status: number, body: unknown, headers: Headers = {}): 
   const code = status === 200 ? asNumber(error.status_code) || asNumber(error.code) || status : status;
 
   const errorClass = classOf(code, all);
-  const diagnosis: Diagnosis = { errorClass, detail };
+  const diagnosis: Diagnosis = { errorClass, detail, status: code };
   if (errorClass === "too_large") {
-    const digits = all.replace(/(?<=\d),(?=\d{3}\b)/g, "");
+    const digits = all.replace(/(?<=\d),(?=\d{3}\b)/g, "").replace(NOT_TOKENS, "");
     return {
       ...diagnosis,
       limitTokens: firstNumber(digits, LIMIT_WORDINGS),
@@ -83,7 +90,7 @@ function classOf(status: number, text: string): ErrorClass {
     (status < 500 && BAD_KEY.test(text))
   )
     return "auth";
-  if (OUTPUT_LIMIT.test(text)) return "bad_request";
+  if (OUTPUT_LIMIT.test(text) || (OUTPUT_FIELD_LIMIT.test(text) && !COUNTS_INPUT.test(text))) return "bad_request";
   const overflow = status >= 500 || status === 408 ? PLAIN_OVERFLOW : OVERFLOW;
   if (status === 413 || (overflow.test(text) && !NO_OVERFLOW.test(text))) return "too_large";
   if (status === 404 || NO_MODEL.test(text)) return "not_found";

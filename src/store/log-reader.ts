@@ -76,6 +76,18 @@ export function* linesBackward(path: string, range?: Range): Generator<Line> {
   }
 }
 
+/** Yields the summaries, the fresh starts and the undos that took a summary back, before an offset and newest first. */
+export function* markersBackward(path: string, to: number): Generator<{ entry: Entry; offset: number }> {
+  for (const { bytes, offset } of blocksBackward(path, { to })) {
+    // Scanning raw bytes is many times faster than parsing. Inside a text these quotes would be escaped.
+    const found = [...bytes.toString("latin1").matchAll(/"kind" ?: ?"(?:summary|new)"|"summaries" ?:/g)];
+    for (const start of new Set(found.reverse().map(({ index }) => bytes.lastIndexOf(NEWLINE, index) + 1))) {
+      const entry = parseLine(bytes.toString("utf8", start, bytes.indexOf(NEWLINE, start) + 1 || bytes.length));
+      if (typeof entry === "object") yield { entry, offset: offset + start };
+    }
+  }
+}
+
 /** Yields the objects in any file of JSON lines, newest first. Damaged lines are passed over. */
 export function* objectsBackward(path: string, range?: Range): Generator<{ value: JsonObject; offset: number }> {
   for (const { text, offset } of textsBackward(path, range)) {
@@ -88,8 +100,8 @@ export interface ReadTurn extends LoggedTurn {
   offset: number;
   /** The offsets of its damaged lines. */
   damaged: number[];
-  /** Where its last summary stands. */
-  summaryOffset?: number;
+  /** Where each of its summaries stands. */
+  summaryOffsets?: Map<Entry, number>;
 }
 
 /** Yields whole turns, newest first. Lines before the first `user` entry in range come last, with the id "". */
@@ -102,7 +114,7 @@ export function* turnsBackward(path: string, range?: Range): Generator<ReadTurn>
       continue;
     }
     turn.entries.push(entry);
-    if (entry.kind === "summary") turn.summaryOffset ??= offset;
+    if (entry.kind === "summary") turn.summaryOffsets = (turn.summaryOffsets ?? new Map()).set(entry, offset);
     if (entry.kind !== "user") continue;
     turn.id = turnId(entry, offset);
     turn.entries.reverse();
@@ -111,6 +123,18 @@ export function* turnsBackward(path: string, range?: Range): Generator<ReadTurn>
   }
   turn.entries.reverse();
   if (turn.entries.length || turn.damaged.length) yield turn;
+}
+
+/** Yields the turns since the last fresh start, newest first, each with the reason if it is excluded. */
+export function* turnsSinceFreshStart(path: string, range?: Range): Generator<ReadTurn & { excluded?: string }> {
+  const reasons = new Map<string, string>();
+  for (const turn of turnsBackward(path, range)) {
+    if (!turn.id || turn.entries.some(({ kind }) => kind === "new")) return;
+    // The latest reason counts, as a turn that was rejected can still be undone.
+    for (const entry of turn.entries.toReversed())
+      if (entry.kind === "exclude" && !reasons.has(entry.turn)) reasons.set(entry.turn, entry.reason ?? "undo");
+    yield { ...turn, excluded: reasons.get(turn.id) };
+  }
 }
 
 /** The entry on the line that starts at an offset, if there is one of at most `maxBytes`. */

@@ -1,5 +1,5 @@
 /** Files under output/: the whole of an output that was too long for the model, up to a cap. */
-import { closeSync, openSync, rmSync, statSync, writeFileSync } from "node:fs";
+import { closeSync, openSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../core/errors.ts";
 import { grouped } from "../core/format.ts";
@@ -78,12 +78,26 @@ export function openSpill(folder: string): Spill {
   };
 }
 
-/** Retention: a spill goes after a week, or sooner once newer ones fill the folder's share. */
-function removeOldSpills(folder: string): void {
-  let kept = 0;
-  for (const name of namesIn(folder).reverse()) {
+/** Saves text that the log also holds, for a pointer to name. False if it was there already: it then stays a week more. */
+export function saveCopy(folder: string, name: string, text: string): boolean {
+  const path = join(folder, name);
+  const isSaved = attempt(() => statSync(path, { throwIfNoEntry: false })?.size) === Buffer.byteLength(text);
+  attempt(() => {
+    if (isSaved) return utimesSync(path, new Date(), new Date());
+    makePrivateFolder(folder);
+    writeFileSync(path, text, { mode: PRIVATE_FILE });
+  });
+  return !isSaved;
+}
+
+/** Retention: a file goes after a week, or sooner once newer ones fill the folder's share. */
+export function removeOldSpills(folder: string): void {
+  const files = namesIn(folder).flatMap((name) => {
     const stats = statSync(join(folder, name), { throwIfNoEntry: false });
-    if (!stats?.isFile()) continue;
+    return stats?.isFile() ? { name, stats } : [];
+  });
+  let kept = 0;
+  for (const { name, stats } of files.sort((a, b) => b.stats.mtimeMs - a.stats.mtimeMs)) {
     kept += stats.size;
     if (kept > KEPT_IN_ALL_BYTES || Date.now() - stats.mtimeMs > KEPT_FOR_MS)
       rmSync(join(folder, name), { force: true });

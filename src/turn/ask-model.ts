@@ -17,15 +17,13 @@ export async function askModel(turn: TurnParts, textOnly = false): Promise<Reply
   for (;;) {
     const request = { ...(await window.nextRequest()), textOnly };
     try {
-      const { reply, usage } = await requestReply(turn, request, stream);
-      const filled = await windowFilledBy(turn, reply);
-      if (filled !== undefined && window.overflowed(filled || undefined)) {
+      const { reply, usage } = await requestReply(turn, request, stream, window.isTrial());
+      if (await mayDoBetter(turn, reply)) {
         stream.onDiscard();
         continue;
       }
-      window.accepted();
       const parts = reply.parts.filter(({ kind }) => !textOnly || kind !== "tool_call");
-      return recordReply(turn, { ...reply, parts }, usage);
+      return recordReply(turn, { ...reply, parts }, usage, window.accepted());
     } catch (error) {
       if (setup.signal.aborted) stream.keepPartial();
       else stream.onDiscard();
@@ -33,6 +31,14 @@ export async function askModel(turn: TurnParts, textOnly = false): Promise<Reply
       if (!diagnosis || !window.refused(diagnosis)) throw error;
     }
   }
+}
+
+/** True for a reply that a filter or the end of the window stopped, where a request with less can be tried. */
+async function mayDoBetter(turn: TurnParts, reply: Reply): Promise<boolean> {
+  if (reply.stop === "refused")
+    return turn.window.refused({ errorClass: "retry", detail: reply.refusal || "a filter" });
+  const filled = await windowFilledBy(turn, reply);
+  return filled !== undefined && turn.window.overflowed(filled || undefined, reply.usage?.input);
 }
 
 /** Passes deltas to the front end, and remembers the text so that a stopped reply is not lost. */
@@ -57,8 +63,7 @@ function streamTo(recorder: Recorder): Listener & { keepPartial(): void } {
   };
 }
 
-function recordReply({ setup, window, recorder }: TurnParts, reply: Reply, usage: Usage): Reply {
-  const bytes = window.requestBytes();
+function recordReply({ setup, window, recorder }: TurnParts, reply: Reply, usage: Usage, bytes: number): Reply {
   const hasCalls = reply.parts.some(({ kind }) => kind === "tool_call");
   const parts = reply.parts.map((part): ReplyPart => {
     const stamped = part.native ? { ...part, model: setup.model, protocol: setup.endpoint.protocol } : part;
@@ -68,7 +73,13 @@ function recordReply({ setup, window, recorder }: TurnParts, reply: Reply, usage
       ? { ...stamped, id: stamped.id || newId(), arguments: stamped.arguments.trim() || "{}" }
       : stamped;
   });
-  recorder.record(...parts, { kind: "usage", model: setup.model, ...usage, bytes: reply.usage ? bytes : 0 });
+  recorder.record(...parts, {
+    kind: "usage",
+    model: setup.model,
+    ...usage,
+    bytes: reply.usage ? bytes : 0,
+    refused: reply.stop === "refused" || undefined,
+  });
   for (const { text, phase = "final_answer" } of ofKind(parts, "assistant"))
     if (text.trim()) recorder.emit({ type: "message", text, phase });
   recorder.emit({ type: "usage", model: setup.model, usage, window: window.windowTokens() });

@@ -4,8 +4,8 @@ import type { JsonObject } from "../core/json.ts";
 import type { Environment, Tool, ToolContext } from "../core/tool.ts";
 import type { Budget } from "./budget.ts";
 
-/** What a sub-agent takes over from the turn, the person or the program that sent it a message. */
-export interface ParentTurn {
+/** A sub-agent takes all of this over from the turn, the person or the program that sent it a message. */
+export interface TurnHandle {
   readonly toolNames: string[];
   /** The rules that the person has allowed for now. */
   readonly grants: string[];
@@ -14,11 +14,6 @@ export interface ParentTurn {
   readonly budget: Budget;
   /** Records a file change in the parent's log. It is absent where the parent writes no log. */
   readonly recordChange?: ToolContext["recordChange"];
-}
-
-export interface TurnHandle extends ParentTurn {
-  /** The size of the log when this turn took the lock. */
-  readonly startOffset: number;
 }
 
 export interface TurnTool<Args = JsonObject> extends Omit<Tool<Args>, "run"> {

@@ -13,7 +13,7 @@ import { openBudget } from "./budget.ts";
 import { lockLog } from "./lock.ts";
 import { openTurnWindow } from "./open-window.ts";
 import type { TurnParts } from "./parts.ts";
-import { openRecorder } from "./recorder.ts";
+import { openRecorder, type Recorder } from "./recorder.ts";
 import { requestReply } from "./request-reply.ts";
 import { hookScope } from "./scopes.ts";
 import { gatherToolkit, type Toolkit } from "./toolkit.ts";
@@ -88,21 +88,30 @@ export async function underLock(
   return outcome;
 }
 
-function endWith({ setup, window, recorder }: TurnParts, error: unknown): Outcome {
-  const { errorClass, retryable } = diagnosisOf(error) ?? {};
+function endWith({ setup, recorder }: TurnParts, error: unknown): Outcome {
+  const { errorClass, retryable, status } = diagnosisOf(error) ?? {};
   const isRejection =
-    errorClass === "too_large" || errorClass === "bad_request" || (errorClass === "rate_limit" && !retryable);
+    errorClass === "too_large" ||
+    errorClass === "bad_request" ||
+    status === 403 ||
+    (errorClass === "rate_limit" && !retryable);
   // If the log itself is what failed, the next turn repairs it.
   attempt(() => {
     const round = lastRound(recorder.entries());
     // An answer that could not be applied leaves its pause open.
     if (!round?.pause) recorder.record(...standIns(round));
-    if (isRejection) window.leaveOutRejected(errorClass === "too_large");
+    if (isRejection) leaveOutRejected(recorder);
   });
   const outcome = failure(setup.signal.aborted ? setup.signal.reason : error, setup.signal);
   return outcome.status === "limit_reached" && !setup.options.schema
     ? { ...outcome, text: lastWords(recorder.entries()) }
     : outcome;
+}
+
+/** A rejected message would fail every later request too, so its turn is left out. A turn that acted always stays. */
+export function leaveOutRejected({ entries, record, turnId }: Recorder): void {
+  const hasActed = ofKind(entries(), "tool_result").some(({ status }) => status !== "not_started");
+  if (entries().length && !hasActed) record({ kind: "exclude", turn: turnId, reason: "rejected" });
 }
 
 function lastWords(entries: readonly Entry[]): string {

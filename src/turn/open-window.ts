@@ -1,15 +1,22 @@
 /** Connects a context window to the rest of a turn. No other file knows its settings or its ports. */
 
-import type { WindowPorts } from "../context/state.ts";
+import { join } from "node:path";
+import { COMPACTION_DEFAULTS } from "../config/schema.ts";
+import { HISTORY_BYTES, noHistory, readHistory } from "../context/history.ts";
+import type { WindowPorts, WindowSettings } from "../context/settings.ts";
+import { MOST_BYTES_PER_TOKEN } from "../context/size.ts";
 import { type ContextWindow, openWindow } from "../context/window.ts";
+import { attempt } from "../core/errors.ts";
 import { redact } from "../core/secrets.ts";
 import { fingerprint } from "../core/text.ts";
-import { writeSkip } from "../store/skip.ts";
-import { openSpill } from "../store/spill.ts";
-import { savedNote } from "../tools/guard.ts";
+import { readSkip, writeSkip } from "../store/skip.ts";
+import { removeOldSpills, saveCopy } from "../store/spill.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Toolkit } from "./toolkit.ts";
 import type { Setup } from "./types.ts";
+
+/** On these, a schema for the answer would stop the model from calling tools. */
+const SCHEMA_EXCLUDES_TOOLS = ["ollama", "llamacpp", "lmstudio", "vllm", "groq", "cerebras", "mistral", "gemini"];
 
 /** The window of a recorder's turn. Without `askForSummary`, it never summarises. */
 export function openTurnWindow(
@@ -18,26 +25,18 @@ export function openTurnWindow(
   recorder: Recorder,
   askForSummary?: WindowPorts["askForSummary"],
 ): ContextWindow {
-  const { config, endpoint, files, model, options, secrets } = setup;
+  const { endpoint, files, model, options } = setup;
   const hasLog = options.history !== false;
+  const maxBytes = Math.max(HISTORY_BYTES, Math.ceil((endpoint.contextTokens ?? 0) * MOST_BYTES_PER_TOKEN));
+  const currentTurn = recorder.entries().length ? recorder.turnId : undefined;
   const window = openWindow(
+    { ...windowSettings(setup, toolkit), currentTurn },
     {
-      files: hasLog ? files : undefined,
-      currentTurn: recorder.turnId,
-      isResumed: recorder.entries().length > 0,
-      model,
-      endpoint,
-      isStandingModel: setup.isStandingModel,
-      system: redact(toolkit.system, secrets),
-      tools: toolkit.tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
-      thinking: config.thinking,
-      schema: options.schema,
-      cacheKey: fingerprint(files.folder),
-      compaction: config.compaction,
-      toolOutputBytes: config.limits.tool_output_bytes,
-      signal: setup.signal,
-    },
-    {
+      skip: hasLog ? readSkip(files.skip, model) : {},
+      readHistory: (skip) => (hasLog ? readHistory(files.log, { model, skip, maxBytes }) : noHistory()),
+      writeSkip(skip) {
+        if (hasLog) writeSkip(files.skip, model, skip);
+      },
       record: recorder.record,
       notify: setup.notify,
       askForSummary,
@@ -45,16 +44,40 @@ export function openTurnWindow(
         const bytes = setup.blobs.get(blob);
         return bytes && { mediaType: media_type, base64: bytes.toString("base64") };
       },
-      saveOutput(output) {
-        const spill = openSpill(files.output);
-        spill.write(Buffer.from(output));
-        return savedNote(spill.close());
-      },
-      writeSkip(skip) {
-        if (hasLog) writeSkip(files.skip, model, skip);
+      pathOfCopy: (name) => join(files.output, name),
+      saveCopies(copies) {
+        const added = copies.filter(([name, text]) => saveCopy(files.output, name, text));
+        if (added.length) attempt(() => removeOldSpills(files.output));
       },
     },
   );
   recorder.onRecord(window.add);
   return window;
+}
+
+function windowSettings(setup: Setup, { system, tools, reminders }: Toolkit): WindowSettings {
+  const { config, endpoint, options } = setup;
+  const { trigger_tokens, keep_tokens } = config.compaction || COMPACTION_DEFAULTS;
+  return {
+    model: setup.model,
+    protocol: endpoint.protocol,
+    dialect: endpoint.dialect,
+    isStandingModel: setup.isStandingModel,
+    contextTokens: endpoint.contextTokens,
+    maxOutputTokens: endpoint.maxOutputTokens,
+    toolOutputBytes: config.limits.tool_output_bytes,
+    triggerTokens: trigger_tokens,
+    keepTokens: keep_tokens,
+    isCompacting: config.compaction !== false,
+    isCaching: endpoint.caching,
+    request: {
+      system: redact(system, setup.secrets),
+      tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
+      thinking: config.thinking,
+      schema: tools.length && SCHEMA_EXCLUDES_TOOLS.includes(endpoint.dialect) ? undefined : options.schema,
+      cacheKey: fingerprint(setup.files.folder),
+    },
+    lastingTools: tools.filter(({ isLasting }) => isLasting).map(({ name }) => name),
+    reminders,
+  };
 }

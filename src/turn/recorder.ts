@@ -5,12 +5,9 @@ import type { AgentEvent, FrontEnd } from "../core/events.ts";
 import { redact } from "../core/secrets.ts";
 import { newId } from "../core/text.ts";
 import type { Log } from "../store/log.ts";
-import { logSize } from "../store/log-reader.ts";
 
 export interface Recorder {
   readonly turnId: string;
-  /** The size of the log before anything was recorded. */
-  readonly startOffset: number;
   /** Names the lock that is held; undefined if nothing is stored. */
   readonly lockToken: string | undefined;
   /** This turn's entries, from its `user` entry on. What is recorded before that belongs to the turn before. */
@@ -35,12 +32,11 @@ export function emitTo({ front, secrets, options: { child } }: Audience, event: 
 }
 
 /** A recorder for a new turn, or for the logged turn that goes on. */
-export function openRecorder(setup: Audience & { files: { log: string } }, log: Log, resumed?: LoggedTurn): Recorder {
+export function openRecorder(setup: Audience, log: Log, resumed?: LoggedTurn): Recorder {
   const own = [...(resumed?.entries ?? [])];
   const listeners: ((entries: Entry[]) => void)[] = [];
   return {
     turnId: resumed?.id ?? newId(),
-    startOffset: log.token ? logSize(setup.files.log) : 0,
     lockToken: log.token,
     entries: () => own,
     record(...entries) {

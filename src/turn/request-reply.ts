@@ -1,7 +1,7 @@
 /** One request to the model: checked against the limits, passed by the hooks, and counted. */
 
 import { beforeModel, tellHooks } from "../calls/hooks.ts";
-import { bytesOf } from "../context/size.ts";
+import { bytesOfEntry, sumOf } from "../context/size.ts";
 import type { Delta, ModelRequest, Reply } from "../core/model.ts";
 import { textRedactor } from "../core/secrets.ts";
 import type { Usage } from "../core/usage.ts";
@@ -23,6 +23,7 @@ export async function requestReply(
   { setup, toolkit, budget }: Pick<TurnParts, "setup" | "toolkit" | "budget">,
   request: ModelRequest,
   listener?: Listener,
+  isTrial = false,
 ): Promise<{ reply: Reply; usage: Usage }> {
   setup.signal.throwIfAborted();
   budget.checkTokens();
@@ -31,6 +32,7 @@ export async function requestReply(
   const reply = await complete(await beforeModel(hooks, request), setup.endpoint, {
     connections: await setup.runtime.connections(),
     signal: setup.signal,
+    isTrial,
     onDelta: stream.onDelta,
     onRetry(notice) {
       stream.flush();
@@ -75,5 +77,5 @@ function priced(usage: Usage, { endpoint }: Setup): Usage {
 const estimate = (request: ModelRequest, reply: Reply): Usage => ({
   input: Math.ceil(JSON.stringify(request, (key, value) => (key === "base64" ? "" : value)).length / BYTES_PER_TOKEN),
   cached: 0,
-  output: Math.ceil(bytesOf(reply.parts) / BYTES_PER_TOKEN),
+  output: Math.ceil(sumOf(reply.parts, bytesOfEntry) / BYTES_PER_TOKEN),
 });

@@ -29,7 +29,6 @@ export function turnHandle({ setup, toolkit, recorder, budget }: TurnParts): Req
     grants: toolkit.policy.grants,
     env: childEnvironment(setup, recorder.lockToken),
     budget,
-    startOffset: recorder.startOffset,
     // A sub-agent's changes belong to the turn that it works for, which is the one that a person can undo.
     recordChange: setup.options.child?.parent.recordChange ?? recordOwnChange,
   };

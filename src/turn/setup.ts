@@ -14,6 +14,10 @@ import { refuseIfNested } from "./lock.ts";
 import { emitTo } from "./recorder.ts";
 import type { Runtime, Setup, TurnOptions } from "./types.ts";
 
+/** Nobody watches these turns, so they get fewer rounds unless the person has set a limit. */
+const BACKGROUND_ORIGINS = ["heartbeat", "job", "followup"];
+const BACKGROUND_STEPS = 50;
+
 /** A turn's options as the top layer of the config. */
 export const configFlags = ({ model, thinking, session, maxSteps }: TurnOptions): JsonObject => ({
   model,
@@ -33,6 +37,9 @@ export async function setUp(given: Runtime, options: TurnOptions, front: FrontEn
   }
   const loaded = await runtime.loadConfig(configFlags(options));
   const { config, standingModel } = loaded;
+  const isInBackground = options.origin && BACKGROUND_ORIGINS.includes(options.origin);
+  if (isInBackground && loaded.sourceOf(["limits", "max_steps"]) === "default")
+    config.limits.max_steps = BACKGROUND_STEPS;
   const files = options.child?.files ?? sessionFiles(runtime.paths, config.session);
   if (options.history !== false) refuseIfNested(runtime.env, files);
   const endpoint = findEndpoint(loaded, runtime.env);

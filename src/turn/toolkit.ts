@@ -2,6 +2,7 @@ import schemaPrompt from "../../prompts/schema.md?raw";
 import systemPrompt from "../../prompts/system.md?raw";
 import { AgentError } from "../core/errors.ts";
 import type { CallPolicy, Hooks } from "../core/extension.ts";
+import type { Reminder } from "../core/reminder.ts";
 import { fill, paragraphs } from "../core/text.ts";
 import { type Effect, effectOf, type Tool } from "../core/tool.ts";
 import type { Places } from "../policy/places.ts";
@@ -23,6 +24,7 @@ export interface Toolkit {
   /** The parts of the system prompt, by what they are. */
   readonly sections: Record<string, string>;
   readonly tools: (Tool | TurnTool)[];
+  readonly reminders: Reminder[];
   readonly hooks: Hooks[];
   readonly policies: CallPolicy[];
   readonly policy: Policy;
@@ -68,6 +70,7 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
     sections,
     system: paragraphs(...Object.values(sections)),
     tools: allTools.filter(isOffered),
+    reminders: added.flatMap(({ reminders }) => reminders ?? []),
     hooks: added.flatMap(({ hooks }) => hooks ?? []),
     starters: added.flatMap(({ onStart }) => onStart ?? []),
     policies: added.flatMap(({ policies }) => policies ?? []),

@@ -31,7 +31,7 @@ export async function windowFilledBy(
   const known = window.windowTokens();
   if (stop === "window") return known ?? 0;
   if (stop === "done" && usage && usage.input + usage.output === known) return known;
-  if (stop !== "length" || !usage || !window.hasEarlierTurns()) return undefined;
+  if (stop !== "length" || !usage || !window.hasOlderSteps()) return undefined;
   const { reportedWindow } = await import("../providers/models.ts");
   const size =
     known ??

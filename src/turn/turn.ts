@@ -13,7 +13,7 @@ import { fill, newId } from "../core/text.ts";
 import { answer } from "./answer.ts";
 import { askModel } from "./ask-model.ts";
 import { nothingSpent } from "./budget.ts";
-import { underLock, withResultEvent } from "./lifecycle.ts";
+import { leaveOutRejected, underLock, withResultEvent } from "./lifecycle.ts";
 import { type Composed, compose, type Question, userEntry } from "./message.ts";
 import type { TurnParts } from "./parts.ts";
 import { repairsFor, turnToRepair } from "./repair.ts";
@@ -102,7 +102,7 @@ async function endAtStepLimit(turn: TurnParts): Promise<never> {
 }
 
 /** Ends a turn whose reply was refused or cut off. None of that reply's calls run. */
-function endEarly({ window, recorder }: TurnParts, { parts, stop, refusal }: Reply): never {
+function endEarly({ recorder }: TurnParts, { parts, stop, refusal }: Reply): never {
   const isRefusal = stop === "refused";
   recorder.record(
     ...ofKind(parts, "tool_call").map(({ id }) => neverStarted(id, isRefusal ? undefined : fill(cutOff))),
@@ -113,6 +113,6 @@ function endEarly({ window, recorder }: TurnParts, { parts, stop, refusal }: Rep
       "The reply was cut off at the model's output limit. Ask it to go on, or raise max_output_tokens.",
     );
   if (refusal) recorder.record({ kind: "assistant", text: refusal, phase: "final_answer" });
-  window.leaveOutRejected(false);
+  leaveOutRejected(recorder);
   throw new AgentError("failed", `The model refused${refusal ? `: ${refusal}` : "."} Word the request differently.`);
 }

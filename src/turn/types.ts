@@ -11,12 +11,13 @@ import type { FrontEnd, NoticeTopic, TurnResult } from "../core/events.ts";
 import type { CallPolicy, Extension, Hooks, InboxItem } from "../core/extension.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { MemoryStore } from "../core/memory.ts";
+import type { Reminder } from "../core/reminder.ts";
 import type { Environment, Tool } from "../core/tool.ts";
 import type { Children } from "../process/reaper.ts";
 import type { Connections } from "../providers/connections.ts";
 import type { Blobs } from "../store/blobs.ts";
 import type { Paths, SessionFiles } from "../store/paths.ts";
-import type { ParentTurn, TurnHandle, TurnTool } from "./handle.ts";
+import type { TurnHandle, TurnTool } from "./handle.ts";
 import type { Recorder } from "./recorder.ts";
 
 export interface Closable {
@@ -74,7 +75,7 @@ export interface Child {
   id: string;
   files: SessionFiles;
   tools: string[];
-  parent: ParentTurn;
+  parent: TurnHandle;
 }
 
 /** All that is known before the lock is taken. */
@@ -105,6 +106,7 @@ export interface Contribution {
   tools?: (Tool | TurnTool)[];
   /** Parts of the system prompt, by what they are. */
   sections?: Record<string, string>;
+  reminders?: Reminder[];
   hooks?: Hooks[];
   policies?: CallPolicy[];
   /** Folders that are free to read. */

@@ -30,7 +30,7 @@ test("layers: file < environment < flags, each with its source, and keys masked"
   expect(shown).toMatchObject({
     thinking: { value: "high", source: "AGENT_THINKING" },
     session: { source: `${box.home}/config.yaml:2` },
-    "limits.max_steps": { value: 50, source: "default" },
+    "limits.max_steps": { value: 500, source: "default" },
   });
   expect(JSON.stringify(shown)).not.toMatch(new RegExp(`"abc"|"def"|${KEY}`));
   await box.run(["ask", "-t", "medium", "hi"], { env: { AGENT_THINKING: "high" } });

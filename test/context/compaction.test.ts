@@ -66,9 +66,19 @@ test("agent compact summarises now, and undoing the turn that compacted keeps it
   expect(box.requests[1].text).toMatch(/summary 1\n.*\n\nquestion 2\n/);
   await box.run(["undo"]);
   await box.run(["undo"]);
-  expect((await box.run(["undo"])).code).toBe(1);
   await box.ask("last");
   expect(box.requests.at(-1).text).toMatch(/summary 1\n.*\n\nlast$/);
+});
+
+test("undoing a turn that a summary covers takes the summary back, and the one before holds again", async () => {
+  const box = await sandbox({ log: plainTurns(2), script: summariser() });
+  await box.run(["compact"]);
+  for (const prompt of ["two", "three"]) await box.ask(prompt);
+  await box.run(["compact"]);
+  await box.run(["undo"]);
+  expect((await box.run(["undo"])).stdout).toContain('Undid "two"');
+  await box.ask("last");
+  expect(box.requests.at(-1).text).toMatch(/summary 1\n.*\n\nquestion 1\nanswer 1 .*\nlast$/);
 });
 
 test("turns that were trimmed go into the next summary, which one large message cannot lose", async () => {

@@ -186,6 +186,6 @@ test("what the server rejects does not fail later turns, and a failed message is
   const box = await sandbox({ script, files: { p: "poison" } });
   const codes = [];
   for (const prompt of ["poison", "read", "delete it", "hello"]) codes.push((await box.ask(prompt)).code);
-  expect(codes).toEqual([1, 1, 1, 0]);
+  expect(codes).toEqual([1, 0, 1, 0]);
   expect(box.requests.at(-1).last.text).toMatch(/delete it\n\n.*got no reply.*\n\nhello$/);
 });

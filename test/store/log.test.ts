@@ -3,6 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readHistory } from "../../src/context/history.ts";
 import { toMessages } from "../../src/context/messages.ts";
+import { viewOf } from "../../src/context/view.ts";
 import { wireRequest } from "../../src/providers/client.ts";
 import { linesBackward } from "../../src/store/log-reader.ts";
 import { readSkip } from "../../src/store/skip.ts";
@@ -102,6 +103,8 @@ const entry = fc.oneof(
         "exclude",
         "pause",
         "shrink",
+        "pointers",
+        "withhold",
         "usage",
         "damage",
         "toString",
@@ -119,12 +122,12 @@ test("any prefix of any log, cut at any byte, gives a valid request", async () =
   const property = fc.property(fc.array(entry, { maxLength: 30, size: "max" }), fc.nat(), (entries, cut) => {
     const bytes = Buffer.from(jsonLines(entries));
     writeFileSync(box.logPath(), bytes.subarray(0, cut % (bytes.length + 1)));
-    const shown = [
-      ...readHistory(box.logPath(), {}).turns.flatMap((turn) => turn.entries),
-      { kind: "user", text: "next" },
-    ];
+    const { turns, summary } = readHistory(box.logPath());
+    turns.push({ id: "last", entries: [{ kind: "user", text: "next" }] });
     for (const protocol of PROTOCOLS) {
-      const messages = toMessages(shown, { model: "custom/m", protocol, dialect: "", loadImage() {} });
+      const viewer = { model: "custom/m", protocol, lastingTools: [], pathOf: String };
+      const steps = viewOf({ turns, summary, unrecorded: [] }, viewer).items.map(({ step }) => step);
+      const messages = toMessages(steps, { dialect: "", loadImage() {} });
       const { body } = wireRequest({ system: "s", messages, tools: [] }, endpointFor({ protocol }));
       expect(readRequest(protocol, JSON.parse(body)).messages.at(-1).text).toContain("next");
     }
@@ -151,7 +154,9 @@ test("no content of the skip file loses the newest turn or breaks a read", async
     .map((m) => JSON.stringify({ m }));
   const property = fc.property(fc.oneof(fc.uint8Array(), fc.json(), hint), (content) => {
     box.write("skip", content);
-    expect(readHistory(box.logPath(), readSkip(box.path("skip"), "m")).turns.at(-1).entries[0].text).toBe("question 2");
+    expect(readHistory(box.logPath(), { skip: readSkip(box.path("skip"), "m") }).turns.at(-1).entries[0].text).toBe(
+      "question 2",
+    );
   });
   fc.assert(property, fuzz(1000));
 });

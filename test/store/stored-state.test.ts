@@ -69,6 +69,21 @@ test("usage, jobs, the inbox, the outbox and the heartbeat", async () => {
   expect(box.requests.map(({ last }) => last.text).join()).not.toContain("All well?");
 });
 
+// test/fixtures/state-2 holds what format version 2 added. Never change it either.
+test("version 2: a summary inside a turn, pointers, shortened and withheld results, and a learnt window", async () => {
+  const box = await sandbox();
+  cpSync(join(ROOT, "test/fixtures/state-2"), box.home, { recursive: true });
+  expect(await box.ask("next")).toMatchObject({ code: 0, stderr: "" });
+  const { text, results } = box.requests[0];
+  expect(text).toMatch(/Summary 2\.\nFiles changed: \S+a\.txt[\s\S]*Read the pages\.[\s\S]*All read\.\nnext$/);
+  expect(box.read(/in (\/\S+)/.exec(results[0])[1])).toMatch(/^Page 12\. /);
+  expect(results.at(-1)).toContain("Left out");
+  await box.run(["undo"]);
+  expect((await box.run(["undo"])).stdout).toContain('Undid "Read the pages."');
+  await box.ask("alone");
+  expect(box.requests.at(-1).text).toBe("alone");
+});
+
 test("the four-line log of the manual is valid", async () => {
   const [, log] = /```json\n(.*?)```/s.exec(readFileSync(join(ROOT, "docs/stored-files.md"), "utf8"));
   const box = await sandbox({ log });

@@ -55,3 +55,20 @@ test("two calls in turn are a loop too", async () => {
   const box = await sandbox({ script: ({ results }) => call("shell", { command: `echo ${results.length % 2}` }) });
   expect(await box.ask("-y", "go")).toMatchObject({ code: 4, stderr: expect.stringContaining("same call") });
 });
+
+test("a turn gets 500 rounds and a background turn 50, unless the config sets the limit", async () => {
+  let rounds = 0;
+  const script = ({ last }) =>
+    last.text.includes("limit of") ? last.text : call("read_file", { path: `${rounds++}` });
+  const box = await sandbox({ script, keeps: false });
+  expect((await box.ask("-q", "--no-history", "go")).stderr).toContain("after 500 tool rounds");
+  for (const [config, limit] of [
+    [{}, 50],
+    [{ limits: { max_steps: 60 } }, 60],
+  ]) {
+    box.configure(config);
+    await box.run(["jobs", "add", "go"]);
+    await box.run(["watch", "--once"]);
+    expect((await box.json("inbox")).at(-1).text).toContain(`after ${limit} tool rounds`);
+  }
+});

@@ -1,7 +1,6 @@
 /** `undo`, which appends a marker and puts files back. */
 
 import { readFileSync, rmSync } from "node:fs";
-import { readHistory } from "../../context/history.ts";
 import { type FileChangeEntry, ofKind } from "../../core/entries.ts";
 import { attempt, messageOf } from "../../core/errors.ts";
 import { oneLine } from "../../core/text.ts";
@@ -11,6 +10,7 @@ import { logSize } from "../../store/log-reader.ts";
 import { forgetSkipsBy } from "../../store/skip.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import { repairSession, sessionOf, withSessionLock } from "../../turn/session-lock.ts";
+import { findUndo } from "./find-undo.ts";
 
 interface Restoration {
   path: string;
@@ -24,15 +24,14 @@ export async function undo(caller: Caller): Promise<Report> {
   const session = await sessionOf(caller);
   const nothing: Report = {
     data: null,
-    text: "There is no turn to undo since the last fresh start or summary.",
+    text: "There is no turn to undo since the last fresh start.",
     isFault: true,
   };
   if (!logSize(session.files.log)) return nothing;
   return withSessionLock(caller, session, (log) => {
     repairSession(caller, session, log);
-    const reach = { maxBytes: Number.POSITIVE_INFINITY, maxTurns: 1, withRejected: true };
-    const turn = readHistory(session.files.log, {}, reach).turns.at(-1);
-    if (!turn) return nothing;
+    const { turn, marker } = findUndo(session.files.log) ?? {};
+    if (!turn || !marker) return nothing;
     const changes = ofKind(turn.entries, "file_change");
     const paths = [...new Set(changes.map(({ path }) => path))];
     const files = paths.flatMap((path) =>
@@ -41,7 +40,7 @@ export async function undo(caller: Caller): Promise<Report> {
         blobsIn(session.files.blobs),
       ),
     );
-    log.append({ kind: "exclude", turn: turn.id, reason: "undo" });
+    log.append(marker);
     forgetSkipsBy(session.files.skip, turn.id);
     const question = oneLine(ofKind(turn.entries, "user")[0]?.text ?? "", 60);
     const lines = [

@@ -1,7 +1,7 @@
 /** `history`: the last turns, or those that match. It takes no lock. */
 
 import { countOption } from "../../config/validate.ts";
-import { dialogueLines } from "../../context/transcript.ts";
+import { dialogueLines } from "../../context/dialogue.ts";
 import { type Entry, ofKind } from "../../core/entries.ts";
 import { localTime } from "../../core/format.ts";
 import { type ReadTurn, turnEnd, turnStart, turnsBackward } from "../../store/log-reader.ts";

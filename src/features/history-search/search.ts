@@ -1,6 +1,6 @@
 /** Searches a whole log, newest first, in flat memory. It scans raw bytes, and parses only the lines that may match. */
 
-import { spoken } from "../../context/transcript.ts";
+import { spoken } from "../../context/dialogue.ts";
 import type { Entry } from "../../core/entries.ts";
 import { blocksBackward, type Line, parseLine, type Range } from "../../store/log-reader.ts";
 import { excerpt, fold, unfoldedIndex, wordsOf } from "./fold.ts";

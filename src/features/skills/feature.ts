@@ -4,6 +4,8 @@ import { join } from "node:path";
 import loadedSkill from "../../../prompts/notes/skill.md?raw";
 import skillsPrompt from "../../../prompts/skills.md?raw";
 import description from "../../../prompts/tools/load_skill.md?raw";
+import { asObject, asString, parseJson } from "../../core/json.ts";
+import type { Reminder } from "../../core/reminder.ts";
 import { fill } from "../../core/text.ts";
 import { defineTool, parameters, type Tool } from "../../core/tool.ts";
 import { configPath } from "../../store/paths.ts";
@@ -33,10 +35,22 @@ export const skillsFeature: Feature = {
     const list = skills.map((skill) => `- ${skill.name}: ${skill.description}`).join("\n");
     return {
       tools: [loadSkill(skills)],
+      reminders: [loadedSkills],
       sections: { skills: fill(skillsPrompt, { list }) },
       readable: skills.map((skill) => skill.folder),
     };
   },
+};
+
+const loadedSkills: Reminder = {
+  label: "Skills that were loaded (call load_skill again before you go on with what they cover)",
+  items: (rounds, earlier) => [
+    ...earlier,
+    ...rounds
+      .flatMap(({ calls }) => calls)
+      .filter(({ call, result }) => call.name === "load_skill" && result && !result.status)
+      .map(({ call }) => asString(asObject(parseJson(call.arguments)).name)),
+  ],
 };
 
 const loadSkill = (skills: Skill[]): Tool =>
@@ -45,6 +59,7 @@ const loadSkill = (skills: Skill[]): Tool =>
     description: fill(description),
     parameters: parameters({ name: { type: "string" } }, "name"),
     effect: "read",
+    isLasting: true,
     run({ name }) {
       const skill = skills.find((each) => each.name.toLowerCase() === name.toLowerCase());
       if (!skill)

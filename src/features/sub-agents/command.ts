@@ -10,7 +10,7 @@ import { columns } from "../../core/format.ts";
 import { oneLine } from "../../core/text.ts";
 import { nothingSpent, openBudget } from "../../turn/budget.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
-import type { ParentTurn } from "../../turn/handle.ts";
+import type { TurnHandle } from "../../turn/handle.ts";
 import { withResultEvent } from "../../turn/lifecycle.ts";
 import { childEnvironment } from "../../turn/lock.ts";
 import { sessionOf } from "../../turn/session-lock.ts";
@@ -33,7 +33,7 @@ async function asOwner({ runtime, options, front }: Caller): Promise<Owner & { g
 }
 
 /** What the sub-agents that get the caller's message take over. They share one budget. */
-async function asSender(caller: Caller, spent: Spent): Promise<{ setup: Setup; parent: ParentTurn }> {
+async function asSender(caller: Caller, spent: Spent): Promise<{ setup: Setup; parent: TurnHandle }> {
   const { setup, toolNames, grants } = await asOwner(caller);
   return { setup, parent: { toolNames, grants, env: childEnvironment(setup), budget: openBudget(setup, spent) } };
 }

@@ -5,7 +5,7 @@ import subAgent from "../../../prompts/sub-agent.md?raw";
 import type { FrontEnd, TurnResult } from "../../core/events.ts";
 import { fill, paragraphs } from "../../core/text.ts";
 import { noUsage } from "../../core/usage.ts";
-import type { ParentTurn } from "../../turn/handle.ts";
+import type { TurnHandle } from "../../turn/handle.ts";
 import { failure } from "../../turn/lifecycle.ts";
 import { runTurn } from "../../turn/turn.ts";
 import { isRestricted, type Setup, type TurnOptions } from "../../turn/types.ts";
@@ -14,7 +14,7 @@ import { strippedNote } from "./spawn.ts";
 import { agentStore } from "./storage.ts";
 
 /** The sub-agent's result. It never throws. */
-export async function messageAgent(setup: Setup, parent: ParentTurn, id: string, text: string): Promise<TurnResult> {
+export async function messageAgent(setup: Setup, parent: TurnHandle, id: string, text: string): Promise<TurnResult> {
   const { onEvent, approve, diffs } = setup.front;
   // There is one `result` event, the last, and it is the parent's.
   const front: FrontEnd = {
@@ -30,7 +30,7 @@ export async function messageAgent(setup: Setup, parent: ParentTurn, id: string,
   }
 }
 
-function optionsFor(setup: Setup, parent: ParentTurn, wanted: string): TurnOptions {
+function optionsFor(setup: Setup, parent: TurnHandle, wanted: string): TurnOptions {
   const { config, options, session, folder } = setup;
   const store = agentStore(setup.files);
   const { id, spec, stripped } = restore({ setup, toolNames: parent.toolNames }, store, wanted);

@@ -1,0 +1,177 @@
+/** Carries out the steps that make room, and keeps this model's hint in the skip file up to date. */
+import type { SummaryEntry } from "../core/entries.ts";
+import { AgentError, messageOf } from "../core/errors.ts";
+import type { ModelRequest } from "../core/model.ts";
+import { diagnosisOf } from "../core/provider-error.ts";
+import { type Skip, storedForm } from "../store/skip.ts";
+import type { Capacity } from "./capacity.ts";
+import { bytesOfItems, cutKeeping, olderThan, placeOf } from "./cuts.ts";
+import { describeItems } from "./describe.ts";
+import { factsOf } from "./facts.ts";
+import type { History } from "./history.ts";
+import { ownerOf, pointIfDue, type Room, shortenToFit, summaryCut, summaryDue, trimmingCut } from "./room.ts";
+import type { WindowPorts, WindowSettings } from "./settings.ts";
+import type { Item, Start } from "./view.ts";
+
+/** At the bound on reading, keep less than all, so that the start can stay where it is for the next turns. */
+const SHARE_KEPT_AT_BOUND = 0.75;
+/** With no summary to follow, pointers that leave more than this would have to be made again at once. */
+const FULLEST_AFTER_POINTERS = 0.85;
+const MOST_FACT_BYTES = 6000;
+
+export interface Compactor {
+  /** Proposes what the next request needs. A summary is recorded at once, as it has been paid for. */
+  makeRoom(): Promise<void>;
+  accepted(sent: { request: ModelRequest; bytes: number }, movedStart: Start | undefined): void;
+  /** Saves what is now known of the window. */
+  saveLearnt(): void;
+  compactNow(): Promise<number>;
+}
+
+export function newCompactor(
+  room: Room,
+  capacity: Capacity,
+  history: History,
+  settings: WindowSettings,
+  ports: WindowPorts,
+): Compactor {
+  const { shown, measure } = room;
+  let skip: Skip = {
+    ...(history.stoppedAt === "skip" && ports.skip),
+    summary: history.stoppedAt ? (history.summaryOffset ?? null) : undefined,
+    gaps: history.gaps.length ? history.gaps : undefined,
+    learnt: ports.skip.learnt,
+    accepted: ports.skip.accepted,
+  };
+  let written = JSON.stringify(storedForm(ports.skip));
+  let isAtBound = history.stoppedAt === "bound";
+  /** The last request that the server took, which its cache now holds. */
+  let cached: { request: ModelRequest; bytes: number } | undefined;
+  let summariesAllowed: "all" | "needed" | "none" = "all";
+
+  function updateSkip(changes: Skip): void {
+    skip = { ...skip, ...changes };
+    const wanted = JSON.stringify(storedForm(skip));
+    if (wanted !== written) ports.writeSkip(skip);
+    written = wanted;
+  }
+
+  const facts = (items: Item[], ...earlier: (SummaryEntry["facts"] | undefined)[]): SummaryEntry["facts"] =>
+    factsOf(
+      items,
+      earlier.filter((each) => each !== undefined),
+      settings.reminders,
+      Math.min(MOST_FACT_BYTES, measure.thresholds().trigger / 16),
+    );
+
+  function trim(cut: number): void {
+    const { items, start } = shown.view();
+    const first = items[cut];
+    if (!first || (!olderThan(items, cut).length && !isAtBound)) return;
+    isAtBound = false;
+    shown.proposeStart({ ...placeOf(first), facts: facts(olderThan(items, cut), start?.facts) });
+    shown.propose({ kind: "forget_reasoning" });
+  }
+
+  /** Summarises all before the cut, and returns what that was. */
+  async function summarise(cut: number): Promise<Item[]> {
+    const { askForSummary: ask } = ports;
+    if (!ask) return [];
+    const view = shown.view();
+    const first = view.items[cut];
+    // Turns that were trimmed are in no summary yet, so they are read again.
+    const unread = history.stoppedAt === "skip" && view.start ? ports.readHistory({ gaps: skip.gaps }).turns : [];
+    const { items, summary: previous } = shown.untrimmedView(unread);
+    const end = first ? items.findIndex((item) => sameRound(item, first)) : items.length;
+    const older = items.slice(0, end);
+    if (!olderThan(items, end).length) return [];
+    ports.notify("compaction", `Summarising ${describeItems(olderThan(items, end), first?.turn)}…`);
+    const isCached = settings.isCaching && !view.start && view.summary === previous;
+    const { text, hasSeenAll } = await (await import("./summary.ts")).writeSummary({
+      steps: older.map(({ step }) => step),
+      previous: previous?.text ?? "",
+      // On the Messages protocol, forbidding calls would cost the cache.
+      cached: isCached && cached ? { ...cached, mayForbidCalls: settings.protocol !== "anthropic" } : undefined,
+      capacity,
+      ask,
+    });
+    ports.record({
+      kind: "summary",
+      text,
+      before: first?.turn,
+      round: first?.round || undefined,
+      through: hasSeenAll ? shown.currentTurn() : undefined,
+      facts: facts(older, previous?.facts),
+      model: shown.currentTurn() === undefined ? undefined : ownerOf(room),
+    });
+    [cached, isAtBound] = [undefined, false];
+    updateSkip({ turn: undefined, summary: undefined, accepted: capacity.largestAccepted() });
+    return older;
+  }
+
+  async function makeRoomAtTrigger(): Promise<void> {
+    const { trigger } = measure.thresholds();
+    const wasOver = measure.bytesOf(shown.view()) > trigger;
+    const due = summaryDue(room, pointIfDue(room), wasOver);
+    const bare = { ...shown.view(), summary: undefined, start: undefined };
+    // A question that can never fit must not cost the earlier turns.
+    if (!due || measure.fixedBytesOf(bare, shown.currentTurn()) > capacity.limitBytes()) return;
+    if (summariesAllowed === "none" || (due.isEarly && summariesAllowed !== "all")) return;
+    try {
+      await summarise(due.cut);
+    } catch (error) {
+      if (!diagnosisOf(error) && !(error instanceof AgentError && error.kind === "failed")) throw error;
+      summariesAllowed = "none";
+      const outcome = due.isEarly ? "" : ", so they will be left out for now";
+      ports.notify("warning", `The older turns could not be summarised${outcome}. ${messageOf(error)}`);
+      if (!due.isEarly) trim(Math.min(due.cut, trimmingCut(room, trigger)) || due.cut);
+    }
+  }
+
+  function fitWindow(limit: number): void {
+    const bytes = (): number => measure.bytesOf(shown.view());
+    if (bytes() <= limit) return;
+    const newest = shown.view().items.at(-1)?.bytes;
+    shortenToFit(room, limit);
+    if (bytes() > limit) shown.propose({ kind: "forget_reasoning" });
+    const isShortened = shown.view().items.at(-1)?.bytes !== newest;
+    const willSummarise = settings.isCompacting && !measure.thresholds().isPrivate;
+    if (bytes() > limit * (isShortened || willSummarise ? 1 : FULLEST_AFTER_POINTERS)) trim(trimmingCut(room, limit));
+    if (bytes() > limit) shortenToFit(room, limit);
+    if (bytes() > limit) shown.hideSummary();
+  }
+
+  return {
+    async makeRoom() {
+      if (settings.isCompacting) await makeRoomAtTrigger();
+      if (isAtBound) {
+        const { items } = shown.view();
+        const keep = bytesOfItems(items) * SHARE_KEPT_AT_BOUND;
+        trim(cutKeeping(items, { current: shown.currentTurn(), keep, most: keep, dropsOlder: true }));
+      }
+      fitWindow(capacity.limitBytes());
+    },
+    accepted(sent, start) {
+      cached = sent;
+      if (summariesAllowed === "none") summariesAllowed = "needed";
+      const summary =
+        skip.summary ?? (shown.view().summary === history.summary ? (history.summaryOffset ?? null) : undefined);
+      updateSkip({
+        learnt: capacity.learnt(),
+        ...(start && { ...start, by: shown.currentTurn(), summary, accepted: capacity.largestAccepted() }),
+      });
+    },
+    saveLearnt: () => updateSkip({ learnt: capacity.learnt() }),
+    async compactNow() {
+      const { items } = shown.view();
+      const lastTurn = items.findLastIndex(({ step }) => step.kind === "user");
+      const cut = summaryCut(room, measure.thresholds().keep);
+      // The last turn stays, unless it is by itself more than is to be kept.
+      const older = await summarise(cut || Math.max(0, lastTurn));
+      return new Set(older.map(({ turn }) => turn)).size;
+    },
+  };
+}
+
+const sameRound = (a: Item, b: Item): boolean =>
+  a.turn === b.turn && a.round === b.round && a.step.kind === b.step.kind;

@@ -1,0 +1,56 @@
+/** Where a view can be divided into an older part and the newest work. A cut is the index of the first item kept. */
+import type { Place } from "../core/entries.ts";
+import { sumOf } from "./size.ts";
+import type { Item } from "./view.ts";
+
+export const bytesOfItems = (items: readonly Item[]): number => sumOf(items, ({ bytes }) => bytes);
+
+export const placeOf = ({ turn, round }: Place): Place => ({ turn, round });
+
+export const isQuestionOf = (turn: string | undefined, item: Item): boolean =>
+  item.turn === turn && item.step.kind === "user";
+
+/** The round whose results no reply has followed yet, so that the model has not seen them. */
+export function unseenRound(items: readonly Item[]): Item | undefined {
+  const last = items.findLast(({ step }) => step.kind === "round");
+  return last?.step.kind === "round" && last.step.calls.length ? last : undefined;
+}
+
+/** A turn's first round shares its place with the message before it. */
+const canStartAt = ({ step, round }: Item): boolean => step.kind === "user" || (round > 0 && step.kind === "round");
+
+export interface Keeping {
+  /** The turn under way. Its question stays whatever the cut, so it is not counted. */
+  current?: string;
+  /** At least this many bytes are kept, if that takes no more than `most`. */
+  keep: number;
+  most: number;
+  /** The older part will go, so a cut inside an earlier turn has to pay for that turn's question. */
+  dropsOlder?: boolean;
+  /** The cut may pass results that an earlier turn never showed. */
+  isLastResort?: boolean;
+}
+
+/** The latest cut that keeps enough. 0 means that there is no older part. */
+export function cutKeeping(items: readonly Item[], { current, keep, most, dropsOlder, isLastResort }: Keeping): number {
+  const unseen = unseenRound(items);
+  const pinned = unseen && (!isLastResort || unseen.turn === current) ? items.indexOf(unseen) : items.length - 1;
+  const questions = new Map(items.flatMap((item) => (item.step.kind === "user" ? [[item.turn, item.bytes]] : [])));
+  let cut: number | undefined;
+  let used = 0;
+  for (let index = items.length - 1; index >= 0; index--) {
+    const item = items[index] as Item;
+    if (!isQuestionOf(current, item)) used += item.bytes;
+    if (index > pinned || !canStartAt(item)) continue;
+    const isInsideEarlierTurn = item.step.kind !== "user" && item.turn !== current;
+    const question = dropsOlder && isInsideEarlierTurn ? (questions.get(item.turn) ?? 0) : 0;
+    if (cut !== undefined && used + question > most) break;
+    cut = index;
+    if (used >= keep) break;
+  }
+  return cut ?? 0;
+}
+
+/** The items that a cut takes away. The question of a turn that it divides is not among them. */
+export const olderThan = (items: readonly Item[], cut: number): Item[] =>
+  items.slice(0, cut).filter((item) => !isQuestionOf(items[cut]?.turn, item));

@@ -1,0 +1,69 @@
+/** The words that open a request, its size, and the sizes at which room is made. */
+import dateLine from "../../prompts/date.md?raw";
+import leftOutNote from "../../prompts/notes/left-out.md?raw";
+import summaryNote from "../../prompts/notes/summary.md?raw";
+import { localDay } from "../core/format.ts";
+import { fill, paragraphs } from "../core/text.ts";
+import type { Capacity } from "./capacity.ts";
+import { bytesOfItems, isQuestionOf } from "./cuts.ts";
+import { factLines } from "./facts.ts";
+import type { WindowSettings } from "./settings.ts";
+import type { View } from "./view.ts";
+
+const TRIGGER_SHARE_OF_WINDOW = 0.7;
+/** Sizes are estimates, and keep_tokens is a promise. */
+const KEEP_MARGIN = 1.08;
+
+/** What the model is told of the part of the conversation that it is not shown. */
+export const prefaceOf = ({ summary, start }: View): string =>
+  paragraphs(
+    summary && fill(summaryNote, { summary: summary.text + factLines(summary.facts) }),
+    start && fill(leftOutNote, { facts: factLines(start.facts) }),
+  );
+
+/** The date is that of the first turn shown, so that the prompt does not change at midnight. */
+export function systemPromptOf({ items }: View, { request }: WindowSettings): string {
+  const first = items[0]?.step;
+  const date = localDay(first?.kind === "user" ? first.time : undefined) || localDay(Date.now());
+  return paragraphs(request.system, fill(dateLine, { date }));
+}
+
+/** Sizes in bytes. */
+export interface Thresholds {
+  trigger: number;
+  keep: number;
+  /** The trigger is lower than usual only for a model that was chosen for one run. */
+  isPrivate: boolean;
+}
+
+export interface Measure {
+  /** The system prompt and the tools. */
+  frameBytes: number;
+  bytesOf(view: View): number;
+  /** The bytes that no step can free: the frame, the preface and the current question. */
+  fixedBytesOf(view: View, current: string | undefined): number;
+  thresholds(): Thresholds;
+}
+
+export function newMeasure(settings: WindowSettings, capacity: Capacity): Measure {
+  const { request, triggerTokens, keepTokens, isStandingModel } = settings;
+  const frameBytes = Buffer.byteLength(request.system + dateLine + JSON.stringify([request.tools, request.schema]));
+  const openingBytes = (view: View): number => frameBytes + Buffer.byteLength(prefaceOf(view));
+  return {
+    frameBytes,
+    bytesOf: (view) => openingBytes(view) + bytesOfItems(view.items),
+    fixedBytesOf: (view, current) =>
+      openingBytes(view) + bytesOfItems(view.items.filter((item) => isQuestionOf(current, item))),
+    thresholds() {
+      const density = capacity.density();
+      const forWindow = (capacity.window() ?? Number.POSITIVE_INFINITY) * TRIGGER_SHARE_OF_WINDOW;
+      const isLowered = forWindow < triggerTokens;
+      const trigger = Math.min(forWindow, triggerTokens) / density;
+      const keep = Math.min(
+        (keepTokens * KEEP_MARGIN) / density,
+        isLowered ? Math.max(0, trigger - frameBytes) / 3 : trigger / 2,
+      );
+      return { trigger, keep, isPrivate: isLowered && !isStandingModel };
+    },
+  };
+}

@@ -1,0 +1,190 @@
+/**
+ * What a model is shown of a conversation. It is a function of the log's entries and the start that trimming has set,
+ * so every process that reads the same log sends the same bytes.
+ */
+import imageGone from "../../prompts/notes/image-gone.md?raw";
+import type { Entry, Facts, ImageRef, LoggedTurn, Place, ReplyPart, SummaryEntry } from "../core/entries.ts";
+import { ofKind, type WithholdEntry } from "../core/entries.ts";
+import { type Round, type Step, toSteps } from "../core/rounds.ts";
+import { summaryKey } from "../core/summaries.ts";
+import { fill, fingerprint, paragraphs } from "../core/text.ts";
+import { isFor, isMarker, type Marker } from "./markers.ts";
+import { shortText, type ToolEntry, textOf, WITHHELD, withheld, withText } from "./short-forms.ts";
+import { bytesOfEntry, bytesOfStep, SMALLEST_WORTH_A_POINTER } from "./size.ts";
+
+/** Where the context starts after trimming, and what is noted of the part before that. */
+export interface Start extends Place {
+  facts?: Facts;
+}
+
+export interface Conversation {
+  turns: LoggedTurn[];
+  summary?: SummaryEntry;
+  isSummaryHidden?: boolean;
+  start?: Start;
+  /** Markers that count as if they ended the log. */
+  unrecorded: Marker[];
+}
+
+export interface Viewer {
+  model: string;
+  protocol: string;
+  /** Tools whose results are instructions, and so never become pointers. */
+  lastingTools: readonly string[];
+  /** Where the copy with this name is kept. */
+  pathOf(name: string): string;
+}
+
+/** A message or a round, as it is shown. */
+export interface Item extends Place {
+  step: Step;
+  /** The step as the log has it. */
+  logged: Step;
+  bytes: number;
+  isBehindPointers: boolean;
+}
+
+export interface View {
+  summary?: SummaryEntry;
+  start?: Start;
+  items: Item[];
+  /** The text behind each pointer, by the name of its copy. */
+  copies: Map<string, string>;
+  /** The names of those copies of which nothing but the pointer is shown. */
+  pointers: Set<string>;
+}
+
+/** The name of the copy of a turn's nth call or result. */
+export const copyName = (turn: string, position: number): string => `${fingerprint(`${turn} ${position}`)}.txt`;
+
+/** Each call and result of a turn, with its position among them. */
+export const positionsIn = ({ entries }: LoggedTurn): Map<Entry, number> =>
+  new Map(entries.filter(({ kind }) => kind === "tool_call" || kind === "tool_result").map((each, at) => [each, at]));
+
+export function viewOf(conversation: Conversation, viewer: Viewer): View {
+  const { turns, summary, start } = conversation;
+  const order = new Map(turns.map(({ id }, index) => [id, index]));
+  /** A turn that was not read is older than all that were. */
+  const isBefore = (a: Place, b: Place): boolean =>
+    a.turn === b.turn ? a.round < b.round : (order.get(a.turn) ?? -1) < (order.get(b.turn) ?? -1);
+  const markers = markersOf(conversation, viewer.model);
+  const pointers = ofKind(markers, "pointers").at(-1)?.before;
+  const withholds = ofKind(markers, "withhold");
+  const shrinks = new Map(ofKind(markers, "shrink").map(({ turn, position, text }) => [`${turn} ${position}`, text]));
+  const summaryEnd = summary?.before ? { turn: summary.before, round: summary.round ?? 0 } : undefined;
+  const isTrimmed = start !== undefined && !(summaryEnd && !isBefore(summaryEnd, start));
+  const first = isTrimmed ? start : summaryEnd;
+  const replayed = replayable(conversation, viewer);
+  const isWithheld = summary && withholds.some((each) => each.summary === summaryKey(summary));
+  const view: View = {
+    summary: conversation.isSummaryHidden || isWithheld ? undefined : summary,
+    start: isTrimmed ? start : undefined,
+    items: [],
+    copies: new Map(),
+    pointers: new Set(),
+  };
+
+  for (const turn of turns.slice(first ? (order.get(first.turn) ?? 0) : 0)) {
+    let positions: Map<Entry, number> | undefined;
+    let rounds = 0;
+    const shortened = <T extends ToolEntry>(entry: T, mayPoint: boolean): T => {
+      if (!shrinks.size && !mayPoint) return entry;
+      positions ??= positionsIn(turn);
+      const position = positions.get(entry) ?? -1;
+      const name = copyName(turn.id, position);
+      const isPointer = mayPoint && bytesOfEntry(entry) > SMALLEST_WORTH_A_POINTER;
+      const text = isPointer ? shortText(entry, viewer.pathOf(name)) : shrinks.get(`${turn.id} ${position}`);
+      if (!text?.includes(name)) return text ? withText(entry, text) : entry;
+      view.copies.set(name, textOf(entry));
+      if (isPointer) view.pointers.add(name);
+      return withText(entry, text);
+    };
+    for (const logged of toSteps(turn.entries)) {
+      const place = { turn: turn.id, round: logged.kind === "round" ? rounds++ : rounds };
+      // The person's words stay for as long as any round of their turn does.
+      if (first && isBefore(place, first) && logged.kind !== "user") continue;
+      const isBehindPointers = pointers !== undefined && isBefore(place, pointers);
+      let step =
+        logged.kind === "round"
+          ? withReasoning(
+              mapRound(logged, (entry, tool) =>
+                shortened(entry, isBehindPointers && !viewer.lastingTools.includes(tool)),
+              ),
+              (index) => replayed.has(logged.parts[index] as Entry),
+            )
+          : logged;
+      for (const marker of withholds) {
+        const isOwnQuestion = step.kind === "user" && place.turn === marker.before.turn;
+        if (isOwnQuestion || !isBefore(place, marker.before)) continue;
+        const from =
+          marker.from && (step.kind === "user" ? isBefore(marker.from, place) : !isBefore(place, marker.from));
+        step = withholding(step, marker.images ?? [], from ? (marker.parts ?? []) : []);
+      }
+      view.items.push({ ...place, step, logged, bytes: bytesOfStep(step), isBehindPointers });
+    }
+  }
+  return view;
+}
+
+function markersOf({ turns, unrecorded }: Conversation, model: string): Marker[] {
+  const recorded = turns.flatMap(({ id, entries }) =>
+    entries.filter(isMarker).map((marker) => (marker.kind === "shrink" ? { turn: id, ...marker } : marker)),
+  );
+  return [...recorded, ...unrecorded].filter((marker) => isFor(model, marker));
+}
+
+/** Reasoning goes only to the model that made it, and only while all that came before it is unchanged. */
+function replayable({ turns, unrecorded }: Conversation, { model, protocol }: Viewer): Set<Entry> {
+  const parts = new Set<Entry>();
+  if (unrecorded.length) return parts;
+  for (const { entries } of turns.toReversed()) {
+    for (const entry of entries.toReversed()) {
+      if (isMarker(entry) && isFor(model, entry)) return parts;
+      if ("native" in entry && entry.model === model && entry.protocol === protocol) parts.add(entry);
+    }
+  }
+  return parts;
+}
+
+/** The round without the reasoning, and without the provider's own data, of each part that is not replayed. */
+function withReasoning(round: Round, isReplayed: (index: number) => boolean): Round {
+  const parts = round.parts.flatMap((part, index): ReplyPart[] => {
+    if (isReplayed(index)) return [part];
+    return part.kind === "reasoning" ? [] : [part.native ? { ...part, native: undefined } : part];
+  });
+  return { ...round, parts };
+}
+
+/** The round with each call and result changed. `change` also gets the tool's name. */
+function mapRound(round: Round, change: <T extends ToolEntry>(entry: T, tool: string) => T): Round {
+  const calls = round.calls.map((each) => ({
+    ...each,
+    call: change(each.call, each.call.name),
+    result: each.result && change(each.result, each.call.name),
+  }));
+  let next = 0;
+  const parts = round.parts.map((part) => (part.kind === "tool_call" ? (calls[next++]?.call ?? part) : part));
+  return { ...round, parts, calls };
+}
+
+function withholding(step: Step, blobs: string[], parts: NonNullable<WithholdEntry["parts"]>): Step {
+  const without = <T extends { images?: ImageRef[] }>(entry: T, text: string): [T, string] => {
+    const images = entry.images?.filter(({ blob }) => !blobs.includes(blob));
+    return [{ ...entry, images }, paragraphs(text, images?.length !== entry.images?.length && fill(imageGone))];
+  };
+  if (step.kind === "note") return step;
+  if (step.kind === "user") {
+    const [entry, text] = without(step, parts.includes("words") ? WITHHELD : step.text);
+    return { ...entry, text };
+  }
+  const round = mapRound(step, (entry) => {
+    if (parts.includes(entry.kind === "tool_call" ? "arguments" : "results")) return withheld(entry);
+    if (entry.kind === "tool_call") return entry;
+    const [rest, output] = without(entry as typeof entry & { images?: ImageRef[] }, entry.output);
+    return { ...rest, output };
+  });
+  const isSaid = (part: ReplyPart): boolean => part.kind === "assistant";
+  if (step.calls.length)
+    return parts.includes("commentary") ? { ...round, parts: round.parts.filter((part) => !isSaid(part)) } : round;
+  return parts.includes("words") ? { ...round, parts: [{ kind: "assistant", text: WITHHELD }] } : round;
+}
