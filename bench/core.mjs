@@ -98,7 +98,7 @@ export const largeLog = () =>
     }
     const unmarked = await race({ small: fromSameLog(small), large: fromSameLog(large) }, 7);
     row(
-      "A turn on 1 GB with no marker or skip file",
+      "A turn on 1 GB that sends all it may, with no skip file",
       ms(unmarked.large),
       times(unmarked.large, unmarked.small, "a 5 MB log"),
     );

@@ -26,7 +26,7 @@ async function shortTurns(protocol) {
     box.run(["ask", ...flags, "what does a.txt say?"], { command: [agent], input: "Some notes.\n" });
   const first = await ask();
   assert.deepEqual([first.code, first.stdout], [0, "Hello from a tiny model.\n"], first.stderr);
-  assert.match(first.stderr, /left out \d+ older turns[\s\S]*read_file a\.txt/);
+  assert.match(first.stderr, /Summarising \d+ older turns[\s\S]*read_file a\.txt/);
   assert.ok(box.entries().some(({ output }) => `${output}`.includes("pelican")));
   const second = parseLines((await ask("--json")).stdout);
   assert.equal(second.at(-1).status, "completed", JSON.stringify(second.at(-1)));
