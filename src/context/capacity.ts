@@ -49,6 +49,7 @@ export function newCapacity(
   const largestAccepted = (): number => accepted.reduce((most, size) => Math.max(most, size), 0);
   const latest = past.findLast(({ bytes }) => bytes > 0);
   if (latest) setDensity(latest.input, latest.bytes);
+  else if (learnt?.density) setDensity(learnt.density, 1);
 
   return {
     window,
@@ -82,7 +83,7 @@ export function newCapacity(
       accepted = accepted.filter((size) => size < tokens);
       const largest = largestAccepted();
       if (stated && tokens > inputLimit(stated)) {
-        learnt = { window: Math.max(stated, largest), learnt: Date.now() };
+        learnt = { window: Math.max(stated, largest), learnt: Date.now(), density };
         ceilingBytes = Math.min(ceilingBytes, bytes * 0.95);
         return;
       }

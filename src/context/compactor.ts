@@ -1,8 +1,10 @@
 /** Carries out the steps that make room, and keeps this model's hint in the skip file up to date. */
 import type { SummaryEntry } from "../core/entries.ts";
 import { AgentError, messageOf } from "../core/errors.ts";
+import { count } from "../core/format.ts";
 import type { ModelRequest } from "../core/model.ts";
 import { diagnosisOf } from "../core/provider-error.ts";
+import { paragraphs } from "../core/text.ts";
 import { type Skip, storedForm } from "../store/skip.ts";
 import type { Capacity } from "./capacity.ts";
 import { bytesOfItems, cutKeeping, olderThan, placeOf } from "./cuts.ts";
@@ -47,7 +49,8 @@ export function newCompactor(
   let isAtBound = history.stoppedAt === "bound";
   /** The last request that the server took, which its cache now holds. */
   let cached: { request: ModelRequest; bytes: number } | undefined;
-  let summariesAllowed: "all" | "needed" | "none" = "all";
+  /** The size of the request for which a summary failed. The next try waits until much has been added. */
+  let failedAtBytes: number | undefined;
 
   function updateSkip(changes: Skip): void {
     skip = { ...skip, ...changes };
@@ -86,8 +89,13 @@ export function newCompactor(
     const older = items.slice(0, end);
     if (!olderThan(items, end).length) return [];
     ports.notify("compaction", `Summarising ${describeItems(olderThan(items, end), first?.turn)}…`);
-    const isCached = settings.isCaching && !view.start && view.summary === previous;
-    const { text, hasSeenAll } = await (await import("./summary.ts")).writeSummary({
+    // A request that asks for an answer under a schema would get the summary in that form too.
+    const isCached = settings.isCaching && !settings.hasAnswerSchema && !view.start && view.summary === previous;
+    const {
+      text,
+      hasSeenAll,
+      unread: unreadLines,
+    } = await (await import("./summary.ts")).writeSummary({
       steps: older.map(({ step }) => step),
       previous: previous?.text ?? "",
       // On the Messages protocol, forbidding calls would cost the cache.
@@ -95,9 +103,12 @@ export function newCompactor(
       capacity,
       ask,
     });
+    const gap =
+      unreadLines && `The oldest ${count(unreadLines, "message")} did not fit, and the summary does not cover them.`;
+    if (gap) ports.notify("warning", `${gap} A search of the history still finds them.`);
     ports.record({
       kind: "summary",
-      text,
+      text: paragraphs(text, gap || undefined),
       before: first?.turn,
       round: first?.round || undefined,
       through: hasSeenAll ? shown.currentTurn() : undefined,
@@ -116,15 +127,18 @@ export function newCompactor(
     const bare = { ...shown.view(), summary: undefined, start: undefined };
     // A question that can never fit must not cost the earlier turns.
     if (!due || measure.fixedBytesOf(bare, shown.currentTurn()) > capacity.limitBytes()) return;
-    if (summariesAllowed === "none" || (due.isEarly && summariesAllowed !== "all")) return;
+    const bytes = measure.bytesOf(shown.view());
+    if (failedAtBytes && (due.isEarly || Math.abs(bytes - failedAtBytes) < trigger / 4)) return;
     try {
       await summarise(due.cut);
+      failedAtBytes = undefined;
     } catch (error) {
       if (!diagnosisOf(error) && !(error instanceof AgentError && error.kind === "failed")) throw error;
-      summariesAllowed = "none";
-      const outcome = due.isEarly ? "" : ", so they will be left out for now";
-      ports.notify("warning", `The older turns could not be summarised${outcome}. ${messageOf(error)}`);
-      if (!due.isEarly) trim(Math.min(due.cut, trimmingCut(room, trigger)) || due.cut);
+      failedAtBytes = bytes;
+      ports.notify(
+        "warning",
+        `The older turns could not be summarised, and it will be tried again later. ${messageOf(error)}`,
+      );
     }
   }
 
@@ -135,7 +149,7 @@ export function newCompactor(
     shortenToFit(room, limit);
     if (bytes() > limit) shown.propose({ kind: "forget_reasoning" });
     const isShortened = shown.view().items.at(-1)?.bytes !== newest;
-    const willSummarise = settings.isCompacting && !measure.thresholds().isPrivate;
+    const willSummarise = settings.isCompacting && !failedAtBytes && !measure.thresholds().isPrivate;
     if (bytes() > limit * (isShortened || willSummarise ? 1 : FULLEST_AFTER_POINTERS)) trim(trimmingCut(room, limit));
     if (bytes() > limit) shortenToFit(room, limit);
     if (bytes() > limit) shown.hideSummary();
@@ -153,7 +167,6 @@ export function newCompactor(
     },
     accepted(sent, start) {
       cached = sent;
-      if (summariesAllowed === "none") summariesAllowed = "needed";
       const summary =
         skip.summary ?? (shown.view().summary === history.summary ? (history.summaryOffset ?? null) : undefined);
       updateSkip({

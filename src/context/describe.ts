@@ -22,7 +22,7 @@ export function describeChanges(before: View, after: View, markers: Marker[], mo
   if (pointers > 0)
     notices.push([
       "compaction",
-      `Made room: ${count(pointers, "older tool output")} moved to files that the model can read.`,
+      `Made room: ${count(pointers, "older tool output")} moved to files that the model can read. More may follow.`,
     ]);
   if (markers.some((each) => each.kind === "withhold" && !each.model))
     notices.push(["compaction", "Older images are no longer sent with each request."]);

@@ -5,9 +5,11 @@ import summaryNote from "../../prompts/notes/summary.md?raw";
 import { localDay } from "../core/format.ts";
 import { fill, paragraphs } from "../core/text.ts";
 import type { Capacity } from "./capacity.ts";
+import type { ShownConversation } from "./conversation.ts";
 import { bytesOfItems, isQuestionOf } from "./cuts.ts";
 import { factLines } from "./facts.ts";
 import type { WindowSettings } from "./settings.ts";
+import { bytesOfEntry } from "./size.ts";
 import type { View } from "./view.ts";
 
 const TRIGGER_SHARE_OF_WINDOW = 0.7;
@@ -45,7 +47,7 @@ export interface Measure {
   thresholds(): Thresholds;
 }
 
-export function newMeasure(settings: WindowSettings, capacity: Capacity): Measure {
+export function newMeasure(settings: WindowSettings, capacity: Capacity, shown: ShownConversation): Measure {
   const { request, triggerTokens, keepTokens, isStandingModel } = settings;
   const frameBytes = Buffer.byteLength(request.system + dateLine + JSON.stringify([request.tools, request.schema]));
   const openingBytes = (view: View): number => frameBytes + Buffer.byteLength(prefaceOf(view));
@@ -58,10 +60,13 @@ export function newMeasure(settings: WindowSettings, capacity: Capacity): Measur
       const density = capacity.density();
       const forWindow = (capacity.window() ?? Number.POSITIVE_INFINITY) * TRIGGER_SHARE_OF_WINDOW;
       const isLowered = forWindow < triggerTokens;
-      const trigger = Math.min(forWindow, triggerTokens) / density;
+      const usual = Math.min(forWindow, triggerTokens) / density;
+      // No step can free the question. A huge one must not leave so little room that a step is due in every round.
+      const question = bytesOfEntry(shown.turn(shown.currentTurn() ?? "")?.entries[0]);
+      const trigger = Math.max(usual, Math.min(question + usual * 0.75, forWindow / density));
       const keep = Math.min(
         (keepTokens * KEEP_MARGIN) / density,
-        isLowered ? Math.max(0, trigger - frameBytes) / 3 : trigger / 2,
+        isLowered ? Math.max(0, usual - frameBytes) / 3 : usual / 2,
       );
       return { trigger, keep, isPrivate: isLowered && !isStandingModel };
     },

@@ -25,6 +25,8 @@ export interface WindowSettings {
   isCaching: boolean;
   /** All of a request but its messages. */
   request: Omit<ModelRequest, "messages">;
+  /** The system prompt asks for an answer in JSON. */
+  hasAnswerSchema?: boolean;
   /** Tools whose results are instructions, and so never become pointers. */
   lastingTools: string[];
   reminders: Reminder[];

@@ -16,12 +16,23 @@ const MOST_REQUESTS = 4;
 const LARGEST_REQUEST_TOKENS = 80_000;
 const REQUEST_SHARE_OF_WINDOW = 0.55;
 const LONGEST_SUMMARY_TOKENS = 2500;
-const LENGTHS: Partial<Record<Entry["kind"], number>> = {
-  user: 16_000,
-  assistant: 4000,
-  tool_call: 400,
-  tool_result: 1000,
-};
+/** A model that takes the request for the end of its task answers with a word or two. */
+const SHORTEST_IN_PLACE = 60;
+const WHOLE = Number.POSITIVE_INFINITY;
+
+type Lengths = [user: number, answer: number, call: number, result: number];
+/** How many characters of each entry a transcript has. Tool traffic is cut first, and the person's words last. */
+const ABRIDGEMENTS: Lengths[] = [
+  [WHOLE, WHOLE, 400, 1000],
+  [WHOLE, WHOLE, 100, 250],
+  [WHOLE, 4000, 100, 60],
+  [WHOLE, 1000, 0, 0],
+  [WHOLE, 200, 0, 0],
+  [WHOLE, 0, 0, 0],
+  [4000, 0, 0, 0],
+  [1000, 0, 0, 0],
+  [200, 0, 0, 0],
+];
 
 export interface SummaryJob {
   /** What the summary is to stand for, after the previous one. */
@@ -39,15 +50,22 @@ class NoSummary extends AgentError {
   }
 }
 
-/** The summary. `hasSeenAll` is true if its writer was also shown the rounds that stay. */
-export async function writeSummary(job: SummaryJob): Promise<{ text: string; hasSeenAll: boolean }> {
+export interface Summary {
+  text: string;
+  /** Its writer was also shown the rounds that stay. */
+  hasSeenAll?: boolean;
+  /** How many of the oldest messages there was no room to read. */
+  unread?: number;
+}
+
+export async function writeSummary(job: SummaryJob): Promise<Summary> {
   const entries = job.steps.flatMap((step): Entry[] =>
     step.kind === "round" ? [...step.parts, ...step.calls.flatMap(({ result }) => result ?? [])] : [step],
   );
   const text = await inPlace(job, entries).catch((error) =>
     error instanceof NoSummary || diagnosisOf(error) ? undefined : Promise.reject(error),
   );
-  return { text: text ?? (await fromTranscript(job, entries)), hasSeenAll: text !== undefined };
+  return text ? { text, hasSeenAll: true } : fromTranscript(job, entries);
 }
 
 const requestTokens = ({ window }: Capacity): number =>
@@ -63,30 +81,40 @@ async function inPlace(job: SummaryJob, entries: Entry[]): Promise<string | unde
   const { cached, capacity } = job;
   if (!cached) return undefined;
   const text = fill(inPlaceNote, { instructions: instructionsFor(capacity) });
-  const transcriptBytes = Buffer.byteLength(job.previous + abridged(entries, 1, Number.POSITIVE_INFINITY).join("\n"));
+  const transcriptBytes = Buffer.byteLength(
+    job.previous + abridged(entries, ABRIDGEMENTS[0] as Lengths, WHOLE).join("\n"),
+  );
   const isCheaper = cached.bytes * CACHED_PRICE < transcriptBytes * UNCACHED_PRICE;
   if (!isCheaper || cached.bytes + text.length > capacity.limitBytes()) return undefined;
   const messages = [...cached.request.messages, { role: "user" as const, text, images: [] }];
-  return summaryIn(
-    await job.ask({ ...cached.request, messages, schema: undefined, textOnly: cached.mayForbidCalls }),
-    capacity,
-  );
+  const reply = await job.ask({ ...cached.request, messages, textOnly: cached.mayForbidCalls });
+  const summary = summaryIn(reply, job.previous, capacity);
+  return summary.length < SHORTEST_IN_PLACE ? undefined : summary;
 }
 
 /** Sends the steps as plain lines, in several requests if one cannot hold them. Each carries the last summary on. */
-async function fromTranscript({ previous, capacity, ask }: SummaryJob, entries: Entry[]): Promise<string> {
-  let summary = previous;
+async function fromTranscript(job: SummaryJob, entries: Entry[]): Promise<Summary> {
+  const { capacity, ask } = job;
+  let summary = job.previous;
   let pending: string[] | undefined;
+  let unread = 0;
   for (let left = MOST_REQUESTS; left > 0 && pending?.length !== 0; left--) {
     const system = instructionsFor(capacity);
     const most = Math.min(requestTokens(capacity) / capacity.density(), capacity.limitBytes());
-    const room = Math.max(400, most - Buffer.byteLength(summary + system));
-    const lines: string[] = pending ?? linesWithin(entries, room, left);
-    const taken = left === 1 ? newestLines(lines, room) : newestLines(lines.toReversed(), room).reverse();
+    // The summary grows from one request to the next, and the lines must still divide in the same way.
+    const carried = Math.max(Buffer.byteLength(summary), summaryTokens(capacity) * 4);
+    const room = Math.max(400, most - carried - system.length);
+    const batches = batchesOf(pending ?? linesFor(entries, room, left), room);
+    const [taken = [], ...rest] = batches.slice(-left);
     const text = fill(transcriptNote, { previous: summary || "(none)", transcript: taken.join("\n") });
     try {
-      summary = summaryIn(await ask({ system, messages: [{ role: "user", text, images: [] }], tools: [] }), capacity);
-      pending = left === 1 ? [] : lines.slice(taken.length);
+      summary = summaryIn(
+        await ask({ system, messages: [{ role: "user", text, images: [] }], tools: [] }),
+        summary,
+        capacity,
+      );
+      unread += batches.slice(0, -left).flat().length;
+      pending = rest.flat();
     } catch (error) {
       const diagnosis = diagnosisOf(error);
       if (diagnosis?.errorClass !== "too_large") throw error;
@@ -94,40 +122,48 @@ async function fromTranscript({ previous, capacity, ask }: SummaryJob, entries: 
       if (left === 1) throw error;
     }
   }
-  return summary;
+  return { text: summary, unread };
 }
 
-function abridged(entries: Entry[], scale: number, longest: number): string[] {
-  return dialogueLines(entries, ({ kind }) => {
-    const length = Math.min(longest, (LENGTHS[kind] ?? 0) * scale);
-    return length < 50 ? 0 : length;
-  });
+function abridged(entries: Entry[], [user, assistant, tool_call, tool_result]: Lengths, longest: number): string[] {
+  const lengths: Partial<Record<Entry["kind"], number>> = { user, assistant, tool_call, tool_result };
+  return dialogueLines(entries, ({ kind }) => Math.min(longest, lengths[kind] ?? 0));
 }
 
-/** The transcript, cut until it fits the requests that are left. Tool traffic goes first, and the person's words last. */
-function linesWithin(entries: Entry[], room: number, requests: number): string[] {
-  const most = room * requests * 0.9;
+/** The fullest transcript that fits the requests that are left, or else the shortest. */
+function linesFor(entries: Entry[], room: number, requests: number): string[] {
   let lines: string[] = [];
-  for (const scale of [1, 1 / 4, 1 / 16, 1 / 64]) {
-    lines = abridged(entries, scale, room / 3);
-    if (Buffer.byteLength(lines.join("\n")) <= most) break;
+  for (const lengths of ABRIDGEMENTS) {
+    lines = abridged(entries, lengths, room / 2);
+    if (batchesOf(lines, room).length <= requests) break;
   }
-  return newestLines(lines, most);
+  return lines;
 }
 
-/** The last lines that fit a size; at least one. */
-function newestLines(lines: string[], bytes: number): string[] {
-  let used = 0;
-  const tooOld = lines.findLastIndex((line) => {
-    used += Buffer.byteLength(line) + 1;
-    return used > bytes;
-  });
-  return lines.slice(Math.min(tooOld + 1, lines.length - 1));
+/** The lines in order, divided from the end into runs that fit a size. */
+function batchesOf(lines: string[], bytes: number): string[][] {
+  const batches: string[][] = [];
+  let used = bytes;
+  for (const line of lines.toReversed()) {
+    const size = Buffer.byteLength(line) + 1;
+    if (used + size > bytes) {
+      batches.push([]);
+      used = 0;
+    }
+    batches.at(-1)?.push(line);
+    used += size;
+  }
+  return batches.reverse().map((batch) => batch.reverse());
 }
 
-function summaryIn({ parts, stop }: Reply, capacity: Capacity): string {
+function summaryIn({ parts, stop }: Reply, previous: string, capacity: Capacity): string {
   const summary = paragraphs(...ofKind(parts, "assistant").map((part) => part.text.trim()));
   // Text beside a call is commentary: the model has gone on with its work.
   if (!summary || stop !== "done" || ofKind(parts, "tool_call").length) throw new NoSummary();
+  // A summary stays for good, so one that is an apology, or that has dropped the previous one, is not taken.
+  const isApology =
+    summary.length < 300 &&
+    /^\W*(sorry|i['’]m (sorry|unable)|i (apologi|can['’]?(no)?t|am (sorry|unable)))/i.test(summary);
+  if (isApology || (previous.length > 1000 && summary.length < previous.length / 10)) throw new NoSummary();
   return bothEnds(summary, summaryTokens(capacity) * 8);
 }

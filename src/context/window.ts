@@ -3,6 +3,7 @@
  * docs/architecture.md lists the promises that it keeps, and a property test checks each of them.
  */
 import { type Entry, ofKind } from "../core/entries.ts";
+import type { NoticeTopic } from "../core/events.ts";
 import { count, grouped } from "../core/format.ts";
 import type { ModelRequest } from "../core/model.ts";
 import { type Diagnosis, ProviderError } from "../core/provider-error.ts";
@@ -69,9 +70,10 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
   const start = history.stoppedAt === "skip" && turn ? { turn, round, facts } : undefined;
   const viewer = { model, protocol, lastingTools, pathOf: ports.pathOfCopy };
   const shown = showConversation(history, start, settings.currentTurn, viewer);
-  const measure = newMeasure(settings, capacity);
+  const measure = newMeasure(settings, capacity, shown);
   const room = { shown, measure, model, density: capacity.density, pathOfCopy: ports.pathOfCopy };
   const compactor = newCompactor(room, capacity, history, settings, ports);
+  const told = new Set<string>();
   const savedCopies = new Set<string>();
   /** What has happened since the server last accepted a request. */
   let attempt: Attempt = { sizeRefusals: 0, followsFailure: history.lastTurnFailed };
@@ -111,6 +113,13 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
     ports.notify("warning", `The request has ${sizes}. The server may cut it without saying so.`);
   }
 
+  /** A long turn makes room again and again, and the person needs to hear of each way only once. */
+  function notifyOnce(topic: NoticeTopic, text: string): void {
+    const kind = text.replace(/[\d,]+|s\b/g, "");
+    if (topic !== "compaction" || !told.has(kind)) ports.notify(topic, text);
+    told.add(kind);
+  }
+
   function accepted(): number {
     const { sent, before, trial, cause } = attempt;
     attempt = { sizeRefusals: 0 };
@@ -123,7 +132,7 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
     for (const [name] of unsaved) savedCopies.add(name);
     compactor.accepted(sent, moved);
     if (markers.length || moved)
-      for (const [topic, text] of describeChanges(before, sent.view, markers, model)) ports.notify(topic, text);
+      for (const [topic, text] of describeChanges(before, sent.view, markers, model)) notifyOnce(topic, text);
     if (trial)
       ports.notify(
         "warning",

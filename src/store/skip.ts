@@ -19,6 +19,8 @@ export interface LearntWindow {
   learnt: number;
   /** Set where the rejections had no numbers: how often it has been guessed. */
   guesses?: number;
+  /** The tokens per byte that the rejection showed, for a server that counts none otherwise. */
+  density?: number;
 }
 
 /** Bytes of the log that hold only quiet turns. `turn` is the first of them, which shows that the log is the same. */
@@ -71,19 +73,27 @@ export function readSkip(path: string, model: string): Skip {
     summary: stored.summary === null ? null : whole(stored.summary),
     accepted: whole(stored.accepted),
     gaps: gaps.length ? gaps : undefined,
-    learnt: window ? { window, learnt: whole(stored.learnt) ?? 0, guesses: whole(stored.guesses) } : undefined,
+    learnt: window
+      ? {
+          window,
+          learnt: whole(stored.learnt) ?? 0,
+          guesses: whole(stored.guesses),
+          density: asNumber(stored.density) || undefined,
+        }
+      : undefined,
   };
 }
 
 /** A hint as the file has it. Equal hints give equal JSON. */
 export function storedForm({ turn, round, facts, by, summary, gaps, learnt, accepted }: Skip): JsonObject {
-  const { window, learnt: when, guesses } = learnt ?? {};
+  const { window, learnt: when, guesses, density } = learnt ?? {};
   return {
     ...(turn && { turn, round: round || undefined, facts, by, summary }),
     gaps: gaps?.map(({ from, to, turn: first }) => ({ from, to, turn: first })),
     window,
     learnt: when,
     guesses,
+    density,
     accepted: accepted || undefined,
   };
 }

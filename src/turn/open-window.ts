@@ -77,6 +77,7 @@ function windowSettings(setup: Setup, { system, tools, reminders }: Toolkit): Wi
       schema: tools.length && SCHEMA_EXCLUDES_TOOLS.includes(endpoint.dialect) ? undefined : options.schema,
       cacheKey: fingerprint(setup.files.folder),
     },
+    hasAnswerSchema: options.schema !== undefined,
     lastingTools: tools.filter(({ isLasting }) => isLasting).map(({ name }) => name),
     reminders,
   };

@@ -94,3 +94,27 @@ test("turns that were trimmed go into the next summary, which one large message 
   await box.ask("small");
   expect(box.requests.at(-1).text).toContain("FACT");
 });
+
+test("the summariser reads long messages whole, and the person's words before any answer", async () => {
+  const long = { kind: "user", text: `${"word ".repeat(3000)}NEVER TOUCH PROD${" word".repeat(3000)}` };
+  const providers = { custom: { context_tokens: 32_768 } };
+  const box = await sandbox({ log: [long, ...plainTurns(3000, 1000)], config: { providers }, script: summariser() });
+  await box.ask("hi");
+  const read = box.requests
+    .filter(isSummaryRequest)
+    .map(({ text }) => text)
+    .join();
+  expect(read).toContain("NEVER TOUCH PROD");
+  expect(read).toContain("user: question 0\n");
+});
+
+test.each([{ status: 400, body: {} }, "I'm sorry, I can't help with that."])(
+  "a summary that fails hides nothing that fits, and the next turn tries again (%o)",
+  async (reply) => {
+    const box = await sandbox({ config, log: plainTurns(40, 400), script: [reply, "ok", "the gist"] });
+    expect((await box.ask("one")).stderr).toContain("could not be summarised");
+    expect(box.requests[1].messages[0].text).toBe("question 0");
+    await box.ask("two");
+    expect(box.requests.at(-1).text).toContain("the gist");
+  },
+);

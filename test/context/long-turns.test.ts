@@ -199,3 +199,18 @@ test("--dry-run makes no files for its pointers", async () => {
   expect((await box.ask("--dry-run", "next")).stdout).toContain("removed here");
   expect(readdirSync(join(box.logPath(), ".."))).toEqual(["history.jsonl"]);
 });
+
+test("a huge piped input does not make a step due in every round", async () => {
+  const { box, job } = await longJob({ rounds: 100, bytes: 7000, config: told(200_000) });
+  const { stderr } = await box.run(["ask", "the question"], { input: "a line of input\n".repeat(20_000) });
+  expect(job.summaries.length).toBeLessThanOrEqual(2);
+  expect(stderr.match(/Made room/g)).toHaveLength(1);
+});
+
+test("no summary is asked for under the schema of the answer", async () => {
+  const files = { "schema.json": '{"type":"string"}' };
+  const { box, job } = await longJob({ rounds: 100, bytes: 7000, files, config: told(32_768) });
+  await box.ask("--schema", "schema.json", "the question");
+  expect(job.summaries.length).toBeGreaterThan(0);
+  expect(job.summaries.filter(({ system }) => system.includes("JSON"))).toEqual([]);
+});

@@ -39,7 +39,7 @@ async function runTurn(world, random, id, past, tally) {
     world.failsSummaries = random.chance(0.05);
     world.notices.length = 0;
     must(!(window.windowTokens() < Math.max(1024, past.largestAccepted)), "the window is believed too small");
-    const [summariesBefore, refusalsBefore] = [world.summaries.length, world.sizeRefusals];
+    const [summariesBefore, refusalsBefore, stepsBefore] = [world.summaries.length, world.sizeRefusals, world.steps];
     let seen;
     let tries = 0;
     for (;;) {
@@ -96,8 +96,8 @@ async function runTurn(world, random, id, past, tally) {
           outcome !== "answered" || seen.text.includes(question),
           `${question} went for an error that is not about size`,
         );
-    if (lastBody && !world.notices.length && !thinks)
-      must(seen.text.startsWith(lastBody), "the start of the request changed without a step");
+    if (world.steps === stepsBefore)
+      must(seen.text.startsWith(lastBody ?? ""), "the start of the request changed without a step");
     lastBody = seen.text;
     if (random.chance(0.1)) {
       const other = world.open({ currentTurn: id, ...ROOMY });

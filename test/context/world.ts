@@ -2,6 +2,7 @@
 import { appendFileSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { readHistory } from "../../src/context/history.ts";
+import { isMarker } from "../../src/context/markers.ts";
 import { openWindow } from "../../src/context/window.ts";
 import { ProviderError } from "../../src/core/provider-error.ts";
 import { lastRound, standIns } from "../../src/core/rounds.ts";
@@ -51,6 +52,8 @@ export function newWorld(folder, random) {
     notices: [],
     summaries: [],
     sizeRefusals: 0,
+    /** How many markers have been recorded. */
+    steps: 0,
     failsSummaries: false,
 
     /** The request as the server reads it. Throws if a strict server would call it malformed. */
@@ -82,6 +85,7 @@ export function newWorld(folder, random) {
     open({ currentTurn, onlyLooks, withoutSkip, ...changes } = {}) {
       const record = (...entries) => {
         if (!onlyLooks) world.append(...entries);
+        world.steps += entries.filter(isMarker).length;
         opened.add(entries);
       };
       const opened = openWindow(
