@@ -1,6 +1,6 @@
 /** Sends each key to whoever should have it: the chat as a whole, an open dialog, or the composer. */
 import { formatBytes } from "../core/format.ts";
-import { readBytes } from "../store/files.ts";
+import { readBytes } from "../store/read.ts";
 import { actionOf, type Input } from "./bindings.ts";
 import { compose } from "./composer.ts";
 import { draftOf } from "./draft.ts";

@@ -2,7 +2,7 @@ import { fstatSync } from "node:fs";
 import { AgentError, attempt, messageOf } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { noUsage } from "../core/usage.ts";
-import { readText } from "../store/files.ts";
+import { readText } from "../store/read.ts";
 import type { Caller } from "../turn/caller.ts";
 import type { Question } from "../turn/message.ts";
 import { runTurn } from "../turn/turn.ts";

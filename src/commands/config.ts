@@ -11,8 +11,9 @@ import { isObject, type JsonObject } from "../core/json.ts";
 import { holdsCredentials, REDACTED, redact } from "../core/secrets.ts";
 import { oneLine } from "../core/text.ts";
 import { openEditor } from "../process/editor.ts";
-import { MAX_TEXT_BYTES, readBytes, storeFile } from "../store/files.ts";
+import { storeFile } from "../store/files.ts";
 import { withLock } from "../store/lock.ts";
+import { MAX_TEXT_BYTES, readBytes } from "../store/read.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { configFlags } from "../turn/setup.ts";
 

@@ -3,7 +3,7 @@
 import { AgentError } from "../core/errors.ts";
 import { asObject, isObject, type JsonObject, mapStrings, nestedAt } from "../core/json.ts";
 import type { Environment } from "../core/tool.ts";
-import { readText } from "../store/files.ts";
+import { readText } from "../store/read.ts";
 import { normaliseVendorVariable } from "./built-in-providers.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { validate } from "./validate.ts";

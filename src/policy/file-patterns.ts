@@ -2,8 +2,8 @@
 import { join } from "node:path";
 import picomatch from "picomatch";
 import { attempt } from "../core/errors.ts";
-import { isInside, realPath } from "../store/files.ts";
 import { absolutePath } from "../store/paths.ts";
+import { isInside, realPath } from "../store/real-path.ts";
 import { holdsSecrets, type Places } from "./places.ts";
 
 const compiled = new Map<string, (path: string) => boolean>();

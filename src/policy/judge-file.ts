@@ -2,8 +2,8 @@
 
 import { dirname } from "node:path";
 import type { Effect } from "../core/tool.ts";
-import { isInside } from "../store/files.ts";
 import { absolutePath, toolPath } from "../store/paths.ts";
+import { isInside } from "../store/real-path.ts";
 import type { Places } from "./places.ts";
 import { holdsSecrets, isFreeToRead, isInWorkingFolder, isProtected } from "./places.ts";
 import { ALLOW, forbidden, type Policy, rulesFor, type Verdict } from "./verdict.ts";

@@ -1,5 +1,5 @@
 /** Which real paths are free to read, and which no rule may open for writing. */
-import { isInside } from "../store/files.ts";
+import { isInside } from "../store/real-path.ts";
 
 export interface Places {
   folder: string;

@@ -10,22 +10,19 @@ import {
   mkdirSync,
   openSync,
   readdirSync,
-  readFileSync,
-  readlinkSync,
-  realpathSync,
   renameSync,
   rmSync,
   statSync,
   writeFileSync,
 } from "node:fs";
-import { basename, dirname, join, resolve, sep } from "node:path";
+import { dirname, join } from "node:path";
 import { AgentError, attempt, codeOf, messageOf, unlessMissing } from "../core/errors.ts";
-import { formatBytes } from "../core/format.ts";
 import { asObject, type JsonObject, parseJson } from "../core/json.ts";
-import { decode, newId } from "../core/text.ts";
+import { newId } from "../core/text.ts";
+import { MAX_TEXT_BYTES, readText } from "./read.ts";
+import { realPath } from "./real-path.ts";
 
 export const PRIVATE_FILE = 0o600;
-export const MAX_TEXT_BYTES = 1024 * 1024;
 
 /** Makes a folder and its parents, for the owner alone. */
 export function makePrivateFolder(path: string): void {
@@ -34,36 +31,6 @@ export function makePrivateFolder(path: string): void {
 
 /** The names in a folder, sorted; none if it does not exist. */
 export const namesIn = (folder: string): string[] => unlessMissing(() => readdirSync(folder).sort()) ?? [];
-
-/** The bytes of an ordinary file of at most `limit` bytes, or undefined if it does not exist. */
-export function readBytes(path: string, limit: number): Buffer | undefined {
-  const stats = unlessMissing(() => statSync(path, { throwIfNoEntry: false }));
-  if (!stats) return undefined;
-  if (stats.isDirectory()) throw new AgentError("usage", `${path} is a folder. Name a file.`);
-  if (stats.size > limit) {
-    throw new AgentError(
-      "usage",
-      `${path} is ${formatBytes(stats.size)}; the most that can be read here is ${formatBytes(limit)}.`,
-    );
-  }
-  try {
-    return unlessMissing(() => readFileSync(path));
-  } catch (error) {
-    throw new AgentError("usage", `Cannot read ${path}: ${messageOf(error)}. Check its permissions.`);
-  }
-}
-
-/** The text of a file that a person wrote, with LF line ends, or undefined if it does not exist. */
-export function readText(path: string, limit = MAX_TEXT_BYTES): string | undefined {
-  const bytes = readBytes(path, limit);
-  return bytes && asText(bytes, path);
-}
-
-/** The same for bytes that have been read already. */
-export function asText(bytes: Buffer, path: string): string {
-  if (bytes.includes(0)) throw new AgentError("usage", `${path} is not UTF-8 text. Save it as UTF-8.`);
-  return decode(bytes).replace(/\r\n?/g, "\n");
-}
 
 /** Replaces a file in one step, through any link, and keeps its mode and owner. A crash leaves the old or the new. */
 export function replaceFile(path: string, content: Uint8Array | string, modeIfNew = PRIVATE_FILE): void {
@@ -87,19 +54,6 @@ export function replaceFile(path: string, content: Uint8Array | string, modeIfNe
     closeSync(file);
   }
 }
-
-/** The absolute path with all links followed, also where its end does not exist yet. */
-export function realPath(path: string): string {
-  const real = unlessMissing(() => realpathSync.native(path));
-  if (real) return real;
-  const parent = realPath(dirname(path));
-  const danglingTarget = attempt(() => readlinkSync(path));
-  return danglingTarget ? realPath(resolve(parent, danglingTarget)) : join(parent, basename(path));
-}
-
-/** True if the path is the folder or lies below it. */
-export const isInside = (path: string, folder: string): boolean =>
-  path === folder || path.startsWith(folder.endsWith(sep) ? folder : folder + sep);
 
 const REMEDIES: Record<string, string> = {
   ENOSPC: "The disk is full. Free some space and try again.",

@@ -2,7 +2,8 @@ import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { AgentError, attempt } from "../core/errors.ts";
 import type { Environment } from "../core/tool.ts";
-import { namesIn, realPath } from "./files.ts";
+import { namesIn } from "./files.ts";
+import { realPath } from "./real-path.ts";
 
 export interface Paths {
   home: string;

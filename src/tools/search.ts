@@ -7,8 +7,9 @@ import { attempt, messageOf } from "../core/errors.ts";
 import { count } from "../core/format.ts";
 import { clip } from "../core/text.ts";
 import type { ToolContext } from "../core/tool.ts";
-import { isInside, readBytes } from "../store/files.ts";
 import { toolPath } from "../store/paths.ts";
+import { readBytes } from "../store/read.ts";
+import { isInside } from "../store/real-path.ts";
 import { sizeOfFile } from "./read-file.ts";
 import { walkFiles } from "./walk.ts";
 

@@ -4,7 +4,8 @@ import { readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { attempt } from "../core/errors.ts";
-import { isInside, readText, realPath } from "../store/files.ts";
+import { readText } from "../store/read.ts";
+import { isInside, realPath } from "../store/real-path.ts";
 import { foldersFromRepositoryRoot } from "../store/repository.ts";
 
 interface IgnoreFile {

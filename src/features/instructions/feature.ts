@@ -6,7 +6,7 @@ import { attempt, messageOf } from "../../core/errors.ts";
 import { formatBytes } from "../../core/format.ts";
 import { decode, fill, paragraphs } from "../../core/text.ts";
 import { looksSecret } from "../../policy/places.ts";
-import { isInside, realPath } from "../../store/files.ts";
+import { isInside, realPath } from "../../store/real-path.ts";
 import { foldersFromRepositoryRoot } from "../../store/repository.ts";
 import { headOf } from "../../tools/guard.ts";
 import type { Feature, Setup } from "../../turn/types.ts";

@@ -9,9 +9,10 @@ import { join } from "node:path";
 import { AgentError, unlessMissing } from "../../core/errors.ts";
 import type { Blocks, MemoryStore } from "../../core/memory.ts";
 import { newId } from "../../core/text.ts";
-import { asText, MAX_TEXT_BYTES, namesIn, readBytes, readText, storeFile } from "../../store/files.ts";
+import { namesIn, storeFile } from "../../store/files.ts";
 import { withLock } from "../../store/lock.ts";
 import { checkName } from "../../store/paths.ts";
+import { asText, MAX_TEXT_BYTES, readBytes, readText } from "../../store/read.ts";
 import type { Runtime } from "../../turn/types.ts";
 import { tidyEntry } from "./edits.ts";
 

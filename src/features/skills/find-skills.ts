@@ -4,7 +4,9 @@ import { basename, dirname, join } from "node:path";
 import { attempt, messageOf } from "../../core/errors.ts";
 import { asObject, asString } from "../../core/json.ts";
 import { oneLine } from "../../core/text.ts";
-import { isInside, namesIn, readText, realPath } from "../../store/files.ts";
+import { namesIn } from "../../store/files.ts";
+import { readText } from "../../store/read.ts";
+import { isInside, realPath } from "../../store/real-path.ts";
 
 export interface Skill {
   name: string;

@@ -4,8 +4,8 @@ import { AgentError, messageOf } from "../../core/errors.ts";
 import { asArray, asObject, isObject, type JsonObject, mapStrings } from "../../core/json.ts";
 import { suggest } from "../../core/spelling.ts";
 import { oneLine } from "../../core/text.ts";
-import { readText } from "../../store/files.ts";
 import { configPath, type Paths } from "../../store/paths.ts";
+import { readText } from "../../store/read.ts";
 import type { Locate } from "./gate.ts";
 
 export interface Written {
