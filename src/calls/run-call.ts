@@ -4,7 +4,7 @@ import type { ImageRef, ToolStatus } from "../core/entries.ts";
 import { AgentError, messageOf } from "../core/errors.ts";
 import type { AgentEvent, FrontEnd } from "../core/events.ts";
 import { wasInterrupted } from "../core/rounds.ts";
-import { REDACTED } from "../core/secrets.ts";
+import { REDACTED, redact } from "../core/secrets.ts";
 import type { ToolContext } from "../core/tool.ts";
 import { hiddenPaths } from "../policy/judge-file.ts";
 import type { Policy } from "../policy/verdict.ts";
@@ -59,6 +59,8 @@ export async function runCall(scope: RunScope, { call, tool, args }: ValidCall):
     signal: scope.signal,
     env: scope.env,
     outputBytes,
+    secrets: scope.secrets,
+    mask: (text) => redact(text, scope.secrets),
     write(output) {
       if (isOver) return;
       guard.write(output);

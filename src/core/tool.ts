@@ -17,6 +17,9 @@ export interface ToolContext {
   env: Environment;
   /** How much output the model is shown. */
   outputBytes: number;
+  /** The values that must not be shown. All output is masked, but a tool that cuts text has to mask it first. */
+  secrets: readonly string[];
+  mask(text: string): string;
   /** Streams output through the overflow guard. What `run` returns is added after it. */
   write(output: Uint8Array | string): void;
   /** Shows the model an image with the result. */
