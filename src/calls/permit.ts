@@ -2,11 +2,11 @@
 
 import denied from "../../prompts/notes/denied.md?raw";
 import { abortable } from "../core/abort.ts";
-import type { ToolCallEntry, ToolStatus } from "../core/entries.ts";
-import { messageOf } from "../core/errors.ts";
+import type { FileVersion, ToolCallEntry, ToolStatus } from "../core/entries.ts";
+import { attempt, messageOf } from "../core/errors.ts";
 import type { ApprovalRequest, FrontEnd } from "../core/events.ts";
 import type { CallPolicy, Decision } from "../core/extension.ts";
-import { asObject, asString, isObject, type JsonObject, parseJson } from "../core/json.ts";
+import { asObject, asString, type JsonObject, parseJson } from "../core/json.ts";
 import { redact } from "../core/secrets.ts";
 import { clip, fill } from "../core/text.ts";
 import { effectOf, type Tool } from "../core/tool.ts";
@@ -37,6 +37,8 @@ export interface ValidCall {
   /** A person has approved exactly these arguments. */
   isApproved?: boolean;
   isEdited?: boolean;
+  /** The file that the call changes, as it was when that person was asked. */
+  basis?: FileVersion;
 }
 
 /** A call that will not run, and what the model is told. */
@@ -71,18 +73,13 @@ export async function checkCall(
     return fault(
       `There is no tool "${clip(call.name, 80)}". The tools are: ${scope.tools.map(({ name }) => name).join(", ") || "none"}.`,
     );
-  if (!isObject(args)) return fault(`The arguments must be one JSON object, and were: ${clip(call.arguments, 200)}`);
-  const { schemaFaults } = await import("../tools/json-schema.ts");
+  const { faultsIn, readArguments } = await import("./arguments.ts");
   try {
-    // Many models write null for an argument that they mean to leave out.
-    const meant = schemaFaults(tool.parameters, args)
-      ? Object.fromEntries(Object.entries(args).filter(([, value]) => value !== null))
-      : args;
-    const faults = meant === args ? "" : schemaFaults(tool.parameters, meant);
-    if (faults) return fault(`Wrong arguments for ${tool.name}. ${faults}`);
+    const meant = readArguments(tool, args, call.arguments);
+    if (typeof meant === "string") return fault(meant);
     const hooked = await beforeTool(scope, { name: tool.name, arguments: meant });
     if ("block" in hooked) return deny(call, hooked.block);
-    const afterHooks = hooked.arguments === meant ? "" : schemaFaults(tool.parameters, hooked.arguments);
+    const afterHooks = hooked.arguments === meant ? "" : faultsIn(tool.parameters, hooked.arguments);
     return afterHooks
       ? fault(`A hook gave ${tool.name} wrong arguments. ${afterHooks}`)
       : { call, tool, args: hooked.arguments };
@@ -94,22 +91,44 @@ export async function checkCall(
 
 const DECISIONS: Decision[] = ["allow", "ask", "deny"];
 
-/** The strictest answer of the rules and the policies, with this turn's restrictions and `--yes` applied. */
-export async function verdictOn(scope: PermitScope, { tool, args, isApproved }: ValidCall): Promise<Verdict> {
-  let verdict: Verdict;
+interface Judgement {
+  /** What the rules said, and how things stood then. */
+  rules?: { verdict: Verdict; standing: string };
+  policies?: Verdict[];
+}
+
+const judgements = new WeakMap<ValidCall, Judgement>();
+
+async function policyVerdicts(scope: PermitScope, { tool, args }: ValidCall): Promise<Verdict[]> {
+  const verdicts: Verdict[] = [];
+  for (const policy of scope.policies) {
+    const call = { name: tool.name, arguments: structuredClone(args), effect: effectOf(tool) };
+    const answer = (await awaitForeign(scope, () => policy(call, scope.hookContext))) ?? "allow";
+    const { decision, reason = "A policy says so." } = typeof answer === "string" ? { decision: answer } : answer;
+    if (!DECISIONS.includes(decision)) throw new Error(`a policy answered ${JSON.stringify(answer)}`);
+    verdicts.push({ decision, reason });
+  }
+  return verdicts;
+}
+
+/**
+ * The strictest answer of the rules and the policies, with this turn's restrictions and `--yes` applied.
+ * A call is judged once. Only the rules look again, if an earlier call of the round has acted (it may have moved a
+ * link) or the person has granted more.
+ */
+export async function verdictOn(scope: PermitScope, checked: ValidCall, callsThatActed = 0): Promise<Verdict> {
+  const { tool, args, isApproved } = checked;
+  const known = judgements.get(checked) ?? {};
+  judgements.set(checked, known);
+  const standing = `${callsThatActed} ${scope.policy.grants.length}`;
   try {
-    verdict = await judge(tool, args, scope.policy);
-    for (const policy of scope.policies) {
-      const call = { name: tool.name, arguments: structuredClone(args), effect: effectOf(tool) };
-      const answer = (await awaitForeign(scope, () => policy(call, scope.hookContext))) ?? "allow";
-      const { decision, reason = "A policy says so." } = typeof answer === "string" ? { decision: answer } : answer;
-      if (!DECISIONS.includes(decision)) throw new Error(`a policy answered ${JSON.stringify(answer)}`);
-      verdict = strictest([verdict, { decision, reason }]);
-    }
+    if (known.rules?.standing !== standing) known.rules = { standing, verdict: await judge(tool, args, scope.policy) };
+    known.policies ??= await policyVerdicts(scope, checked);
   } catch (error) {
     scope.signal.throwIfAborted();
-    return { decision: "deny", reason: `It could not be judged: ${messageOf(error)}` };
+    known.policies = [{ decision: "deny", reason: `It could not be judged: ${messageOf(error)}` }];
   }
+  const verdict = strictest([known.rules?.verdict ?? ALLOW, ...known.policies]);
   if (verdict.decision !== "ask") return verdict;
   if (scope.isRestricted)
     return { decision: "deny", reason: `${verdict.reason} That needs approval, which this read-only turn cannot get.` };
@@ -123,6 +142,10 @@ export async function verdictOn(scope: PermitScope, { tool, args, isApproved }: 
 /** The change that a call would make; undefined if it is not that kind of call or is going to fail. */
 export const diffOf = async (tool: Tool | undefined, args: JsonObject, folder: string): Promise<string | undefined> =>
   tool?.diff?.(args, folder).catch(() => undefined);
+
+/** The file that a call would change, as it is now. */
+export const basisOf = ({ tool, args }: ValidCall, folder: string): FileVersion | undefined =>
+  attempt(() => tool.basis?.(args, folder));
 
 /** What a person is shown of a call: its diff, its command, or else its arguments. */
 export async function detailOf(
@@ -139,23 +162,24 @@ export async function detailOf(
 }
 
 /** The call if it may run now, asking the person where needed; otherwise its refusal. */
-export async function permit(scope: PermitScope, checked: CheckedCall): Promise<CheckedCall> {
+export async function permit(scope: PermitScope, checked: CheckedCall, callsThatActed: number): Promise<CheckedCall> {
   if (!("tool" in checked)) return checked;
   const { approve } = scope.front;
   const decide = async (verdict: Verdict): Promise<CheckedCall> => {
     if (verdict.decision !== "ask") return verdict.decision === "allow" ? checked : deny(checked.call, verdict.reason);
     if (!approve) return deny(checked.call, `${verdict.reason} That needs approval, and nobody is there to give it.`);
+    const basis = basisOf(checked, scope.folder);
     const request = await approvalRequest(scope, checked, verdict);
     const answer = await awaitForeign(scope, () => approve(request, scope.signal));
     const { approved, reason } = asObject(answer);
-    return answer === true || approved === true ? checked : refusedByUser(checked.call, asString(reason));
+    return answer === true || approved === true ? { ...checked, basis } : refusedByUser(checked.call, asString(reason));
   };
-  const verdict = await verdictOn(scope, checked);
+  const verdict = await verdictOn(scope, checked, callsThatActed);
   if (verdict.decision !== "ask" || !approve) return decide(verdict);
   // While it waited its turn, an answer to another question may have allowed it.
   const inItsTurn = async (): Promise<CheckedCall> => {
     scope.signal.throwIfAborted();
-    return decide(await verdictOn(scope, checked));
+    return decide(await verdictOn(scope, checked, callsThatActed));
   };
   return abortable(oneAtATime(approve, inItsTurn), scope.signal);
 }

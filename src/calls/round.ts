@@ -1,14 +1,14 @@
 /** Runs the calls of one reply. Results enter the log in the order of the calls, and each call gets exactly one. */
 
-import type { Entry, PendingCall, ToolCallEntry } from "../core/entries.ts";
+import type { Entry, PendingCall, SeenFile, ToolCallEntry } from "../core/entries.ts";
 import type { Call } from "../core/extension.ts";
-import { asObject, parseJson } from "../core/json.ts";
+import { parseArguments } from "../core/json.ts";
 import { neverStarted } from "../core/rounds.ts";
 import { redact } from "../core/secrets.ts";
 import { paragraphs } from "../core/text.ts";
 import { effectOf } from "../core/tool.ts";
 import { tellHooks } from "./hooks.ts";
-import { type CheckedCall, checkCall, type PermitScope, permit, verdictOn } from "./permit.ts";
+import { basisOf, type CheckedCall, checkCall, type PermitScope, permit, verdictOn } from "./permit.ts";
 import { type Ran, type RunScope, runCall } from "./run-call.ts";
 
 /** What a round needs of its turn. */
@@ -33,19 +33,29 @@ export async function checkCalls(scope: RoundScope, calls: ToolCallEntry[]): Pro
 /** Runs the calls that are permitted, asking the person where needed, and records every result. */
 export async function runRound(scope: RoundScope, calls: CheckedCall[]): Promise<void> {
   const waiting = [...calls];
+  let callsThatActed = 0;
   try {
     while (waiting.length) {
       scope.signal.throwIfAborted();
       const batch: CheckedCall[] = [];
-      for (const call of nextBatch(waiting)) batch.push(await permit(scope, call));
+      for (const call of nextBatch(waiting)) batch.push(await permit(scope, call, callsThatActed));
       waiting.splice(0, batch.length);
-      await runBatch(scope, batch);
+      callsThatActed += batch.filter(hasEffects).length;
+      for (const { seen = [] } of await runBatch(scope, batch)) for (const file of seen) carryApprovals(waiting, file);
     }
   } catch (error) {
     if (scope.signal.aborted) scope.record(...waiting.map(({ call }) => neverStarted(call.id)));
     throw error;
   }
   scope.signal.throwIfAborted();
+}
+
+const hasEffects = (checked: CheckedCall): boolean => "tool" in checked && effectOf(checked.tool) !== "read";
+
+/** Calls that were approved together may change one file in turn. What the earlier one did is no change by others. */
+function carryApprovals(waiting: CheckedCall[], { path, version, from }: SeenFile): void {
+  for (const each of waiting)
+    if ("tool" in each && each.basis?.path === path && each.basis.version === from) each.basis = { path, version };
 }
 
 /** The first call, with those after it that may run beside it. */
@@ -56,8 +66,8 @@ function nextBatch(waiting: CheckedCall[]): CheckedCall[] {
   return waiting.slice(0, end < 0 ? undefined : Math.max(1, end));
 }
 
-async function runBatch(scope: RoundScope, batch: CheckedCall[]): Promise<void> {
-  const withEffects = batch.filter((each) => "tool" in each && effectOf(each.tool) !== "read");
+async function runBatch(scope: RoundScope, batch: CheckedCall[]): Promise<Ran[]> {
+  const withEffects = batch.filter(hasEffects);
   if (withEffects.length) {
     scope.record(
       ...withEffects.map((each) => ({
@@ -84,27 +94,24 @@ async function runBatch(scope: RoundScope, batch: CheckedCall[]): Promise<void> 
   } finally {
     await allDone;
   }
+  return Promise.all(running);
 }
 
 /** The arguments that run, where a hook or a person changed the model's. */
 function changedArguments(checked: CheckedCall): string | undefined {
   const actual = "tool" in checked ? JSON.stringify(checked.args) : undefined;
-  return actual === JSON.stringify(parseJson(checked.call.arguments)) ? undefined : actual;
+  return actual === JSON.stringify(parseArguments(checked.call.arguments)) ? undefined : actual;
 }
 
 async function recordResult(
   scope: RoundScope,
   checked: CheckedCall,
-  { status, output, images, ms = 0, diff, spill }: Ran,
+  { status, output, images, seen, ms = 0, diff, spill }: Ran,
 ): Promise<void> {
   const { id, name } = checked.call;
   const isValid = "tool" in checked;
-  const call = { name, arguments: isValid ? checked.args : asObject(parseJson(checked.call.arguments)) };
-  const warning = scope.countCall(
-    call,
-    spill ? output.replace(spill, "") : output,
-    isValid && effectOf(checked.tool) !== "read",
-  );
+  const call = { name, arguments: isValid ? checked.args : (parseArguments(checked.call.arguments) ?? {}) };
+  const warning = scope.countCall(call, spill ? output.replace(spill, "") : output, hasEffects(checked));
   const edit = isValid && checked.isEdited && `[The user changed the arguments to ${JSON.stringify(checked.args)}.]`;
   scope.record({
     kind: "tool_result",
@@ -112,6 +119,7 @@ async function recordResult(
     output: paragraphs(edit, output, warning),
     status: status === "ok" ? undefined : status,
     images,
+    seen,
   });
   scope.emit({ type: "tool_result", id, name, status, output, ms, diff, file: spill });
   await tellHooks(scope, "afterTool", { ...call, status, output });
@@ -124,7 +132,14 @@ export async function needingApproval(scope: RoundScope, calls: CheckedCall[]): 
     if (!("tool" in each)) continue;
     const { decision, reason } = await verdictOn(scope, each);
     if (decision === "ask")
-      pending.push({ position, id: each.call.id, name: each.tool.name, arguments: each.args, reason });
+      pending.push({
+        position,
+        id: each.call.id,
+        name: each.tool.name,
+        arguments: each.args,
+        reason,
+        basis: basisOf(each, scope.folder),
+      });
   }
   return redact(pending, scope.secrets);
 }

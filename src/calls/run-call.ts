@@ -1,6 +1,6 @@
 /** Runs one permitted call, through the overflow guard. */
 
-import type { ImageRef, ToolStatus } from "../core/entries.ts";
+import type { ImageRef, SeenFile, ToolStatus } from "../core/entries.ts";
 import { AgentError, messageOf } from "../core/errors.ts";
 import type { AgentEvent, FrontEnd } from "../core/events.ts";
 import { wasInterrupted } from "../core/rounds.ts";
@@ -14,7 +14,8 @@ import { awaitForeign } from "./hooks.ts";
 import { diffOf, type ValidCall } from "./permit.ts";
 
 /** What is needed of a turn to run one of its calls. */
-export interface RunScope extends Pick<ToolContext, "folder" | "session" | "signal" | "env" | "recordChange"> {
+export interface RunScope
+  extends Pick<ToolContext, "folder" | "session" | "signal" | "env" | "recordChange" | "withFileLock" | "seenOf"> {
   secrets: string[];
   policy: Policy;
   blobs: Blobs;
@@ -31,6 +32,7 @@ export interface Ran {
   output: string;
   ms?: number;
   images?: ImageRef[];
+  seen?: SeenFile[];
   diff?: string;
   /** Where its whole output was saved. */
   spill?: string;
@@ -39,7 +41,7 @@ export interface Ran {
 const PROGRESS_MS = 100;
 
 /** What the call gave. It throws only if our own state cannot be written. */
-export async function runCall(scope: RunScope, { call, tool, args }: ValidCall): Promise<Ran> {
+export async function runCall(scope: RunScope, { call, tool, args, basis }: ValidCall): Promise<Ran> {
   const outputBytes = scope.outputBytes();
   const guard = guardOutput({
     limit: outputBytes,
@@ -48,6 +50,7 @@ export async function runCall(scope: RunScope, { call, tool, args }: ValidCall):
     favourTail: tool.favourTail,
   });
   const images: ImageRef[] = [];
+  const seen: SeenFile[] = [];
   const diff = scope.front.diffs ? await diffOf(tool, args, scope.folder) : undefined;
   const started = performance.now();
   let progress: NodeJS.Timeout | undefined;
@@ -70,6 +73,10 @@ export async function runCall(scope: RunScope, { call, tool, args }: ValidCall):
       }, PROGRESS_MS);
     },
     attach: (bytes, mediaType) => images.push({ blob: scope.blobs.put(bytes), media_type: mediaType }),
+    withFileLock: scope.withFileLock,
+    noteSeen: (file) => void seen.push(file),
+    seenOf: scope.seenOf,
+    approvedBasis: basis,
     isHidden: hiddenPaths(scope.policy),
     recordChange(path, before, after) {
       if (before && masksAKey(Buffer.from(before), Buffer.from(after), scope.secrets)) {
@@ -106,6 +113,7 @@ export async function runCall(scope: RunScope, { call, tool, args }: ValidCall):
     ms,
     spill,
     images: images.length ? images : undefined,
+    seen: seen.length ? seen : undefined,
     diff: status === "ok" ? diff : undefined,
   };
 }

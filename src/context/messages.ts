@@ -4,7 +4,7 @@ import goOn from "../../prompts/notes/continue.md?raw";
 import unanswered from "../../prompts/notes/unanswered.md?raw";
 import type { ImageRef, ReplyPart, ToolCallEntry } from "../core/entries.ts";
 import { localDay } from "../core/format.ts";
-import { isObject, parseJson, sendableJson } from "../core/json.ts";
+import { parseArguments, sendableJson } from "../core/json.ts";
 import type { Image, Message } from "../core/model.ts";
 import { type Round, type Step, standIns } from "../core/rounds.ts";
 import { fill, fingerprint, paragraphs } from "../core/text.ts";
@@ -85,7 +85,7 @@ const validCall = (call: ToolCallEntry, id: string): ToolCallEntry => ({
   ...call,
   id,
   name: call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed",
-  arguments: isObject(parseJson(call.arguments)) ? sendableJson(call.arguments.toWellFormed()) : "{}",
+  arguments: parseArguments(call.arguments) ? sendableJson(call.arguments.toWellFormed()) : "{}",
 });
 
 function withImages(text: string, refs: ImageRef[] | undefined, audience: Audience): { text: string; images: Image[] } {

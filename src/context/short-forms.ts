@@ -3,7 +3,7 @@ import pointerNote from "../../prompts/notes/pointer.md?raw";
 import withheldNote from "../../prompts/notes/withheld.md?raw";
 import type { ToolCallEntry, ToolResultEntry } from "../core/entries.ts";
 import { formatBytes } from "../core/format.ts";
-import { mapStrings, parseJson } from "../core/json.ts";
+import { mapStrings, parseArguments } from "../core/json.ts";
 import { fill } from "../core/text.ts";
 
 export type ToolEntry = ToolCallEntry | ToolResultEntry;
@@ -22,7 +22,7 @@ const pointerTo = (path: string, text: string): string =>
 
 /** A call's arguments with each text changed. They stay JSON, which servers insist on. */
 const mapArguments = (call: ToolCallEntry, change: (value: string) => string): string =>
-  JSON.stringify(mapStrings(parseJson(call.arguments) ?? {}, change));
+  JSON.stringify(mapStrings(parseArguments(call.arguments) ?? {}, change));
 
 /** The text that points to a copy of the entry at `path`. Of a result it keeps both ends, up to `keptBytes`. */
 export function shortText(entry: ToolEntry, path: string, keptBytes = 0): string {

@@ -14,6 +14,20 @@ export interface ImageRef {
   media_type: string;
 }
 
+/** A real path, and a mark that differs when its content does. */
+export interface FileVersion {
+  path: string;
+  version: string;
+}
+
+/** A version of a file that the model was shown, or that it made. */
+export interface SeenFile extends FileVersion {
+  /** The version that the model changed into this one. */
+  from?: string;
+  /** It changed only a part, so it knows this version only if it knew that one. */
+  isPartial?: boolean;
+}
+
 export interface UserEntry {
   kind: "user";
   text: string;
@@ -25,6 +39,7 @@ export interface UserEntry {
   /** Set unless a person wrote the message to the model. `shell` is the output of their own command. */
   origin?: "heartbeat" | "job" | "followup" | "agent" | "shell";
   images?: ImageRef[];
+  seen?: SeenFile[];
 }
 
 /** What a part of a reply needs in order to be sent back to the model that made it. */
@@ -58,6 +73,7 @@ export interface ToolResultEntry {
   output: string;
   status?: ToolStatus;
   images?: ImageRef[];
+  seen?: SeenFile[];
 }
 
 export interface UsageEntry extends Usage {
@@ -149,6 +165,8 @@ export interface PendingCall {
   name: string;
   arguments: JsonObject;
   reason: string;
+  /** The file that the call changes, as it was when approval was asked. */
+  basis?: FileVersion;
 }
 
 export interface Spent {

@@ -18,6 +18,7 @@ const listOf =
   (value) =>
     Array.isArray(value) && value.every(check);
 const images = maybe(listOf(shaped({ blob: text, media_type: text })));
+const seen = maybe(listOf(shaped({ path: text, version: text })));
 const native = maybe(isObject);
 const place = shaped({ turn: text, round: number });
 const texts = maybe(listOf(text));
@@ -26,12 +27,12 @@ export const isFacts: Check = (value) => isObject(value) && Object.values(value)
 const tokens = { input: number, cached: number, output: number };
 
 const SHAPES: Record<Entry["kind"], Check> = {
-  user: shaped({ text, images, id: maybe(text), origin: maybe(text) }),
+  user: shaped({ text, images, seen, id: maybe(text), origin: maybe(text) }),
   assistant: shaped({ text, native }),
   reasoning: shaped({ text, native }),
   tool_call: shaped({ id: text, name: text, arguments: text, native }),
   tool_start: shaped({ id: text }),
-  tool_result: shaped({ id: text, output: text, images }),
+  tool_result: shaped({ id: text, output: text, images, seen }),
   usage: shaped({ ...tokens, bytes: number }),
   shrink: shaped({ position: number, text }),
   note: shaped({ text }),

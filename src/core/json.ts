@@ -41,3 +41,17 @@ export function sendableJson(json: string): string {
 /** A value inside one object for each key of a path. */
 export const nestedAt = (path: readonly string[], value: unknown): unknown =>
   path.reduceRight((inner, key) => ({ [key]: inner }), value);
+
+export const DEEPEST_ARGUMENTS = 64;
+
+/** True for a value that is nested more deeply than code that walks it, ours or a server's, can be trusted with. */
+export function isTooDeep(value: unknown, levelsLeft = DEEPEST_ARGUMENTS): boolean {
+  if (typeof value !== "object" || !value) return false;
+  return !levelsLeft || Object.values(value).some((inner) => isTooDeep(inner, levelsLeft - 1));
+}
+
+/** The arguments of a call; undefined unless they are one JSON object that is safe to walk. */
+export function parseArguments(text: string): JsonObject | undefined {
+  const value = parseJson(text);
+  return isObject(value) && !isTooDeep(value) ? value : undefined;
+}

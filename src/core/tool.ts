@@ -1,3 +1,4 @@
+import type { FileVersion, SeenFile } from "./entries.ts";
 import type { JsonObject } from "./json.ts";
 import type { ToolDefinition } from "./model.ts";
 
@@ -28,6 +29,14 @@ export interface ToolContext {
   isHidden(path: string): boolean;
   /** Records a change for undo. Call it before the change is made; `before` is undefined for a new file. */
   recordChange(path: string, before: Uint8Array | undefined, after: Uint8Array): void;
+  /** Runs work while no other call or process of ours changes the file at this real path. */
+  withFileLock<T>(path: string, work: () => T): Promise<T>;
+  /** Notes with the result that the model knows this version of a file. */
+  noteSeen(file: SeenFile): void;
+  /** What the model has seen of a file in this conversation, newest first. */
+  seenOf(path: string): Iterable<SeenFile>;
+  /** The file as it was when a person was asked to approve this call. */
+  approvedBasis?: FileVersion;
 }
 
 /** What the permission rules judge in a call. */
@@ -43,6 +52,8 @@ export interface Tool<Args = JsonObject> extends ToolDefinition {
   subject?(args: Args): Subject;
   /** The change that the call would make, as a unified diff. */
   diff?(args: Args, folder: string): Promise<string>;
+  /** The file that `diff` starts from, as it is now. */
+  basis?(args: Args, folder: string): FileVersion;
   /** May run beside its neighbours in a reply. Default: only if it reads. */
   parallel?: boolean;
   /** `run` ends promptly once the signal aborts, so the turn waits for it to tidy up. */

@@ -3,7 +3,7 @@
 import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../core/errors.ts";
-import { storeFile } from "./files.ts";
+import { storeFile, syncFolder } from "./files.ts";
 
 /** The name of these bytes as a blob. Crypto is loaded only here, as most turns never need it. */
 export const hashOf = (bytes: Uint8Array): string =>
@@ -18,7 +18,9 @@ export interface Blobs {
 export const blobsIn = (folder: string): Blobs => ({
   put(bytes) {
     const name = hashOf(bytes);
-    if (!existsSync(join(folder, name))) storeFile(join(folder, name), bytes);
+    if (existsSync(join(folder, name))) return name;
+    storeFile(join(folder, name), bytes);
+    syncFolder(folder);
     return name;
   },
   get: (name) => (/^[0-9a-f]{64}$/.test(name) ? attempt(() => readFileSync(join(folder, name))) : undefined),

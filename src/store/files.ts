@@ -33,7 +33,12 @@ export function makePrivateFolder(path: string): void {
 export const namesIn = (folder: string): string[] => unlessMissing(() => readdirSync(folder).sort()) ?? [];
 
 /** Replaces a file in one step, through any link, and keeps its mode and owner. A crash leaves the old or the new. */
-export function replaceFile(path: string, content: Uint8Array | string, modeIfNew = PRIVATE_FILE): void {
+export function replaceFile(
+  path: string,
+  content: Uint8Array | string,
+  modeIfNew = PRIVATE_FILE,
+  lastCheck?: () => void,
+): void {
   const target = realPath(path);
   const old = statSync(target, { throwIfNoEntry: false });
   if (old) accessSync(target, constants.W_OK);
@@ -46,6 +51,7 @@ export function replaceFile(path: string, content: Uint8Array | string, modeIfNe
       fchmodSync(file, old.mode);
     }
     fsyncSync(file);
+    lastCheck?.();
     renameSync(temporary, target);
   } catch (error) {
     rmSync(temporary, { force: true });
@@ -53,6 +59,13 @@ export function replaceFile(path: string, content: Uint8Array | string, modeIfNe
   } finally {
     closeSync(file);
   }
+}
+
+/** A new file's name is safe only once its folder is synced. Some file systems cannot, and need not. */
+export function syncFolder(path: string): void {
+  const folder = openSync(path, "r");
+  attempt(() => fsyncSync(folder));
+  closeSync(folder);
 }
 
 const REMEDIES: Record<string, string> = {

@@ -1,7 +1,4 @@
-/**
- * write_file and edit_file. Each reads, changes and replaces its file without yielding, so two calls in one process,
- * from any sub-agents, can never work from the same old content.
- */
+/** write_file and edit_file. Each reads, changes and replaces its file under a lock that all our processes share. */
 import { existsSync, mkdirSync, readFileSync } from "node:fs";
 import { dirname } from "node:path";
 import editDescription from "../../prompts/tools/edit_file.md?raw";
@@ -11,6 +8,8 @@ import { decode, fill } from "../core/text.ts";
 import { defineTool, parameters, type Tool, type ToolContext } from "../core/tool.ts";
 import { replaceFile } from "../store/files.ts";
 import { toolPath } from "../store/paths.ts";
+import { inStyleOf, isOtherEncoding, transcoded } from "./file-style.ts";
+import { hasChangedUnseen, versionOf } from "./file-version.ts";
 import { sizeOfFile } from "./read-file.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
@@ -21,28 +20,50 @@ interface Change {
   report: string;
 }
 
-/** The parts that both tools share, given how one makes new content from the old. */
+/** The parts that both tools share, given how one makes new content from the old. `isPartial` is for one that keeps the rest. */
 function changing<Args extends { path: string }>(
   change: (args: Args, before: Buffer | undefined) => Change,
-): Pick<Tool<Args>, "effect" | "subject" | "run" | "diff"> {
+  isPartial: boolean,
+): Pick<Tool<Args>, "effect" | "subject" | "run" | "diff" | "basis"> {
+  function apply(args: Args, path: string, context: ToolContext): string {
+    context.signal.throwIfAborted();
+    const before = currentContent(path);
+    const from = versionOf(path, before);
+    const { approvedBasis: approved } = context;
+    if (approved && (approved.path !== path || approved.version !== from))
+      throw outOfDate(args.path, "while the call waited for approval");
+    if (!isPartial && hasChangedUnseen(from, context.seenOf(path))) throw outOfDate(args.path, "since you last saw it");
+    const { after, report } = change(args, before);
+    context.recordChange(path, before, after);
+    mkdirSync(dirname(path), { recursive: true });
+    // The person's editor takes no lock of ours, and syncing takes long enough for a save to come between.
+    replaceFile(path, after, 0o666, () => {
+      if (versionOf(path) !== from) throw outOfDate(args.path, "just now");
+    });
+    context.noteSeen({ path, version: versionOf(path, after), from, isPartial: isPartial || undefined });
+    return report;
+  }
   return {
     effect: "write",
     subject: ({ path }) => ({ path }),
-    run(args, context: ToolContext) {
+    run(args, context) {
       const path = toolPath(args.path, context.folder);
-      const before = currentContent(path);
-      const { after, report } = change(args, before);
-      context.recordChange(path, before, after);
-      mkdirSync(dirname(path), { recursive: true });
-      replaceFile(path, after, 0o666);
-      return report;
+      return context.withFileLock(path, () => apply(args, path, context));
     },
     async diff(args, folder) {
       const before = currentContent(toolPath(args.path, folder));
-      return unifiedDiff(before ? decode(before) : "", decode(change(args, before).after));
+      const asText = (bytes: Buffer): string => decode(transcoded(bytes).bytes);
+      return unifiedDiff(before ? asText(before) : "", asText(change(args, before).after));
+    },
+    basis(args, folder) {
+      const path = toolPath(args.path, folder);
+      return { path, version: versionOf(path) };
     },
   };
 }
+
+const outOfDate = (path: string, when: string): Error =>
+  new Error(`${path} was changed ${when}, so nothing was written. Read it again, and keep that change.`);
 
 function currentContent(path: string): Buffer | undefined {
   if (!existsSync(path)) return undefined;
@@ -68,9 +89,9 @@ export const writeFile = defineTool<{ path: string; content: string }>({
   description: fill(writeDescription),
   parameters: parameters({ path: { type: "string" }, content: { type: "string" } }, "path", "content"),
   ...changing(({ path, content }, before) => {
-    const after = Buffer.from(content);
-    return { after, report: `${before ? "Overwrote" : "Created"} ${path} (${formatBytes(after.length)}).` };
-  }),
+    const { after, remark } = before ? inStyleOf(before, content, path) : { after: Buffer.from(content), remark: "" };
+    return { after, report: `${before ? "Overwrote" : "Created"} ${path} (${formatBytes(after.length)}).${remark}` };
+  }, false),
 });
 
 interface EditArgs {
@@ -90,7 +111,7 @@ export const editFile = defineTool<EditArgs>({
     "old",
     "new",
   ),
-  ...changing(edit),
+  ...changing(edit, true),
 });
 
 /** Works on one character a byte, so that every byte outside the named text stays, whatever the file's encoding. */
@@ -98,7 +119,13 @@ function edit(args: EditArgs, before: Buffer | undefined): Change {
   if (!before) throw new Error(`${args.path} does not exist. Create it with write_file.`);
   if (!args.old) throw new Error("old is empty. Give the text to replace, or use write_file.");
   const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
-  const content = before.toString("latin1");
+  const { bytes, restore } = transcoded(before);
+  if (/[^\0-\x7f]/.test(args.old + args.new) && isOtherEncoding(bytes)) {
+    throw new Error(
+      `${args.path} is not UTF-8 (it may be Windows-1252), so old and new can hold only ASCII: anything else would mix two encodings. Edit the text around such characters, or convert the file first with iconv.`,
+    );
+  }
+  const content = bytes.toString("latin1");
   const matches = findIgnoringCr(content, asBytes(args.old));
   if (!matches.length) throw new Error(`old was not found in ${args.path}. Read the file and copy the text exactly.`);
   if (matches.length > 1 && !args.all) {
@@ -118,7 +145,7 @@ function edit(args: EditArgs, before: Buffer | undefined): Change {
     copied = end;
   }
   return {
-    after: Buffer.from(after + content.slice(copied), "latin1"),
+    after: restore(Buffer.from(after + content.slice(copied), "latin1")),
     report: `Edited ${args.path} (${count(matches.length, "place")}).`,
   };
 }

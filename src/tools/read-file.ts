@@ -4,6 +4,7 @@ import { count, formatBytes } from "../core/format.ts";
 import { decode, fill } from "../core/text.ts";
 import { defineTool, parameters, type ToolContext } from "../core/tool.ts";
 import { toolPath } from "../store/paths.ts";
+import { versionOf } from "./file-version.ts";
 import { headOf } from "./guard.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "./images.ts";
 
@@ -35,7 +36,14 @@ export const readFile = defineTool<Args>({
     try {
       const opening = readAt(file, 0, 12);
       const mediaType = imageTypeOf(opening);
-      if (!mediaType) return await readPage(file, size, args, context);
+      if (!mediaType) {
+        const version = versionOf(path);
+        const page = await readPage(file, size, args, context);
+        context.noteSeen({ path, version });
+        return page;
+      }
+      if ((args.offset ?? 1) > 1 || args.column)
+        throw new Error("This is an image, which has no lines. Give only path.");
       if (size > MAX_IMAGE_BYTES)
         throw new Error(`The image is over ${formatBytes(MAX_IMAGE_BYTES)}. Scale it down first.`);
       context.attach(readFileSync(path), mediaType);
@@ -60,10 +68,14 @@ function readAt(file: number, position: number, length: number, buffer = Buffer.
 }
 
 async function readPage(file: number, size: number, args: Args, context: ToolContext): Promise<string> {
-  const offset = Math.max(1, args.offset ?? 1);
-  const column = Math.max(0, args.column ?? 0);
+  if ([args.offset, args.limit, args.column].some((number = 0) => number < 0))
+    throw new Error("offset, limit and column cannot be negative. For the end of a file, use tail in the shell.");
+  const offset = args.offset || 1;
+  const column = args.column ?? 0;
   const room = context.outputBytes - NOTE_BYTES;
-  const bytes = readAt(file, (await startOfLine(file, offset, context.signal)) + column, room + 1);
+  const start = (await startOfLine(file, offset, context.signal)) + column;
+  const bytes = readAt(file, start, room + 1);
+  if (column) hideSecretsAcross(0, { file, start, bytes }, context.secrets);
   if (!bytes.length)
     return size
       ? `[The file ends before line ${offset}${column ? `, column ${column}` : ""}.]`
@@ -85,7 +97,23 @@ async function readPage(file: number, size: number, args: Args, context: ToolCon
   if (lines)
     return `${decode(bytes.subarray(0, end))}[The file has ${formatBytes(size)}. Go on with offset=${offset + lines}.]`;
   const piece = headOf(bytes, room);
+  hideSecretsAcross(piece.length, { file, start, bytes }, context.secrets);
   return `${decode(piece)}\n[This line is longer than a page. Go on with offset=${offset}, column=${column + piece.length}.]`;
+}
+
+/** Stars out the page's part of a secret that lies across a cut, where masking would not know it. */
+function hideSecretsAcross(
+  cut: number,
+  page: { file: number; start: number; bytes: Buffer },
+  secrets: readonly string[],
+): void {
+  for (const secret of secrets) {
+    const length = Buffer.byteLength(secret);
+    const from = Math.max(0, page.start + cut - length + 1);
+    const found = readAt(page.file, from, page.start + cut + length - 1 - from).indexOf(secret);
+    const at = from + found - page.start;
+    if (found >= 0) page.bytes.fill("*", Math.max(0, at), Math.min(page.bytes.length, at + length));
+  }
 }
 
 async function startOfLine(file: number, line: number, signal: AbortSignal): Promise<number> {

@@ -16,7 +16,8 @@ export const shellTool = (children: () => Promise<Children>): Tool =>
     subject: ({ command }) => ({ command }),
     async run({ command, timeout_seconds }, { folder, env, signal, write }) {
       const { runCommand } = await import("../process/command.ts");
-      const seconds = timeout_seconds && timeout_seconds > 0 ? timeout_seconds : DEFAULT_TIMEOUT_SECONDS;
+      const seconds = timeout_seconds || DEFAULT_TIMEOUT_SECONDS;
+      if (seconds < 0) throw new Error("timeout_seconds cannot be negative. Nothing was run.");
       const options = { folder, env, signal, children: await children(), timeoutMs: seconds * 1000, onOutput: write };
       const { exitCode, timedOut } = await runCommand(command, options);
       signal.throwIfAborted();

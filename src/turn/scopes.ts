@@ -4,9 +4,11 @@ import type { HookScope } from "../calls/hooks.ts";
 import type { RoundScope } from "../calls/round.ts";
 import type { ToolContext } from "../core/tool.ts";
 import { hashOf } from "../store/blobs.ts";
+import { withFileLock } from "../store/file-lock.ts";
 import { bindTool, type TurnHandle } from "./handle.ts";
 import { childEnvironment } from "./lock.ts";
 import type { TurnParts } from "./parts.ts";
+import { seenOf } from "./seen-files.ts";
 import type { Toolkit } from "./toolkit.ts";
 import { isRestricted, type Setup } from "./types.ts";
 
@@ -17,13 +19,16 @@ export function hookScope({ session, folder, model, signal, options, notify }: S
 
 /** What a built-in tool may know of the turn. */
 export function turnHandle({ setup, toolkit, recorder, budget }: TurnParts): Required<TurnHandle> {
-  const recordOwnChange: ToolContext["recordChange"] = (path, before, after) =>
+  const recordOwnChange: ToolContext["recordChange"] = (path, before, after) => {
     recorder.record({
       kind: "file_change",
       path,
       before: before ? setup.blobs.put(before) : null,
       after: hashOf(after),
     });
+    // The change must not outlast a power cut without the record that undoes it.
+    recorder.sync();
+  };
   return {
     toolNames: toolkit.tools.map(({ name }) => name),
     grants: toolkit.policy.grants,
@@ -56,6 +61,8 @@ export function roundScope(turn: TurnParts): RoundScope {
     outputFolder: setup.files.output,
     outputBytes: window.outputBytes,
     recordChange: handle.recordChange,
+    withFileLock: (path, work) => withFileLock(setup.runtime.paths.state, path, work),
+    seenOf: (path) => seenOf(setup, recorder, path),
     record: recorder.record,
     sync: recorder.sync,
     emit: recorder.emit,

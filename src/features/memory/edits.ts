@@ -29,6 +29,9 @@ export function editEntries(
   { action, text = "", old = "" }: MemoryEdit,
   limit: number,
 ): string[] {
+  if (action === "add" && old.trim()) throw new Error("add takes no old. To change an entry, use replace.");
+  if (action === "remove" && text.trim() && text !== old)
+    throw new Error("remove takes no text. Name the entry in old, or use replace.");
   const index = action === "add" ? entries.length : findEntry(entries, tidyEntry(old));
   if (action === "remove") return entries.toSpliced(index, 1);
   const entry = tidyEntry(text);
