@@ -14,6 +14,8 @@ loader.compileWasm = (compile) => {
   }
 };
 
+if (process.env.AGENT_DEBUG === "1") require("./readable-stacks.cjs");
+
 load("cli.cjs")
   .main(process.argv.slice(2))
   .then(() => {

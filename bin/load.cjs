@@ -1,4 +1,4 @@
-// Loads the chunks in dist/ with V8's code cache. A cache that is missing, stale or unwritable only costs time.
+// Loads the chunks in dist/ with V8's code cache. A cache that is missing, stale, damaged or unwritable only costs time.
 const fs = require("node:fs");
 const path = require("node:path");
 const { Script } = require("node:vm");
@@ -24,11 +24,17 @@ function cacheFolders() {
     .map((folder) => path.join(folder, name));
 }
 
+/**
+ * V8 trusts a cache, and crashes on a damaged one. So a file holds it twice, and the halves must agree.
+ * Comparing them is quicker than loading a module that has a checksum.
+ */
 function readCache(name) {
   folders ??= cacheFolders();
   const file = folders.map((folder) => path.join(folder, name)).find((candidate) => fs.existsSync(candidate));
   try {
-    return file && fs.readFileSync(file);
+    const both = file && fs.readFileSync(file);
+    const half = both?.subarray(0, both.length >> 1);
+    return half?.length && half.equals(both.subarray(half.length)) ? half : undefined;
   } catch {
     return undefined;
   }
@@ -38,7 +44,7 @@ function load(name) {
   if (modules.has(name)) return modules.get(name).exports;
   // Chunks of two builds do not fit together, and a chat or a watch can outlive an upgrade.
   if (process.uptime() > 1 && buildOnDisk() !== build)
-    throw new Error("turnlog was updated while it ran. Start it again.");
+    throw Object.assign(new Error("turnlog was updated while it ran. Start it again."), { code: "ESTALE" });
   const filename = path.join(dist, name);
   const cachedData = readCache(name);
   const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
@@ -58,7 +64,8 @@ function saveCaches() {
       fs.mkdirSync(folder, { recursive: true, mode: folder.startsWith(dist) ? 0o755 : 0o700 });
       for (const { name, script } of scripts) {
         const temporary = path.join(folder, `${name}.${process.pid}`);
-        fs.writeFileSync(temporary, script.createCachedData(), { mode: folder.startsWith(dist) ? 0o644 : 0o600 });
+        const cache = script.createCachedData();
+        fs.writeFileSync(temporary, Buffer.concat([cache, cache]), { mode: folder.startsWith(dist) ? 0o644 : 0o600 });
         fs.renameSync(temporary, path.join(folder, name));
       }
       return;

@@ -4,6 +4,7 @@ import { createHash } from "node:crypto";
 import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
+import { brotliCompressSync, constants } from "node:zlib";
 import { rolldown } from "rolldown";
 import { INJECTED, leanLibraries } from "./lean-libraries.mjs";
 
@@ -28,6 +29,15 @@ const GROUPS = [
 /** Pure ASCII can be read without decoding, and V8 keeps it in half the memory. */
 const asAscii = (code) =>
   code.replace(/[^\0-\x7f]/g, (unit) => `\\u${unit.charCodeAt(0).toString(16).padStart(4, "0")}`);
+
+/** What bin/readable-stacks.cjs needs for a chunk: its source map, and the columns that `asAscii` widens. */
+function packedMap({ code, map: { version, sources, names, mappings } }) {
+  const escapes = code.split("\n").map((line) => [...line.matchAll(/[^\0-\x7f]/g)].map(({ index }) => index));
+  const short = sources.map((source) => source.replace(/^(\.\.\/)+/, ""));
+  return brotliCompressSync(JSON.stringify({ map: { version, sources: short, names, mappings }, escapes }), {
+    params: { [constants.BROTLI_PARAM_QUALITY]: 9 },
+  });
+}
 
 const rawText = {
   name: "raw-text",
@@ -63,19 +73,28 @@ const { output } = await bundle.generate({
   chunkFileNames: "[name].cjs",
   minify: !process.env.READABLE_BUILD,
   comments: false,
+  sourcemap: "hidden",
   dynamicImportInCjs: false,
   codeSplitting: { groups: GROUPS },
 });
 
+const chunks = output.filter(({ type }) => type === "chunk");
+
 rmSync(dist, { recursive: true, force: true });
 mkdirSync(dist);
 const hash = createHash("sha256");
-for (const { fileName, code } of output) {
-  writeFileSync(join(dist, fileName), `(function (exports, require, module, __filename, loader) {${asAscii(code)}\n})`);
+for (const { fileName, code, map, moduleIds } of chunks) {
+  writeFileSync(
+    join(dist, fileName),
+    `(function (exports, require, module, __filename, loader) {\n${asAscii(code)}\n})`,
+  );
+  // Maps are only for chunks with code of our own, which keeps the package small.
+  if (map && moduleIds.some((id) => id.startsWith(join(root, "src"))))
+    writeFileSync(join(dist, `${fileName}.map.br`), packedMap({ code, map }));
   hash.update(code);
 }
 writeFileSync(join(dist, "build-id"), hash.digest("hex").slice(0, 12));
-writeFileSync(join(dist, "THIRD-PARTY-LICENCES.md"), licences(output));
+writeFileSync(join(dist, "THIRD-PARTY-LICENCES.md"), licences(chunks));
 
 execFileSync(
   process.execPath,

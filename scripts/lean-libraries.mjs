@@ -57,6 +57,8 @@ export const leanLibraries = {
     const patches = PATCHES.filter(([file]) => file.test(id));
     const patch = (text, [, old, replacement]) =>
       text.search(old) >= 0 ? text.replace(old, replacement) : this.error(`${id} no longer holds: ${old}`);
-    return patches.length ? patches.reduce(patch, code) : undefined;
+    // Libraries get no source map, which would add a quarter to the package. No patch moves a line of our own code.
+    const map = id.includes("node_modules") ? { mappings: "" } : null;
+    return { code: patches.reduce(patch, code), map };
   },
 };

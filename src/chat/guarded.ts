@@ -1,4 +1,4 @@
-import { messageOf } from "../core/errors.ts";
+import { reportError } from "../core/errors.ts";
 import type { Chat } from "./state.ts";
 import { printNotice } from "./transcript.ts";
 
@@ -7,7 +7,7 @@ export async function guarded(chat: Chat, action: () => unknown): Promise<void> 
   try {
     await action();
   } catch (error) {
-    printNotice(chat, messageOf(error), "bad");
+    printNotice(chat, reportError(error), "bad");
   }
   chat.screen.updateNow();
 }

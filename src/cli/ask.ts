@@ -6,6 +6,7 @@ import { readText } from "../store/read.ts";
 import type { Caller } from "../turn/caller.ts";
 import type { Question } from "../turn/message.ts";
 import { runTurn } from "../turn/turn.ts";
+import type { TurnOptions } from "../turn/types.ts";
 import type { Flags } from "./flags.ts";
 import { runAsTurn, withCaller } from "./run.ts";
 
@@ -18,13 +19,16 @@ export async function ask(words: string[], flags: Flags): Promise<void> {
     files: flags.file,
     input: flags.stdin && isPiped() ? pipedInput() : undefined,
   };
-  const schema = flags.schema === undefined ? undefined : readSchema(flags.schema);
+  const withSchema = (options: TurnOptions): TurnOptions => ({
+    ...options,
+    schema: flags.schema === undefined ? undefined : readSchema(flags.schema),
+  });
   if (flags.dryRun)
     return withCaller(flags, (caller) =>
-      printRequest({ ...caller, options: { ...caller.options, schema } }, question, flags),
+      printRequest({ ...caller, options: withSchema(caller.options) }, question, flags),
     );
-  return runAsTurn({ ...flags, isWhole: Boolean(schema) }, ({ runtime, options, front }) =>
-    runTurn(runtime, question, { ...options, schema }, front),
+  return runAsTurn({ ...flags, isWhole: flags.schema !== undefined }, ({ runtime, options, front }) =>
+    runTurn(runtime, question, withSchema(options), front),
   );
 }
 

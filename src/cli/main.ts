@@ -1,6 +1,6 @@
 /** The entry of the `agent` command. */
 import { CommanderError } from "commander";
-import { AgentError, codeOf, messageOf } from "../core/errors.ts";
+import { AgentError, codeOf, messageOf, reportError } from "../core/errors.ts";
 import { inert } from "../core/text.ts";
 import { noUsage } from "../core/usage.ts";
 import { exitCodeOf } from "./exit.ts";
@@ -10,6 +10,11 @@ const PRINTS_EVENTS = /^(ask|approve|deny|agents send)\b/;
 
 /** Runs the command that the arguments name, and resolves once all of its output has been taken. */
 export async function main(args: string[]): Promise<void> {
+  // A rejection that nobody handles arrives here too.
+  process.on("uncaughtException", (error) => {
+    fail(error, args);
+    process.exit();
+  });
   let outputFault: unknown;
   const program = buildProgram().hook("preAction", () => {
     // A reader that has gone, as after `| head`, is no fault. Nor may a full disk stop a turn half way.
@@ -21,7 +26,10 @@ export async function main(args: string[]): Promise<void> {
   await program.parseAsync(args, { from: "user" }).catch((error) => fail(error, args));
   await flushed(process.stdout);
   if (outputFault)
-    fail(new Error(`The output could not be written: ${messageOf(outputFault)}. The log has the answer.`), []);
+    fail(
+      new AgentError("failed", `The output could not be written: ${messageOf(outputFault)}. The log has the answer.`),
+      [],
+    );
   await flushed(process.stderr);
 }
 
@@ -41,7 +49,7 @@ function fail(cause: unknown, args: string[]): void {
           kind: "usage" as const,
           message: `${cause.message.replace(/^error: /, "")}\nSee: agent ${/^[a-z]+$/.test(args[0] ?? "") ? `${args[0]} ` : ""}--help`,
         }
-      : { kind: cause instanceof AgentError ? cause.kind : "failed", message: messageOf(cause) };
+      : { kind: cause instanceof AgentError ? cause.kind : "failed", message: reportError(cause) };
   if (PRINTS_EVENTS.test(args.slice(0, 2).join(" ")) && args.includes("--json")) {
     process.stdout.write(
       `${JSON.stringify({ type: "result", status: "failed", text: "", usage: noUsage(), error })}\n`,

@@ -148,9 +148,10 @@ function addAgentCommands(program: Command): void {
     .option("--template <name>", "a template from config.yaml")
     .option("--var <name=value>", "a variable of the template; repeatable", collect)
     .action(
-      printsReport(agentsApp, (app, caller, [file], flags) =>
-        app.spawnAgent(caller, app.spawnRequest(file, flags.template, flags.var)),
-      ),
+      printsReport(agentsApp, async (app, caller, [file], flags) => {
+        await (await import("../store/read.ts")).takeIn(file, caller.front.signal);
+        return app.spawnAgent(caller, app.spawnRequest(file, flags.template, flags.var));
+      }),
     );
   add(agents, "send <id> <text...>", "send one a message and print its answer", session, model, yes, events).action(
     async (id, words, flags) => (await import("./send.ts")).send(id, words, flags),

@@ -6,6 +6,7 @@ import type { TurnResult } from "../core/events.ts";
 import { inert } from "../core/text.ts";
 import { newPrinter } from "../print/printer.ts";
 import { terminalApproval } from "../print/tty-approval.ts";
+import { takeIn } from "../store/read.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { exitCodeOf, stopOnSignals } from "./exit.ts";
 import type { Flags } from "./flags.ts";
@@ -17,6 +18,7 @@ export async function withCaller(flags: Flags, command: (caller: Caller) => Prom
   const runtime = createRuntime({ env: process.env, folder, configFile: flags.config });
   const front = { signal: stopOnSignals(), approve: terminalApproval(), onEvent: newPrinter(flags) };
   try {
+    for (const path of [flags.config, flags.schema]) await takeIn(path, front.signal);
     await command({ runtime, options: turnOptions(flags), front });
   } catch (error) {
     if (!front.signal.aborted) throw error;

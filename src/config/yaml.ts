@@ -1,6 +1,10 @@
 /** Reads a YAML file that a person wrote, and can say on which line a value stands. */
 import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import { AgentError, messageOf } from "../core/errors.ts";
+import { DEEPEST_ARGUMENTS, isTooDeep } from "../core/json.ts";
+import { withinTime } from "../core/time-limit.ts";
+
+const PARSE_MS = 3000;
 
 export interface YamlSource {
   value: unknown;
@@ -10,6 +14,18 @@ export interface YamlSource {
 
 /** Parses YAML, or throws a usage error that names the line. */
 export function parseYaml(written: string, name: string): YamlSource {
+  const tooSlow = (): Error =>
+    new AgentError("usage", `${name} takes over ${PARSE_MS / 1000} s to read. Use fewer keys, levels or aliases.`);
+  const source = withinTime(PARSE_MS, () => parse(written, name), tooSlow);
+  if (isTooDeep(source.value))
+    throw new AgentError(
+      "usage",
+      `${name} may be nested at most ${DEEPEST_ARGUMENTS} levels deep, and an alias may not stand inside its own anchor.`,
+    );
+  return source;
+}
+
+function parse(written: string, name: string): YamlSource {
   // What comes along when YAML is copied from a page or written by a model: no-break spaces, and a code
   // fence around it.
   const source = written.replaceAll("\xa0", " ").replace(/^(\s*)```\w*(\n.*\n)```\s*$/s, "$1$2");

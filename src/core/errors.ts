@@ -36,3 +36,22 @@ export function attempt<T>(action: () => T): T | undefined {
     return undefined;
   }
 }
+
+/** True if the person has asked for stack traces and a line for each request. */
+export const isDebugging = (env: Record<string, string | undefined>): boolean => env.AGENT_DEBUG === "1";
+
+/** The system's own codes, such as EACCES, name a cause outside the program. Node's, such as ERR_INVALID_URL, do not. */
+const isExpected = (error: unknown): boolean => error instanceof AgentError || /^E(?!RR_)[A-Z]/.test(codeOf(error));
+
+/** What the person is told of an error that ends a command or a turn. With AGENT_DEBUG=1, its stack goes to stderr. */
+export function reportError(error: unknown): string {
+  const isTraced = isDebugging(process.env);
+  if (isTraced && error instanceof Error) {
+    // The message is left out, as it may quote a key and is not masked yet.
+    const frames = error.stack?.replace(error.message, "").match(/^ {4}at .*/gm) ?? [];
+    process.stderr.write(`debug: ${[error.name, ...frames].join("\n")}\n`);
+  }
+  if (isExpected(error)) return messageOf(error);
+  const trace = isTraced ? "that AGENT_DEBUG=1 has printed" : "that you get by running it again with AGENT_DEBUG=1";
+  return `Unexpected error: ${messageOf(error)}\nThis is a bug in turnlog, unless an extension caused it. Please report it with the stack trace ${trace}.`;
+}

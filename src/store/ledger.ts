@@ -1,8 +1,9 @@
+import { appendFileSync } from "node:fs";
 import { join } from "node:path";
 import { localDay } from "../core/format.ts";
 import { asNumber, asString } from "../core/json.ts";
 import type { Usage } from "../core/usage.ts";
-import { namesIn } from "./files.ts";
+import { makePrivateFolder, namesIn, PRIVATE_FILE, storing } from "./files.ts";
 import { appendToFile } from "./json-lines.ts";
 import { logSize, objectsBackward, type Range } from "./log-reader.ts";
 
@@ -22,6 +23,15 @@ export const recordUsage = (state: string, record: UsageRecord): void =>
     time: new Date().toISOString(),
     ...record,
   });
+
+/** Throws if a request could not be added to today's file. */
+export function checkLedger(state: string): void {
+  const file = dayFile(state, localDay(Date.now()));
+  storing(file, () => {
+    makePrivateFolder(ledgerFolder(state));
+    appendFileSync(file, "", { mode: PRIVATE_FILE });
+  });
+}
 
 /** The days that have records, oldest first. */
 export const usageDays = (state: string): string[] =>

@@ -1,16 +1,66 @@
 /** Reading whole files, each within a limit. */
-import { readFileSync, statSync } from "node:fs";
-import { AgentError, messageOf, unlessMissing } from "../core/errors.ts";
+import { constants, createReadStream, fstatSync, openSync, readFileSync, statSync } from "node:fs";
+import { resolve } from "node:path";
+import type { Readable } from "node:stream";
+import { AgentError, attempt, messageOf, unlessMissing } from "../core/errors.ts";
 import { formatBytes } from "../core/format.ts";
 import { decode } from "../core/text.ts";
 
 export const MAX_TEXT_BYTES = 1024 * 1024;
 
+/** A pipe can be read only once, and the config is read for every turn. */
+const takenIn = new Map<string, Buffer>();
+
+const unreadable = (path: string, error: unknown): AgentError =>
+  new AgentError("usage", `Cannot read ${path}: ${messageOf(error)}. Check its permissions.`);
+
+/** The content of a file, a pipe or a device. No thread waits for it, as that would keep the process from ending. */
+export async function* chunksOf(path: string, signal: AbortSignal): AsyncGenerator<Buffer> {
+  const [{ Socket }, tty, { addAbortSignal }] = await Promise.all([
+    import("node:net"),
+    import("node:tty"),
+    import("node:stream"),
+  ]);
+  const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+  const open = (): Readable => {
+    if (fstatSync(fd).isFIFO()) return new Socket({ fd, writable: false });
+    return tty.isatty(fd) ? new tty.ReadStream(fd) : createReadStream(path, { fd });
+  };
+  yield* addAbortSignal(signal, open());
+}
+
+/** Lets `readBytes` read a path from the command line although it is a pipe or a device, such as `<(command)`. */
+export async function takeIn(path: string | undefined, signal: AbortSignal): Promise<void> {
+  const stats = path && attempt(() => statSync(path));
+  if (!path || !stats || stats.isFile() || stats.isDirectory()) return;
+  const chunks: Buffer[] = [];
+  let size = 0;
+  try {
+    for await (const chunk of chunksOf(path, signal)) {
+      chunks.push(chunk);
+      size += chunk.length;
+      if (size > MAX_TEXT_BYTES) break;
+    }
+  } catch (error) {
+    throw unreadable(path, error);
+  }
+  if (size > MAX_TEXT_BYTES)
+    throw new AgentError(
+      "usage",
+      `${path} is too long; the most that can be read here is ${formatBytes(MAX_TEXT_BYTES)}.`,
+    );
+  takenIn.set(resolve(path), Buffer.concat(chunks));
+}
+
 /** The bytes of an ordinary file of at most `limit` bytes, or undefined if it does not exist. */
 export function readBytes(path: string, limit: number): Buffer | undefined {
+  const taken = takenIn.get(resolve(path));
+  if (taken) return taken;
   const stats = unlessMissing(() => statSync(path, { throwIfNoEntry: false }));
   if (!stats) return undefined;
   if (stats.isDirectory()) throw new AgentError("usage", `${path} is a folder. Name a file.`);
+  if (!stats.isFile() && stats.rdev !== statSync("/dev/null").rdev)
+    throw new AgentError("usage", `${path} is a pipe or a device. Put an ordinary file in its place.`);
   if (stats.size > limit) {
     throw new AgentError(
       "usage",
@@ -20,7 +70,7 @@ export function readBytes(path: string, limit: number): Buffer | undefined {
   try {
     return unlessMissing(() => readFileSync(path));
   } catch (error) {
-    throw new AgentError("usage", `Cannot read ${path}: ${messageOf(error)}. Check its permissions.`);
+    throw unreadable(path, error);
   }
 }
 

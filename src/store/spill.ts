@@ -1,10 +1,12 @@
 /** Files under output/: the whole of an output that was too long for the model, up to a cap. */
 import { closeSync, openSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { tmpdir } from "node:os";
+import { basename, join } from "node:path";
 import { attempt } from "../core/errors.ts";
 import { grouped } from "../core/format.ts";
 import { newId } from "../core/text.ts";
 import { makePrivateFolder, namesIn, PRIVATE_FILE } from "./files.ts";
+import { realPath } from "./real-path.ts";
 
 const MB = 1024 * 1024;
 export const SPILL_CAP_BYTES = 32 * MB;
@@ -12,6 +14,30 @@ const KEPT_TAIL_BYTES = 4 * MB;
 const GAP_NOTE_BYTES = 64;
 const KEPT_FOR_MS = 7 * 24 * 3600 * 1000;
 const KEPT_IN_ALL_BYTES = 256 * MB;
+
+const SCRATCH_PREFIX = "turnlog-output-";
+/** The scratch folders that exist. */
+const scratches = new Set<string>();
+
+/** An output folder for a turn that keeps nothing. It is made when first needed, under a name that cannot be guessed. */
+export const scratchFolder = (): string => join(realPath(tmpdir()), `${SCRATCH_PREFIX}${newId()}${newId()}`);
+
+/** Removes a scratch folder with all that is in it. A session's own output folder is left alone. */
+export function removeScratch(folder: string): void {
+  if (!scratches.delete(folder)) return;
+  attempt(() => rmSync(folder, { recursive: true, force: true }));
+  if (!scratches.size) process.off("exit", removeScratches);
+}
+
+const removeScratches = (): void => scratches.forEach(removeScratch);
+
+function makeOutputFolder(folder: string): void {
+  makePrivateFolder(folder);
+  if (!basename(folder).startsWith(SCRATCH_PREFIX)) return;
+  // A second Ctrl-C ends the process before its turn has ended.
+  if (!scratches.size) process.on("exit", removeScratches);
+  scratches.add(folder);
+}
 
 /** Keeps the last `size` bytes that it was given, in flat memory. */
 export function tailBuffer(size: number): { add(chunk: Buffer): void; bytes(): Buffer } {
@@ -42,7 +68,7 @@ export interface Spill {
 export function openSpill(folder: string): Spill {
   const path = join(folder, `${new Date().toISOString().replace(/\D/g, "").slice(0, 14)}-${newId()}.txt`);
   const file = attempt(() => {
-    makePrivateFolder(folder);
+    makeOutputFolder(folder);
     removeOldSpills(folder);
     return openSync(path, "wx", PRIVATE_FILE);
   });
@@ -84,7 +110,7 @@ export function saveCopy(folder: string, name: string, text: string): boolean {
   const isSaved = attempt(() => statSync(path, { throwIfNoEntry: false })?.size) === Buffer.byteLength(text);
   attempt(() => {
     if (isSaved) return utimesSync(path, new Date(), new Date());
-    makePrivateFolder(folder);
+    makeOutputFolder(folder);
     writeFileSync(path, text, { mode: PRIVATE_FILE });
   });
   return !isSaved;

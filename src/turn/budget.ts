@@ -3,12 +3,12 @@ import loopWarning from "../../prompts/notes/loop.md?raw";
 import type { Config } from "../config/schema.ts";
 import { after, linkSignals } from "../core/abort.ts";
 import type { Spent } from "../core/entries.ts";
-import { AgentError } from "../core/errors.ts";
+import { AgentError, messageOf } from "../core/errors.ts";
 import type { Call } from "../core/extension.ts";
 import { grouped } from "../core/format.ts";
 import { fill, fingerprint } from "../core/text.ts";
 import { addUsage, noUsage, type Usage } from "../core/usage.ts";
-import { recordUsage, tokensToday } from "../store/ledger.ts";
+import { checkLedger, recordUsage, tokensToday } from "../store/ledger.ts";
 
 const WARN_AT_REPEAT = 3;
 const STOP_AT_REPEAT = 5;
@@ -38,6 +38,7 @@ interface Spender {
   runtime: { paths: { state: string } };
   model: string;
   session: string;
+  warnOnce(text: string): void;
   options: { child?: { id: string; parent: { budget: Budget } } };
 }
 
@@ -45,7 +46,10 @@ interface Spender {
 export const nothingSpent = (): Spent => ({ steps: 0, seconds: 0, usage: noUsage() });
 
 /** Starts the clock. The budget counts on in `tally`, so that the caller has the sum however the turn ends. */
-export function openBudget({ config: { limits }, runtime, model, session, options }: Spender, tally: Spent): Budget {
+export function openBudget(
+  { config: { limits }, runtime, model, session, options, warnOnce }: Spender,
+  tally: Spent,
+): Budget {
   const { state } = runtime.paths;
   const parent = options.child?.parent.budget;
   const startedAt = performance.now() - tally.seconds * 1000;
@@ -78,15 +82,22 @@ export function openBudget({ config: { limits }, runtime, model, session, option
     },
     spend(usage) {
       countUsage(usage);
-      recordUsage(state, { model, session, agent: options.child?.id, ...usage });
+      try {
+        recordUsage(state, { model, session, agent: options.child?.id, ...usage });
+      } catch (error) {
+        // The reply is paid for, so it must not be dropped.
+        warnOnce(`agent usage will not count this turn. ${messageOf(error)}`);
+      }
     },
     spendForChild: countUsage,
     sharedTokens,
     checkTokens() {
       const { max_tokens, max_tokens_per_day } = limits;
       if (max_tokens) checkLimit("This turn has", sharedTokens(), "max_tokens", max_tokens);
-      if (max_tokens_per_day)
-        checkLimit("Today's turns have", tokensToday(state), "max_tokens_per_day", max_tokens_per_day);
+      if (!max_tokens_per_day) return;
+      // A request that cannot be counted would get round the limit.
+      checkLedger(state);
+      checkLimit("Today's turns have", tokensToday(state), "max_tokens_per_day", max_tokens_per_day);
     },
     withDeadline: (signal) => deadline(signal, limits.max_run_seconds, tally.seconds),
     spent: () => ({ ...structuredClone(tally), seconds: Math.round(performance.now() - startedAt) / 1000 }),

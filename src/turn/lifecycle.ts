@@ -2,13 +2,14 @@
 
 import { tellHooks } from "../calls/hooks.ts";
 import { type Entry, type LoggedTurn, ofKind, type Spent } from "../core/entries.ts";
-import { AgentError, attempt, type ErrorKind, messageOf } from "../core/errors.ts";
+import { AgentError, attempt, type ErrorKind, reportError } from "../core/errors.ts";
 import type { FrontEnd, Status, TurnResult } from "../core/events.ts";
 import { diagnosisOf } from "../core/provider-error.ts";
 import { lastRound, standIns, toSteps } from "../core/rounds.ts";
 import { redact } from "../core/secrets.ts";
 import { paragraphs } from "../core/text.ts";
 import { NO_LOG } from "../store/log.ts";
+import { removeScratch } from "../store/spill.ts";
 import { openBudget } from "./budget.ts";
 import { lockLog } from "./lock.ts";
 import { openTurnWindow } from "./open-window.ts";
@@ -34,7 +35,7 @@ export function failure(error: unknown, signal?: AbortSignal): Outcome {
   return {
     status: STATUSES[kind] ?? "failed",
     text: "",
-    error: { kind, message: isStop ? "Interrupted." : messageOf(error), transient },
+    error: { kind, message: isStop ? "Interrupted." : reportError(error), transient },
   };
 }
 
@@ -83,6 +84,7 @@ export async function underLock(
   } finally {
     deadline.clear();
     log.close();
+    removeScratch(given.files.output);
   }
   await tellHooks(hookScope(given, toolkit), "onResult", { ...outcome, usage: spent.usage });
   return outcome;

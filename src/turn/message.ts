@@ -1,13 +1,14 @@
 /** Makes the `user` entry of a turn from a prompt, piped input and attached files. */
 
-import { createReadStream, statSync } from "node:fs";
+import { rmSync, statSync } from "node:fs";
 import { abortable } from "../core/abort.ts";
 import { LOG_VERSION, type UserEntry } from "../core/entries.ts";
 import { AgentError, codeOf } from "../core/errors.ts";
 import { formatBytes } from "../core/format.ts";
 import { paragraphs } from "../core/text.ts";
 import { absolutePath } from "../store/paths.ts";
-import { SPILL_CAP_BYTES } from "../store/spill.ts";
+import { chunksOf } from "../store/read.ts";
+import { removeScratch, SPILL_CAP_BYTES } from "../store/spill.ts";
 import { guardOutput } from "../tools/guard.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "../tools/images.ts";
 import type { Setup } from "./types.ts";
@@ -26,12 +27,20 @@ export interface Composed {
 }
 
 const INPUT_BYTES = 256 * 1024;
+/** Input that goes on past this is taken to be endless. */
+const MAX_INPUT_BYTES = 1024 * 1024 * 1024;
 const MAX_PROMPT_BYTES = 2 * 1024 * 1024;
 /** About half of a known window, which leaves room for the prompt and for tool results. */
 const INPUT_BYTES_PER_WINDOW_TOKEN = 1.5;
 
 /** Reads all of the input, before any lock is taken. Long input goes through the overflow guard. */
-export async function compose(setup: Setup, { text, input, files = [] }: Question): Promise<Composed> {
+export const compose = (setup: Setup, question: Question): Promise<Composed> =>
+  readAll(setup, question).catch((error) => {
+    removeScratch(setup.files.output);
+    throw error;
+  });
+
+async function readAll(setup: Setup, { text, input, files = [] }: Question): Promise<Composed> {
   if (Buffer.byteLength(text) > MAX_PROMPT_BYTES) {
     throw new AgentError(
       "usage",
@@ -45,7 +54,7 @@ export async function compose(setup: Setup, { text, input, files = [] }: Questio
   };
   if (input) add(await abortable(readInput(setup, "The piped input", input, composed), setup.signal));
   for (const { name, path } of sources) {
-    const content = await abortable(readInput(setup, name, createReadStream(path), composed), setup.signal);
+    const content = await abortable(readInput(setup, name, chunksOf(path, setup.signal), composed), setup.signal);
     add(`<file name=${JSON.stringify(name)}>\n${content}\n</file>`);
   }
   if (!composed.text.trim())
@@ -101,15 +110,20 @@ async function readInput(
   let size = 0;
   try {
     for await (const piece of chunks) {
+      setup.signal.throwIfAborted();
       const chunk = Buffer.from(piece.buffer, piece.byteOffset, piece.length);
       if (!size) mediaType = checkOpening(chunk, name);
       size += chunk.length;
+      if (size > MAX_INPUT_BYTES)
+        throw new AgentError("usage", `${name} is over 1 GB, or has no end. Pass a part of it, as with head or tail.`);
       if (mediaType && size > MAX_IMAGE_BYTES)
         throw new AgentError("usage", `${name} is an image of over ${formatBytes(MAX_IMAGE_BYTES)}. Scale it down.`);
       if (mediaType) image.push(chunk);
       else guard.write(chunk);
     }
   } catch (error) {
+    const { path } = guard.end();
+    if (path) rmSync(path, { force: true });
     throw codeOf(error)
       ? new AgentError("usage", `${name} cannot be read (${codeOf(error)}). Check its permissions.`)
       : error;

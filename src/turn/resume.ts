@@ -45,7 +45,9 @@ export function resumeTurn(
     );
     if (!pause) throw gone;
     Object.assign(spent, pause.spent);
-    const setup = await setUp(runtime, { ...pause.settings, session: pause.session, yes: options.yes }, front);
+    const settings = { ...pause.settings, session: pause.session, yes: options.yes };
+    // A pause can be refused even if its folder has gone.
+    const setup = await setUp(runtime, settings, front, { needsFolder: given.approved });
     const work = async (turn: TurnParts): Promise<Outcome> => {
       const { recorder, budget } = turn;
       const round = lastRound(recorder.entries());

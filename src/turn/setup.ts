@@ -6,10 +6,11 @@ import { findSecrets } from "../config/secrets.ts";
 import type { TurnSettings } from "../core/entries.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import type { AgentEvent, FrontEnd } from "../core/events.ts";
-import type { JsonObject } from "../core/json.ts";
+import { DEEPEST_ARGUMENTS, isTooDeep, type JsonObject } from "../core/json.ts";
 import { blobsIn, blobsInMemory } from "../store/blobs.ts";
 import { checkName, sessionFiles } from "../store/paths.ts";
 import { realPath } from "../store/real-path.ts";
+import { scratchFolder } from "../store/spill.ts";
 import { refuseIfNested } from "./lock.ts";
 import { emitTo } from "./recorder.ts";
 import type { Runtime, Setup, TurnOptions } from "./types.ts";
@@ -27,7 +28,12 @@ export const configFlags = ({ model, thinking, session, maxSteps }: TurnOptions)
 });
 
 /** Loads the config afresh and settles the model, the session and the folder. */
-export async function setUp(given: Runtime, options: TurnOptions, front: FrontEnd): Promise<Setup> {
+export async function setUp(
+  given: Runtime,
+  options: TurnOptions,
+  front: FrontEnd,
+  { needsFolder = true } = {},
+): Promise<Setup> {
   const runtime = options.configFile ? given.withConfig(options.configFile) : given;
   if (options.isGuarded && !runtime.isGuarded) {
     throw new AgentError(
@@ -40,15 +46,21 @@ export async function setUp(given: Runtime, options: TurnOptions, front: FrontEn
   const isInBackground = options.origin && BACKGROUND_ORIGINS.includes(options.origin);
   if (isInBackground && loaded.sourceOf(["limits", "max_steps"]) === "default")
     config.limits.max_steps = BACKGROUND_STEPS;
-  const files = options.child?.files ?? sessionFiles(runtime.paths, config.session);
+  const stored = options.child?.files ?? sessionFiles(runtime.paths, config.session);
+  const files = options.history === false ? { ...stored, output: scratchFolder() } : stored;
   if (options.history !== false) refuseIfNested(runtime.env, files);
   const endpoint = findEndpoint(loaded, runtime.env);
   const standing = options.model ? attempt(() => findEndpoint(loaded, runtime.env, standingModel ?? "")) : endpoint;
   const folder = realPath(options.folder ?? runtime.folder);
-  if (!statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
+  if (needsFolder && !statSync(folder, { throwIfNoEntry: false })?.isDirectory()) {
     throw new AgentError("usage", `The working folder ${folder} does not exist. Create it, or work in another.`);
   }
   if (options.memory !== undefined) checkName(options.memory, "a memory scope");
+  if (isTooDeep(options.schema))
+    throw new AgentError(
+      "usage",
+      `The schema may be nested at most ${DEEPEST_ARGUMENTS} levels deep. Flatten it with $defs.`,
+    );
   const flaw = options.schema !== undefined && (await import("../tools/json-schema.ts")).flawIn(options.schema);
   if (flaw) throw new AgentError("usage", `The schema cannot be used: ${flaw}.`);
   const secrets = findSecrets(config, runtime.env);

@@ -1,4 +1,4 @@
-import { chmodSync, cpSync, readdirSync, truncateSync } from "node:fs";
+import { chmodSync, cpSync, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { storm } from "../stress/storm.js";
@@ -74,6 +74,11 @@ test("a damaged code cache only costs time", async () => {
   const ask = () => box.run(["ask", "hi"], { command: [process.execPath, "copy/bin/agent.cjs"] });
   await ask();
   const caches = readdirSync(box.path("copy/dist/cache"), { recursive: true }).filter((name) => name.endsWith(".cjs"));
+  for (const file of caches.map((name) => box.path(`copy/dist/cache/${name}`))) {
+    const bytes = readFileSync(file);
+    writeFileSync(file, bytes.fill(0, bytes.length >> 3, bytes.length >> 2));
+  }
+  expect(await ask()).toMatchObject({ code: 0, stdout: "ok\n" });
   for (const [index, name] of caches.entries()) truncateSync(box.path(`copy/dist/cache/${name}`), index * 50);
   expect([caches.length > 0, (await ask()).stdout, (await ask()).stdout]).toEqual([true, "ok\n", "ok\n"]);
 });

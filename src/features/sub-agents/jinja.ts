@@ -3,6 +3,9 @@ import { Environment, Interpreter, Template } from "@huggingface/jinja";
 import { asObject, asString, type JsonObject } from "../../core/json.ts";
 
 const LONGEST_RANGE = 10_000;
+const MOST_STEPS = 50_000;
+/** The characters and list items of all the values that are worked out on the way. */
+const MOST_ITEMS = 16_000_000;
 
 function range(first: number, second?: number): number[] {
   const [start, stop] = second === undefined ? [0, first] : [first, second];
@@ -15,6 +18,8 @@ const GLOBALS = { true: true, false: false, none: null, True: true, False: false
 /** The engine takes a missing variable for an empty one. This one allows that only before `default` and `is`. */
 class StrictInterpreter extends Interpreter {
   private readonly mayBeMissing = new Set<unknown>();
+  private steps = 0;
+  private items = 0;
 
   override evaluate(
     ...[statement, environment]: Parameters<Interpreter["evaluate"]>
@@ -24,6 +29,9 @@ class StrictInterpreter extends Interpreter {
     if (node.type === "TestExpression" || asObject(filter.callee ?? filter).value === "default")
       this.mayBeMissing.add(node.operand);
     const value = super.evaluate(statement, environment);
+    if (typeof value.value === "string" || Array.isArray(value.value)) this.items += value.value.length;
+    if (++this.steps > MOST_STEPS || this.items > MOST_ITEMS)
+      throw new Error("it repeats too much. Use fewer or shorter loops");
     const name = nameOf(node);
     if (name && value.type === "UndefinedValue" && !this.mayBeMissing.has(statement))
       throw new Error(`the variable ${name} is missing`);

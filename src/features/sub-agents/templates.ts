@@ -4,9 +4,12 @@ import { AgentError, messageOf } from "../../core/errors.ts";
 import { asArray, asObject, isObject, type JsonObject, mapStrings } from "../../core/json.ts";
 import { suggest } from "../../core/spelling.ts";
 import { oneLine } from "../../core/text.ts";
+import { withinTime } from "../../core/time-limit.ts";
 import { configPath, type Paths } from "../../store/paths.ts";
 import { readText } from "../../store/read.ts";
 import type { Locate } from "./gate.ts";
+
+const FILL_MS = 2000;
 
 export interface Written {
   value: unknown;
@@ -75,14 +78,16 @@ export async function fromTemplate(
         `${locate([key])}: ${key} must be text. Put quotes around a value that starts with {{.`,
       );
   }
-  const filled = mapStrings(value, (text, path) => {
+  const fillText = (text: string, path: string[]): string => {
     try {
       return fillJinja(text, { ...variables, context: agents.shared_context });
     } catch (error) {
       throw new AgentError("usage", `${locate(path)}: ${path[0]} cannot be filled: ${messageOf(error)}.`);
     }
-  });
-  return { value: filled, locate };
+  };
+  const tooSlow = (): Error =>
+    new AgentError("usage", `${locate([])}: it takes over ${FILL_MS / 1000} s to fill. Use fewer or shorter loops.`);
+  return { value: withinTime(FILL_MS, () => mapStrings(value, fillText), tooSlow), locate };
 }
 
 /** One line for each template, for the model. One that cannot be read costs a warning. */

@@ -1,0 +1,17 @@
+import { runInThisContext } from "node:vm";
+import { asObject } from "./json.ts";
+
+const SLOT = Symbol.for("turnlog.timed");
+
+/** The value of work that never yields, and so would keep signals waiting. Past its time, `tooSlow` is thrown. */
+export function withinTime<T>(ms: number, work: () => T, tooSlow: () => Error): T {
+  // Only a script can be stopped from outside, and a script sees only globals.
+  Reflect.set(globalThis, SLOT, work);
+  try {
+    return runInThisContext(`globalThis[Symbol.for("${SLOT.description}")]()`, { timeout: ms, displayErrors: false });
+  } catch (error) {
+    throw asObject(error).code === "ERR_SCRIPT_EXECUTION_TIMEOUT" ? tooSlow() : error;
+  } finally {
+    Reflect.deleteProperty(globalThis, SLOT);
+  }
+}
