@@ -2,8 +2,8 @@
  * One holder at a time for a file, across processes.
  *
  * proper-lockfile keeps the lease that other hosts and other programs go by. On top of it, the lock folder holds one
- * file whose name is its owner's token. The folder appears with that file in one rename, and is removed only by
- * unlinking that very name and then the empty folder. So nobody can remove a lock other than the one they judged.
+ * file whose name is its owner's token. Whoever makes the folder has the lock, and only whoever unlinks that very name
+ * goes on to remove the folder. So nobody can remove a lock other than the one they judged.
  */
 import fs from "node:fs";
 import { dirname, join } from "node:path";
@@ -20,10 +20,9 @@ const LEASE_MS = 30_000;
 /** A release wakes waiters at once; a death is only seen by looking. */
 const LOOK_AGAIN_MS = 200;
 const QUIET_WAIT_MS = 250;
-/**
- * The sticky bit marks a lock folder as ours.
- * Empty, ours is one half removed, while a plain proper-lockfile's is held.
- */
+/** How long a folder of ours may be empty, half made or half removed, before its maker counts as dead. */
+const HALF_DONE_MS = 1_000;
+/** The sticky bit marks a lock folder as ours. Empty, ours is half done, while a plain proper-lockfile's is held. */
 const OUR_MARK = 0o1000;
 
 export interface Lock {
@@ -36,41 +35,73 @@ export interface LockOptions {
   timeoutMs: number;
   signal?: AbortSignal;
   onWait?: (holder: string) => void;
+  /** What the person knows the locked thing as. Default: its path, as a session's log. */
+  name?: string;
 }
 
-/** Takes the lock on a file, waiting for a live holder and replacing a dead one. Throws `busy` when time is up. */
+interface Holder {
+  name: string;
+  /** What is in the lock folder. */
+  names: string[];
+  /** Differs after each renewal and each change of hands. */
+  version: string;
+  /** How long the lock must stay unchanged for its holder to count as dead. */
+  leaseMs: number;
+  /** It may well be dead, which only watching can tell. */
+  isSuspect: boolean;
+}
+
+/**
+ * Takes the lock on a file, waiting for a live holder and replacing a dead one. Throws `busy` when time is up.
+ *
+ * Clocks differ between hosts, so a lease runs out only by the time that we have watched it. A suspect holder is
+ * watched past the timeout, until it stirs: else a waiter with a short timeout would never get past a dead one.
+ */
 export async function acquireLock(file: string, options: LockOptions): Promise<Lock> {
   const folder = `${file}.lock`;
   const started = performance.now();
   let announced = false;
+  let seen: { version: string; since: number; hasStirred: boolean } | undefined;
   for (;;) {
     options.signal?.throwIfAborted();
-    const holder = await liveHolder(folder);
-    const lock = holder ? undefined : storing(dirname(file), () => tryLock(file));
-    if (lock) return lock;
-    if (!holder) continue;
-    const waited = performance.now() - started;
-    if (waited >= options.timeoutMs) {
-      const wait = options.timeoutMs ? ` after ${formatDuration(options.timeoutMs)}` : "";
-      throw new AgentError(
-        "busy",
-        `${file} is still held by ${holder.name}${wait}. Wait for it or stop it, or use another --session.`,
-      );
+    const holder = await holderOf(folder);
+    if (!holder) {
+      const lock = storing(dirname(file), () => tryLock(file));
+      if (lock) return lock;
+      continue;
     }
-    if (waited >= QUIET_WAIT_MS && !announced) {
+    const now = performance.now();
+    if (seen?.version !== holder.version) seen = { version: holder.version, since: now, hasStirred: !!seen };
+    if (now - seen.since >= holder.leaseMs) {
+      storing(folder, () => removeLock(folder, holder.names));
+      continue;
+    }
+    const left = options.timeoutMs - (now - started);
+    if (left <= 0 && (seen.hasStirred || !holder.isSuspect)) throw busy(file, holder, options);
+    if (now - started >= QUIET_WAIT_MS && !announced) {
       announced = true;
       options.onWait?.(holder.name);
     }
-    await untilRemoved(join(folder, holder.token), Math.min(LOOK_AGAIN_MS, options.timeoutMs - waited), options.signal);
+    await untilRemoved(folder, holder.names, left > 0 ? Math.min(LOOK_AGAIN_MS, left) : LOOK_AGAIN_MS, options.signal);
   }
+}
+
+function busy(file: string, holder: Holder, { name, timeoutMs }: LockOptions): AgentError {
+  const wait = timeoutMs ? ` after ${formatDuration(timeoutMs)}` : "";
+  const remedy = `Wait for it or stop it, ${name ? "and try again" : "or use another --session"}.`;
+  return new AgentError("busy", `${name ?? file} is still held by ${holder.name}${wait}. ${remedy}`);
 }
 
 /** True while the lock on a file is held under this token. */
 export const isHeldAs = (file: string, token: string): boolean => fs.existsSync(join(`${file}.lock`, token));
 
 /** Runs a short piece of work under a file's lock. */
-export async function withLock<T>(file: string, work: () => T | Promise<T>): Promise<T> {
-  const lock = await acquireLock(file, { timeoutMs: 60_000 });
+export async function withLock<T>(
+  file: string,
+  work: () => T | Promise<T>,
+  options: Pick<LockOptions, "name" | "signal"> = {},
+): Promise<T> {
+  const lock = await acquireLock(file, { timeoutMs: 60_000, name: file, ...options });
   try {
     return await work();
   } finally {
@@ -78,21 +109,21 @@ export async function withLock<T>(file: string, work: () => T | Promise<T>): Pro
   }
 }
 
-/** Who holds the lock folder now. Clears it away if they are gone. */
-async function liveHolder(folder: string): Promise<{ token: string; name: string } | undefined> {
+/** Who holds the lock folder now. */
+async function holderOf(folder: string): Promise<Holder | undefined> {
   const stats = storing(dirname(folder), () => fs.statSync(folder, { throwIfNoEntry: false }));
   if (!stats) return undefined;
   const names = storing(folder, () => namesIn(folder));
   const token = names.find(parseOwnerToken) ?? "";
   const owner = parseOwnerToken(token);
-  const isHalfRemoved = !owner && (stats.mode & OUR_MARK) !== 0;
-  const alive = isHalfRemoved ? false : owner && (await isAlive(owner));
-  if (alive) return { token, name: `pid ${owner?.pid}` };
-  if (alive === undefined && Date.now() - stats.mtimeMs < LEASE_MS) {
-    return { token, name: owner ? `pid ${owner.pid} on another machine` : "another program" };
-  }
-  storing(folder, () => removeLock(folder, names));
-  return undefined;
+  const lock = { names, version: `${stats.ino} ${stats.mtimeMs} ${stats.ctimeMs} ${token}` };
+  if (!owner && stats.mode & OUR_MARK)
+    return { ...lock, name: "another process", leaseMs: HALF_DONE_MS, isSuspect: true };
+  const alive = owner && (await isAlive(owner));
+  if (alive !== undefined)
+    return { ...lock, name: `pid ${owner?.pid}`, leaseMs: alive ? Infinity : 0, isSuspect: false };
+  const name = owner ? `pid ${owner.pid} on another machine` : "another program";
+  return { ...lock, name, leaseMs: LEASE_MS, isSuspect: Math.abs(Date.now() - stats.mtimeMs) >= LEASE_MS };
 }
 
 function removeLock(folder: string, names: string[]): void {
@@ -136,25 +167,34 @@ function tryLock(file: string): Lock | undefined {
   }
 }
 
+/** Throws EEXIST if the lock is another's. Only mkdir can tell: a rename would replace a plain lock's empty folder. */
 function placeLock(folder: string, token: string): void {
-  const staged = `${folder}.${token}`;
-  makePrivateFolder(staged);
+  makePrivateFolder(dirname(folder));
+  fs.mkdirSync(folder, OUR_MARK | 0o700);
   try {
-    fs.closeSync(fs.openSync(join(staged, token), "w", PRIVATE_FILE));
-    attempt(() => fs.chmodSync(staged, OUR_MARK | 0o700));
-    fs.renameSync(staged, folder);
+    fs.closeSync(fs.openSync(join(folder, token), "w", PRIVATE_FILE));
   } catch (error) {
-    removeLock(staged, namesIn(staged));
-    throw codeOf(error) === "ENOTEMPTY" ? Object.assign(error as Error, { code: "EEXIST" }) : error;
+    if (codeOf(error) !== "ENOENT") {
+      attempt(() => fs.rmdirSync(folder));
+      throw error;
+    }
   }
+  // If we were suspended after mkdir, the folder may have been cleared away and made again by another.
+  if (namesIn(folder).join() !== token) {
+    removeLock(folder, [token]);
+    throw Object.assign(new Error("The lock was taken meanwhile."), { code: "EEXIST" });
+  }
+  // The mkdir of macOS drops the mark.
+  attempt(() => fs.chmodSync(folder, OUR_MARK | 0o700));
 }
 
-/** Waits until the path is removed or the time has passed. Where watching is not possible, the timer alone serves. */
-async function untilRemoved(path: string, ms: number, signal?: AbortSignal): Promise<void> {
+/** Waits until the holder lets go or the time has passed. Where watching is not possible, the timer alone serves. */
+async function untilRemoved(folder: string, names: string[], ms: number, signal?: AbortSignal): Promise<void> {
+  const path = join(folder, names[0] ?? "");
   const { promise, resolve } = deferred<void>();
   const timer = setTimeout(resolve, ms);
   const watcher = attempt(() => fs.watch(path, () => resolve()).on("error", () => resolve()));
-  if (!fs.existsSync(path)) setImmediate(resolve);
+  if (!fs.existsSync(path) || attempt(() => namesIn(folder).length) !== names.length) setImmediate(resolve);
   try {
     await (signal ? abortable(promise, signal) : promise);
   } finally {

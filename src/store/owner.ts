@@ -11,7 +11,7 @@ export interface Owner {
   started: string;
 }
 
-const hasProc = process.platform === "linux";
+export const hasProc = process.platform === "linux";
 let self: Owner | undefined;
 
 function thisProcess(): Owner {
@@ -48,23 +48,40 @@ export async function isAlive(owner: Owner): Promise<boolean | undefined> {
   return started === undefined || started === owner.started;
 }
 
-/** Stands for the boot and the start time; "dead" for a zombie; undefined if /proc does not say. */
-function startFromProc(pid: number): string | undefined {
+/** What /proc says of a process, if anything. */
+export function procStat(pid: number | string): Record<"state" | "group" | "session" | "start", string> | undefined {
   const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
   if (!stat) return undefined;
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  if (fields[0] === "Z" || fields[0] === "X") return "dead";
-  return fingerprint(`${attempt(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8"))} ${fields[19]}`);
+  const [state = "", , group = "", session = ""] = fields;
+  return { state, group, session, start: fields[19] ?? "" };
+}
+
+/** Stands for the boot and the start time; "dead" for a zombie; undefined if /proc does not say. */
+function startFromProc(pid: number): string | undefined {
+  const stat = procStat(pid);
+  if (!stat) return undefined;
+  if (stat.state === "Z" || stat.state === "X") return "dead";
+  return fingerprint(`${attempt(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8"))} ${stat.start}`);
+}
+
+/** Without /proc: the columns that ps prints for a process. */
+export async function askPs(pid: number, ...columns: string[]): Promise<string> {
+  const { execa } = await import("execa");
+  const options = { reject: false, extendEnv: false, env: { LC_ALL: "C", TZ: "UTC" }, cwd: "/" };
+  const { stdout } = await execa(
+    "/bin/ps",
+    [...columns.flatMap((name) => ["-o", `${name}=`]), "-p", `${pid}`],
+    options,
+  );
+  return stdout?.trim() ?? "";
 }
 
 const CLOCK_SLACK_SECONDS = 5;
 
 /** Without /proc: a process that started after the owner did has merely inherited its pid. */
 export async function isAliveByPs(owner: Pick<Owner, "pid" | "started">): Promise<boolean> {
-  const { execa } = await import("execa");
-  const options = { reject: false, extendEnv: false, env: { LC_ALL: "C", TZ: "UTC" } };
-  const { stdout } = await execa("/bin/ps", ["-o", "stat=", "-o", "lstart=", "-p", `${owner.pid}`], options);
-  const [, state = "", start] = /^\s*(\S+)\s+(.+)/.exec(stdout) ?? [];
+  const [, state = "", start] = /^(\S+)\s+(.+)/.exec(await askPs(owner.pid, "stat", "lstart")) ?? [];
   const startedLater = Date.parse(`${start} UTC`) / 1000 > Number(owner.started) + CLOCK_SLACK_SECONDS;
   return !state.startsWith("Z") && !startedLater;
 }
