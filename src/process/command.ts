@@ -1,10 +1,12 @@
 /** Runs a command with no terminal, so that nothing it starts can wait for a person or outlive us. */
 
+import { type ChildProcess, spawn } from "node:child_process";
+import { once } from "node:events";
 import { closeSync, existsSync } from "node:fs";
 import { constants } from "node:os";
 import { delimiter, join } from "node:path";
-import { execa } from "execa";
 import { after } from "../core/abort.ts";
+import { codeOf, messageOf } from "../core/errors.ts";
 import type { Environment } from "../core/tool.ts";
 import { openPipe } from "./pipe.ts";
 import type { Children } from "./reaper.ts";
@@ -45,6 +47,31 @@ function inShell(line: string, env: Environment): string[] {
   return bash ? [bash, "--norc", "-c", line] : ["/bin/sh", "-c", line];
 }
 
+/** Starts a session whose output goes to `writeEnd`, and closes our copy of that. */
+async function start(words: string[], writeEnd: number, { folder, env, input }: CommandOptions): Promise<ChildProcess> {
+  const wrapper = `exec 2>&1; ${WHEN_ADOPTED}${input === undefined ? " </dev/null" : ""}`;
+  try {
+    const child = spawn("/bin/sh", ["-c", wrapper, "agent", ...words], {
+      cwd: folder,
+      env: { ...env, ...UNATTENDED },
+      detached: true,
+      stdio: ["pipe", writeEnd, "ignore"],
+    });
+    await once(child, "spawn");
+    return child;
+  } catch (error) {
+    throw new Error(`The command could not be started: ${whyNotStarted(error, folder)}`);
+  } finally {
+    closeSync(writeEnd);
+  }
+}
+
+function whyNotStarted(error: unknown, folder: string): string {
+  if (!existsSync(folder)) return `the working folder ${folder} no longer exists. No command can run until it is back.`;
+  if (codeOf(error) === "E2BIG") return "it is too long for the system. Put it in a file, and run that.";
+  return messageOf(error);
+}
+
 /** Runs a shell line or a list of arguments, and returns when that process exits. Background jobs live on. */
 export async function runCommand(command: string | string[], options: CommandOptions): Promise<CommandResult> {
   const { children, signal, input } = options;
@@ -52,22 +79,10 @@ export async function runCommand(command: string | string[], options: CommandOpt
   if ([command].flat().some((word) => word.includes("\0"))) throw new Error("A command cannot hold a NUL character.");
   const { writeEnd, finish } = await openPipe(options.onOutput);
   const words = typeof command === "string" ? inShell(command, options.env) : command;
-  const wrapper = `exec 2>&1; ${WHEN_ADOPTED}${input === undefined ? " </dev/null" : ""}`;
-  const child = execa("/bin/sh", ["-c", wrapper, "agent", ...words], {
-    cwd: options.folder,
-    env: { ...options.env, ...UNATTENDED },
-    extendEnv: false,
-    detached: true,
-    reject: false,
-    // execa takes any open descriptor, though its types list only the first few.
-    stdout: writeEnd as 3,
-    stderr: "ignore",
-  });
-  closeSync(writeEnd);
-  const { pid } = child;
-  if (pid === undefined) throw new Error(`The command could not be started: ${(await child).originalMessage}`);
+  const child = await start(words, writeEnd, options);
+  const pid = child.pid as number;
   children.adopt(pid);
-  child.stdin.on("error", () => {}).end(signal?.aborted ? "" : `\n${input ?? ""}`);
+  child.stdin?.on("error", () => {}).end(signal?.aborted ? "" : `\n${input ?? ""}`);
 
   let timedOut = false;
   const stop = (): void => children.stop(pid);

@@ -4,12 +4,13 @@
  * What Node calls a pipe is a socket, on which `> /dev/stderr` fails, and which cannot be emptied on demand when a
  * background job keeps it open. Node has no pipe(2), so these are FIFOs, made many at a time and unlinked at once.
  */
+import { execFile } from "node:child_process";
 import { constants, mkdtempSync, openSync, readSync, rmSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
-import { tmpdir } from "node:os";
-import { join } from "node:path";
-import { execa } from "execa";
-import { attempt } from "../core/errors.ts";
+import { homedir, tmpdir } from "node:os";
+import { join, resolve } from "node:path";
+import { promisify } from "node:util";
+import { attempt, codeOf } from "../core/errors.ts";
 import { HELPER_OPTIONS } from "./reaper.ts";
 
 const BATCH = 12;
@@ -26,11 +27,26 @@ export interface Pipe {
 
 const spare: { readEnd: number; writeEnd: number }[] = [];
 
+/** Makes the pipes in the first place that can hold them. */
 async function makeSpares(): Promise<void> {
-  const folder = mkdtempSync(join(tmpdir(), "agent-"));
+  const failures: string[] = [];
+  for (const place of new Set([tmpdir(), "/tmp", "/dev/shm", attempt(homedir) ?? "/var/tmp"])) {
+    try {
+      return await makeSparesIn(place);
+    } catch (error) {
+      failures.push(`${place}: ${codeOf(error) || "mkfifo failed"}`);
+    }
+  }
+  throw new Error(
+    `No pipe could be made for the command's output (${failures.join(", ")}). Set TMPDIR to a writable folder.`,
+  );
+}
+
+async function makeSparesIn(place: string): Promise<void> {
+  const folder = mkdtempSync(resolve(place, "agent-"));
   const paths = Array.from({ length: BATCH }, (_, index) => join(folder, `${index}`));
   try {
-    await execa("mkfifo", paths, { ...HELPER_OPTIONS, reject: true, stdio: "ignore" });
+    await promisify(execFile)("mkfifo", paths, HELPER_OPTIONS);
     for (const path of paths) {
       const readEnd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
       spare.push({ readEnd, writeEnd: openSync(path, constants.O_WRONLY) });

@@ -4,34 +4,63 @@
  * Each child leads a session of its own. A small shell is told which sessions are alive, over a pipe that closes when
  * we end in any way; it then stops them all.
  */
+import { spawn } from "node:child_process";
+import { readdirSync } from "node:fs";
 import type { Socket } from "node:net";
-import { execa } from "execa";
 import { attempt } from "../core/errors.ts";
+import { hasProc, procStat } from "../store/owner.ts";
 
-/** pkill reaches the members of a session that moved to another process group, as `timeout` does. */
-const REAP = `trap '' HUP INT TERM
+/** The process groups in the leaders' sessions. A slim container has no ps, so this is all built into the shell. */
+const GROUPS_FROM_PROC = `for file in /proc/[0-9]*/stat; do
+  stat=; while read -r part; do stat=$part; done <"$file"
+  set -- \${stat##*) }
+  case " $leaders " in *" \${4:-none} "*) echo "$3";; esac
+done`;
+/**
+ * Nothing on macOS lists a session, so this follows parents down from the groups that are known.
+ * The state "s" marks a process that began a session of its own.
+ */
+const GROUPS_FROM_PS = `ps -A -o pid= -o ppid= -o pgid= -o stat= | awk -v known="$(echo $leaders $groups)" '
+  { parent[$1] = $2; group[$1] = $3; state[$1] = $4 }
+  END {
+    split(known, list); for (each in list) ours[list[each]] = 1
+    do {
+      grew = 0
+      for (pid in parent)
+        if (!(group[pid] in ours) && state[pid] !~ /s/ && (parent[pid] in group) && (group[parent[pid]] in ours))
+          ours[group[pid]] = grew = 1
+    } while (grew)
+    for (pid in group) if (group[pid] in ours) print group[pid]
+  }'`;
+
+/** A command may move to another process group, as `timeout` does. Those are found first, while parents still live. */
+export const reaperScript = (useProc: boolean): string => `trap '' HUP INT TERM
+groups=; leaders=
 while read -r line; do leaders=$line; done
 [ -n "$leaders" ] || exit 0
-stop() { for pid in $leaders; do kill -s "$1" -- "-$pid"; pkill "-$1" -s "$pid"; done; }
-stop TERM; stop CONT; sleep 1; stop KILL`;
+find_groups() {
+${useProc ? GROUPS_FROM_PROC : GROUPS_FROM_PS}
+}
+stop() {
+  sent=
+  for group in $leaders $groups; do
+    case "$sent " in *" $group "*) ;; *) sent="$sent $group"; kill -s "$1" -- "-$group";; esac
+  done
+}
+groups=$(find_groups); stop TERM; stop CONT
+sleep 1
+groups=$(find_groups); stop KILL`;
 const PRUNE_MS = 5000;
 /** For the small programs that we run for ourselves. */
-export const HELPER_OPTIONS = {
-  reject: false,
-  extendEnv: false,
-  env: { PATH: `/usr/bin:/bin:${process.env.PATH}` },
-  cwd: "/",
-};
+export const HELPER_OPTIONS = { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, cwd: "/" };
 
 function startReaper(): Socket {
-  const reaper = execa("/bin/sh", ["-c", REAP], {
+  const reaper = spawn("/bin/sh", ["-c", reaperScript(hasProc)], {
     ...HELPER_OPTIONS,
     detached: true,
-    stdin: "pipe",
-    stdout: "ignore",
-    stderr: "ignore",
+    stdio: ["pipe", "ignore", "ignore"],
   });
-  reaper.unref();
+  reaper.on("error", () => {}).unref();
   return (reaper.stdin as Socket).unref().on("error", () => {});
 }
 
@@ -56,12 +85,10 @@ export function watchChildren(): Children {
   }
 
   /** Forgets the sessions that have ended, as their pids may be given out again. */
-  async function prune(): Promise<void> {
-    for (const pid of [...leaders]) {
-      const isAlive =
-        attempt(() => process.kill(-pid, 0)) || (await execa("pgrep", ["-s", `${pid}`], HELPER_OPTIONS)).exitCode === 0;
-      if (!isAlive) leaders.delete(pid);
-    }
+  function prune(): void {
+    const pids = attempt(() => readdirSync("/proc").filter(Number)) ?? [];
+    const sessions = new Set(pids.map((pid) => Number(procStat(pid)?.session)));
+    for (const pid of leaders) if (!sessions.has(pid) && !attempt(() => process.kill(-pid, 0))) leaders.delete(pid);
     pruning = undefined;
     tellReaper();
   }
