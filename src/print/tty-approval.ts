@@ -19,6 +19,11 @@ export function terminalApproval(): FrontEnd["approve"] {
 }
 
 async function ask(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+  const lock = await (await import("./terminal-lock.ts")).lockTerminal(signal);
+  return askAlone(request, signal).finally(lock.release);
+}
+
+async function askAlone(request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
   const { ReadStream } = await import("node:tty");
   const output = openSync("/dev/tty", "w");
   const input = new ReadStream(openSync("/dev/tty", "r"));

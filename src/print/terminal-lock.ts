@@ -1,0 +1,33 @@
+/** Lets one process at a time ask on a terminal, so that an answer reaches the question that it was meant for. */
+import { accessSync, constants, lstatSync } from "node:fs";
+import { homedir, hostname } from "node:os";
+import { join } from "node:path";
+import { AgentError, attempt } from "../core/errors.ts";
+import { fingerprint } from "../core/text.ts";
+import { makePrivateFolder } from "../store/files.ts";
+import { acquireLock, type Lock } from "../store/lock.ts";
+import { askPs, hasProc, procStat } from "../store/owner.ts";
+
+/**
+ * Only the process group in the foreground can read a terminal, so the lock is the group's.
+ * A job that is suspended in the middle of a question thus holds up no other.
+ */
+export async function lockTerminal(signal: AbortSignal): Promise<Lock> {
+  const group = hasProc ? procStat("self")?.group : await askPs(process.pid, "pgid");
+  return acquireLock(join(meetingPlace(), fingerprint(`${hostname()} ${group}`)), { timeoutMs: Infinity, signal });
+}
+
+/** A folder of this user's that all askers agree on, whatever their AGENT_HOME and TMPDIR. */
+function meetingPlace(): string {
+  const user = process.geteuid?.();
+  for (const place of ["/tmp", "/dev/shm", homedir()]) {
+    const folder = join(place, `.agent-terminals-${user}`);
+    const stats = attempt(() => {
+      makePrivateFolder(folder);
+      accessSync(folder, constants.W_OK);
+      return lstatSync(folder);
+    });
+    if (stats?.isDirectory() && stats.uid === user) return folder;
+  }
+  throw new AgentError("storage", "Asking on the terminal needs a lock file. Make /tmp or your home folder writable.");
+}
