@@ -4,7 +4,7 @@ import { existsSync } from "node:fs";
 import example from "../../config.example.yaml?raw";
 import type { ConfigEdit } from "../config/edit.ts";
 import { findEndpoint, modelId } from "../config/endpoint.ts";
-import { findSecrets, namesASecret } from "../config/secrets.ts";
+import { findSecrets, isSecretSetting } from "../config/secrets.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import { columns } from "../core/format.ts";
 import { isObject, type JsonObject } from "../core/json.ts";
@@ -33,12 +33,7 @@ export async function showConfig({ runtime, options }: Caller): Promise<Report> 
       const value = attempt(() => section[name] ?? null);
       if (value === null) return [];
       if (isObject(value)) return settingsIn(value, path);
-      const isSecret =
-        typeof value === "string" &&
-        (holdsCredentials(value) ||
-          name === "api_key" ||
-          name === "webhook" ||
-          (/^(headers|env)$/.test(parents.at(-1) ?? "") && namesASecret(name)));
+      const isSecret = typeof value === "string" && (holdsCredentials(value) || isSecretSetting(path));
       const shown = value === undefined ? "(needs a variable that is not set)" : attempt(() => structuredClone(value));
       return { key: path.join("."), value: isSecret ? REDACTED : shown, source: loaded.sourceOf(path) };
     });
@@ -48,7 +43,11 @@ export async function showConfig({ runtime, options }: Caller): Promise<Report> 
   const chosen = endpoint
     ? [{ key: "model", value: modelId(endpoint), source: endpoint.apiKey ? endpoint.keySource : "default" }]
     : [];
-  const settings = redact([...chosen, ...settingsIn(loaded.config, [])], findSecrets(loaded.config, runtime.env));
+  const secrets = findSecrets(loaded.config, runtime.env);
+  const settings = [...chosen, ...settingsIn(loaded.config, [])].map((setting) => ({
+    ...setting,
+    value: redact(setting.value, secrets),
+  }));
   const cell = (value: unknown): string =>
     oneLine(typeof value === "string" && value ? value : JSON.stringify(value ?? null), 60);
   return { data: settings, text: columns(settings.map(({ key, value, source }) => [key, cell(value), source])) };

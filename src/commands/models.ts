@@ -1,8 +1,6 @@
 import { DEMO, type Endpoint, findEndpoint, modelId, providerCalled } from "../config/endpoint.ts";
-import { findSecrets } from "../config/secrets.ts";
-import { attempt, messageOf } from "../core/errors.ts";
+import { attempt } from "../core/errors.ts";
 import { columns, grouped } from "../core/format.ts";
-import { redact } from "../core/secrets.ts";
 import { listModels, type ModelInfo } from "../providers/models.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { configFlags } from "../turn/setup.ts";
@@ -15,11 +13,7 @@ export async function serverModels({
 }: Caller): Promise<{ endpoint: Endpoint; models: ModelInfo[] }> {
   const loaded = await runtime.loadConfig(configFlags(options));
   const endpoint = findEndpoint(loaded, runtime.env);
-  const listed = await listModels(endpoint, { connections: await runtime.connections(), signal: front.signal }).catch(
-    (error) => {
-      throw Object.assign(error, { message: redact(messageOf(error), findSecrets(loaded.config, runtime.env)) });
-    },
-  );
+  const listed = await listModels(endpoint, { connections: await runtime.connections(), signal: front.signal });
   return { endpoint, models: listed.map((model) => ({ ...model, id: modelId({ ...endpoint, model: model.id }) })) };
 }
 

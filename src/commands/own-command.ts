@@ -7,6 +7,7 @@ import { shellTool } from "../tools/shell.ts";
 import { nothingSpent } from "../turn/budget.ts";
 import type { Caller } from "../turn/caller.ts";
 import { underLock, withResultEvent } from "../turn/lifecycle.ts";
+import { withHeldLock } from "../turn/lock.ts";
 import { userEntry } from "../turn/message.ts";
 import { repairsFor, turnToRepair } from "../turn/repair.ts";
 import { roundScope } from "../turn/scopes.ts";
@@ -27,7 +28,9 @@ export function runYourself({ runtime, options, front }: Caller, command: string
       recorder.record(...repairsFor(turnToRepair(setup), window.damagedLines(), setup));
       recorder.emit({ type: "tool_call", id, name, arguments: call.arguments });
       const tool = shellTool(runtime.children);
-      const { status, output, ms = 0, spill } = await runCall(roundScope(turn), { call, tool, args });
+      // The person typed it, so it gets their whole environment. Its output is masked like any other.
+      const scope = { ...roundScope(turn), env: withHeldLock(runtime.env, recorder.lockToken) };
+      const { status, output, ms = 0, spill } = await runCall(scope, { call, tool, args });
       const text = fill(ran, { command, output: output.trimEnd() });
       recorder.record({ ...userEntry(setup, recorder.turnId, { text, images: [] }), origin: "shell" });
       recorder.emit({ type: "tool_result", id, name, status, output, ms, file: spill });

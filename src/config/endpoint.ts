@@ -2,12 +2,13 @@
 
 import { AgentError, attempt } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
-import { holdsCredentials } from "../core/secrets.ts";
+import { holdsCredentials, redact } from "../core/secrets.ts";
 import { suggest } from "../core/spelling.ts";
 import type { Environment } from "../core/tool.ts";
 import { BUILT_IN_PROVIDERS } from "./built-in-providers.ts";
 import type { LoadedConfig } from "./load.ts";
 import type { Config, Price, ProtocolName } from "./schema.ts";
+import { findSecrets, KEY_VARIABLES, whyWithheld } from "./secrets.ts";
 
 export const DEMO = "demo";
 
@@ -22,6 +23,10 @@ export interface Endpoint {
   apiKey?: string;
   /** Where the key is set, for error messages. */
   keySource: string;
+  /** Why there is no key, where an agent above this process withheld it. */
+  whyNoKey?: string;
+  /** What must be masked in the server's words before they are cut or shown. */
+  secrets: readonly string[];
   headers: Record<string, string>;
   body: JsonObject;
   contextTokens?: number;
@@ -60,7 +65,10 @@ export function findEndpoint(
     const hint = current ? ` For a model with a slash in its name, write ${current}/${name}.` : "";
     throw new AgentError("usage", `"${written}" is not a provider. ${suggest(written, providerNames(config))}${hint}`);
   }
-  if (!current || (current === DEMO && written)) throw new NoModel();
+  if (!current || (current === DEMO && written)) {
+    const withheld = whyWithheld(env, ...KEY_VARIABLES);
+    throw withheld ? new AgentError("usage", withheld) : new NoModel();
+  }
   return endpointOf(current, written, config, env);
 }
 
@@ -89,13 +97,18 @@ function defaultProvider(config: Config, env: Environment): string | undefined {
 function endpointOf(provider: string, model: string, config: Config, env: Environment): Endpoint {
   const builtIn = Object.hasOwn(BUILT_IN_PROVIDERS, plain(provider)) ? BUILT_IN_PROVIDERS[plain(provider)] : undefined;
   const own = config.providers[provider];
-  const baseUrl = provider === DEMO ? "" : checkUrl(provider, own?.base_url ?? builtIn?.baseUrl);
+  const secrets = findSecrets(config, env);
+  const baseUrl = provider === DEMO ? "" : checkUrl(provider, own?.base_url ?? builtIn?.baseUrl, secrets);
   const keyVariable = builtIn?.keyVariable ?? (provider === "custom" ? "AGENT_API_KEY" : undefined);
   const keySource =
     keyVariable && (!own?.api_key || provider === "custom") ? keyVariable : `providers.${provider}.api_key`;
   const apiKey = (own?.api_key || env[keyVariable ?? ""])?.trim() || undefined;
+  const whyNoKey = apiKey || !keyVariable ? undefined : whyWithheld(env, keyVariable);
   if (!apiKey && builtIn?.keyVariable && baseUrl === builtIn.baseUrl) {
-    throw new AgentError("usage", `There is no key for ${provider}. Set ${keySource}, or choose another --model.`);
+    throw new AgentError(
+      "usage",
+      whyNoKey ?? `There is no key for ${provider}. Set ${keySource}, or choose another --model.`,
+    );
   }
   if (apiKey && /[^\x20-\x7e]/.test(apiKey)) {
     throw new AgentError(
@@ -114,6 +127,8 @@ function endpointOf(provider: string, model: string, config: Config, env: Enviro
     baseUrl,
     apiKey,
     keySource,
+    whyNoKey,
+    secrets,
     headers: { ...own?.headers },
     body: structuredClone(own?.body ?? {}),
     contextTokens: own?.context_tokens,
@@ -124,7 +139,7 @@ function endpointOf(provider: string, model: string, config: Config, env: Enviro
   };
 }
 
-function checkUrl(provider: string, url: string | undefined): string {
+function checkUrl(provider: string, url: string | undefined, secrets: string[]): string {
   if (!url)
     throw new AgentError(
       "usage",
@@ -139,6 +154,6 @@ function checkUrl(provider: string, url: string | undefined): string {
   if (/^https?:$/.test(attempt(() => new URL(url).protocol) ?? "")) return url.trim().replace(/\/+$/, "");
   throw new AgentError(
     "usage",
-    `The address of ${provider}, "${url}", is not a URL. Write it like http://127.0.0.1:8000/v1.`,
+    `The address of ${provider}, "${redact(url, secrets)}", is not a URL. Write it like http://127.0.0.1:8000/v1.`,
   );
 }

@@ -6,6 +6,7 @@ import type { Environment } from "../core/tool.ts";
 import { readText } from "../store/read.ts";
 import { normaliseVendorVariable } from "./built-in-providers.ts";
 import { type Config, configSchema } from "./schema.ts";
+import { whyWithheld } from "./secrets.ts";
 import { validate } from "./validate.ts";
 
 export interface ConfigSources {
@@ -56,7 +57,7 @@ export async function loadConfig(sources: ConfigSources): Promise<LoadedConfig> 
     layers.findLast((layer) => valueAt(layer.value, path) !== undefined);
   const missing = unset.filter(({ path }) => layerOf(path) === layers[0]);
   const complaint = ({ path, variable }: Unset): string =>
-    `${file.locate(path)}: ${path.join(".")} needs the environment variable ${variable}, which is not set.`;
+    `${file.locate(path)}: ${path.join(".")} needs the environment variable ${variable}, which is not set. ${whyWithheld(sources.env, variable) ?? ""}`.trimEnd();
 
   const config = validate(configSchema, mergeAll(layers), (path, problem) => {
     const cause = missing.find((entry) => entry.path.join().toLowerCase() === path.join().toLowerCase());

@@ -1,34 +1,126 @@
-/** Which values must never reach a child process, the log or the screen. */
+/** Which values must never reach a child process, the log, the model or the screen. */
+import { existsSync } from "node:fs";
 import { attempt } from "../core/errors.ts";
 import type { Environment } from "../core/tool.ts";
 import { BUILT_IN_PROVIDERS } from "./built-in-providers.ts";
 import type { Config } from "./schema.ts";
 
 /** What people give a server that wants no key. Masking it would mangle ordinary text. */
-const PLACEHOLDER = /^(.{0,7}|[a-z]{8,11}|lm.studio|llama.cpp|not.(needed|required|used)|(sk-)?no.key.*)$/i;
-const KEY_VARIABLES = [
+const PLACEHOLDER = /^(.{0,7}|[a-z]{8,11}|lm.studio|llama.cpp|not.(needed|required|used)|(sk-)?no.key.*|-----.*)$/i;
+export const KEY_VARIABLES = [
   "AGENT_API_KEY",
   ...Object.values(BUILT_IN_PROVIDERS).flatMap(({ keyVariable }) => keyVariable ?? []),
 ];
+/** Tells a child which variables it was not given, so that an `agent` among its descendants can say why. */
+const WITHHELD = "AGENT_WITHHELD";
 
-/** True for a header or variable whose name says that it holds a credential. */
-export const namesASecret = (name: string): boolean => /key|auth|token|secret|password|cookie/i.test(name);
+const SECRET_WORD =
+  / ((api|access|secret)?key|\w*(token|secret|password)|pass(wd|phrase)?|pat|auth(orization|entication)?|cookie|credentials?|sig(nature)?|webhook) /;
+/** Names that tell about a secret, or mean another kind of key. */
+const HARMLESS_NAME =
+  / (id|file|path|dir|sock|name|user(name)?|type|mode|method|header|limit|host|domain|scopes?|(?<!webhook )ur[il]) $| (public|cache|idempotency|project|partition|routing|sort) key /;
+/** A run of characters that is too long and too mixed to be a word. */
+const TOKEN_LIKE = /^(?=.*(\d|[a-z][A-Z])).{16,}$/;
+const COMMAND_SETTINGS = ["command", "args", "precheck"];
 
-/** The keys of all providers, in use or not, longest first. */
-export function findSecrets(config: Config, env: Environment): string[] {
-  const configured = Object.values(config.providers).flatMap((provider) => [
-    attempt(() => provider.api_key),
-    ...Object.keys(provider.headers)
-      .filter(namesASecret)
-      .map((name) => attempt(() => provider.headers[name]?.replace(/^(Bearer|Basic) /i, ""))),
-  ]);
-  const all = [...KEY_VARIABLES.map((variable) => env[variable]), ...configured].map((secret) => secret?.trim() ?? "");
-  return [...new Set(all)].filter((secret) => !PLACEHOLDER.test(secret)).sort((a, b) => b.length - a.length);
+/** True for a header, variable, option or query key whose name says that it holds a credential. */
+function namesASecret(name: string): boolean {
+  const words = ` ${name.replace(/(?<=[a-z])(?=[A-Z])|[^A-Za-z]+/g, " ").trim()} `.toLowerCase();
+  return SECRET_WORD.test(words) && !HARMLESS_NAME.test(words);
 }
 
-/** The environment without any variable that holds a provider's key. */
-export function withoutSecrets(env: Environment, secrets: readonly string[]): Environment {
-  const isSafe = ([name, value]: [string, string | undefined]): boolean =>
-    !KEY_VARIABLES.includes(name) && !secrets.some((secret) => value?.includes(secret));
-  return Object.fromEntries(Object.entries(env).filter(isSafe));
+/** True for a setting whose whole value is a credential. */
+export function isSecretSetting(path: readonly string[]): boolean {
+  const isNamedFreely = /^(headers|env|body)$/.test(path[2] ?? "");
+  return (
+    /^(providers\..*\.api_key|delivery\.webhook)$/.test(path.join(".")) ||
+    (isNamedFreely && namesASecret(`${path.at(-1)}`))
+  );
+}
+
+/** Every secret that the config names, in use or not, in each spelling that it may appear in. Longest first. */
+export function findSecrets(config: Config, env: Environment): string[] {
+  const settings = textsIn(config);
+  const commands = settings.filter(({ path }) => COMMAND_SETTINGS.includes(`${path.at(-1)}`)).map(({ text }) => text);
+  const isNamed = (name: string): boolean =>
+    commands.some((command) => mentions(command, name)) ||
+    settings.some(({ text }) => text.includes(env[name] || "\0"));
+  const variables = [...KEY_VARIABLES, ...Object.keys(env).filter((name) => namesASecret(name) && isNamed(name))];
+  const found = [
+    ...variables.flatMap((name) => partsOf(env[name] ?? "")),
+    ...settings.flatMap(({ path, text }) => [...(isSecretSetting(path) ? partsOf(text) : []), ...inAddresses(text)]),
+    ...settings.filter(({ path }) => path[2] === "env").flatMap(({ text }) => inOptions(text)),
+    ...commands.flatMap(inOptions),
+  ];
+  const real = found.filter((secret) => !PLACEHOLDER.test(secret) && !(secret.startsWith("/") && existsSync(secret)));
+  return [...new Set(real.flatMap(spellings))].sort((a, b) => b.length - a.length);
+}
+
+/** Each text in a config, with a list of words as one line. A value that needs an unset variable is passed over. */
+function textsIn(value: unknown, path: string[] = []): { path: string[]; text: string }[] {
+  if (typeof value === "string") return [{ path, text: value }];
+  if (typeof value !== "object" || !value) return [];
+  const inner = Object.keys(value).flatMap((key) =>
+    textsIn(
+      attempt(() => Reflect.get(value, key)),
+      [...path, key],
+    ),
+  );
+  return Array.isArray(value) ? [{ path, text: inner.map(({ text }) => text).join(" ") }] : inner;
+}
+
+const mentions = (command: string, variable: string): boolean => command.split(/\W+/).includes(variable);
+
+/** A credential line by line, without a scheme such as "Bearer", and the tokens in it, which may turn up alone. */
+function partsOf(credential: string): string[] {
+  return credential.split("\n").flatMap((written) => {
+    const line = written.trim().replace(/^(Bearer|Basic|Token|Bot|Api-?Key) +/i, "");
+    const afterHost = /^\w+:\/\/[^/?]*\/?(.*)/.exec(line)?.[1];
+    if (afterHost === "") return [];
+    const tokens = afterHost?.split(/[/?&=]/) ?? line.split(/[\s;,:="]/);
+    return [line, ...tokens.filter((token) => TOKEN_LIKE.test(token))];
+  });
+}
+
+/** The passwords and the query keys of the addresses in a text. */
+function inAddresses(text: string): string[] {
+  const logins = [...text.matchAll(/:\/\/(?:([^\s/:@]*):)?([^\s/]+)@/g)].flatMap(([, user, last = ""]) =>
+    user !== undefined || TOKEN_LIKE.test(last) ? last : [],
+  );
+  const keys = [...text.matchAll(/[?&]([\w.-]+)=([^\s&#"']+)/g)].flatMap(([, name = "", value = ""]) =>
+    namesASecret(name) ? value : [],
+  );
+  return [...logins, ...keys].flatMap((secret) => [secret, attempt(() => decodeURIComponent(secret)) ?? secret]);
+}
+
+/** What a line gives as `--token VALUE`, `TOKEN=VALUE` or `Authorization: Bearer VALUE`. */
+function inOptions(line: string): string[] {
+  const given = /(?<![\w-])(?=(--[\w-]+ |[\w-]+"?[=:]) *["']?(?:(?:Bearer|Basic|Token) )?([^\s"'&$-][^\s"'&]*))/gi;
+  return [...line.matchAll(given)].flatMap(([, name = "", value = ""]) => (namesASecret(name) ? partsOf(value) : []));
+}
+
+function spellings(secret: string): string[] {
+  const inJson = JSON.stringify(secret).slice(1, -1);
+  return [secret, inJson, inJson.replaceAll("/", "\\/"), encodeURIComponent(secret.toWellFormed())];
+}
+
+/** The environment without any variable that holds a secret, except those that the child's own command names. */
+export function withoutSecrets(env: Environment, secrets: readonly string[], ownCommand = ""): Environment {
+  const isWithheld = (name: string): boolean =>
+    (KEY_VARIABLES.includes(name) || secrets.some((secret) => env[name]?.includes(secret))) &&
+    !mentions(ownCommand, name);
+  const withheld = Object.keys(env).filter((name) => env[name] && isWithheld(name));
+  return {
+    ...Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name))),
+    [WITHHELD]: [env[WITHHELD], ...withheld].filter(Boolean).join(" ") || undefined,
+  };
+}
+
+/** The cause and the remedy, if one of these variables is missing because an agent above us withheld it. */
+export function whyWithheld(env: Environment, ...variables: string[]): string | undefined {
+  const name = variables.find((variable) => !env[variable] && mentions(env[WITHHELD] ?? "", variable));
+  return (
+    name &&
+    `${name} was withheld: this runs inside a command that an agent started, and those do not inherit secrets. Run it yourself (with ! in the chat), or write the value in config.yaml.`
+  );
 }

@@ -65,6 +65,8 @@ export interface ToolCallEntry extends Replayable {
   id: string;
   name: string;
   arguments: string;
+  /** A secret in the arguments was masked, so the call cannot be run from the log. */
+  masked?: boolean;
 }
 
 export interface ToolResultEntry {

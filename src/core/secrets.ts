@@ -8,6 +8,21 @@ export function redact<T>(value: T, secrets: readonly string[]): T {
   return mapStrings(value, (text) => secrets.reduce((masked, secret) => masked.replaceAll(secret, REDACTED), text));
 }
 
+/** The fields of entries, events and results that hold what somebody wrote. All others are structure. */
+const CONTENT =
+  /^(text|output|arguments|tail|diff|facts|native|error\.message|settings\.system|(pause\.)?calls\.\d+\.(arguments|reason))(\.|$)/;
+/** What a provider needs back byte for byte. */
+const SEALED = /^native\.(.*\.)?(id|type|data|redacted|encrypted_content|\w*signature)$/i;
+
+/** An entry, event or result with its content masked. Ids, paths, hashes and settings must stay usable. */
+export function redactContent<T extends object>(record: T, secrets: readonly string[]): T {
+  if (!secrets.length) return record;
+  return mapStrings(record, (text, path) => {
+    const field = path.join(".");
+    return CONTENT.test(field) && !SEALED.test(field) ? redact(text, secrets) : text;
+  });
+}
+
 export interface Redactor<Piece> {
   next(piece: Piece): Piece;
   /** Gives what was held back in case a secret started there. */

@@ -9,6 +9,7 @@ import { readBody } from "../core/http.ts";
 import { asObject, isObject, type JsonObject, parseJson, sendableJson } from "../core/json.ts";
 import type { Delta, ModelRequest, Reply } from "../core/model.ts";
 import { type Diagnosis, diagnosisOf, ProviderError } from "../core/provider-error.ts";
+import { redact } from "../core/secrets.ts";
 import { anthropic } from "./anthropic.ts";
 import { chat } from "./chat.ts";
 import type { Connections } from "./connections.ts";
@@ -81,7 +82,9 @@ export async function complete(request: ModelRequest, endpoint: Endpoint, exchan
 
 async function sendOnce(wire: { url: string; body: string }, endpoint: Endpoint, exchange: Exchange): Promise<Reply> {
   const decoder = WIRE_PROTOCOLS[endpoint.protocol].decoder(exchange.onDelta);
-  const reply = await callEndpoint(endpoint, { ...wire, ...exchange }, (response) => readReply(response.body, decoder));
+  const reply = await callEndpoint(endpoint, { ...wire, ...exchange }, (response) =>
+    readReply(response.body, decoder, endpoint.secrets),
+  );
   // Local servers call a Responses reply complete even where they cut it off.
   const limit = Number(endpoint.body.max_output_tokens ?? endpoint.maxOutputTokens);
   const isCut = endpoint.protocol === "responses" && reply.stop === "done" && (reply.usage?.output ?? 0) >= limit;
@@ -105,20 +108,20 @@ export async function callEndpoint<T>(
       isRepeatable: true,
     });
     if (response.statusCode < 300) return await read(response);
-    throw explain(await diagnoseResponse(response), endpoint);
+    throw explain(await diagnoseResponse(response, endpoint), endpoint);
   } catch (error) {
     signal?.throwIfAborted();
     if (error instanceof ProviderError) throw error;
-    if (error instanceof StreamError) throw explain(diagnose(200, error.body), endpoint);
+    if (error instanceof StreamError) throw explain(diagnose(200, redact(error.body, endpoint.secrets)), endpoint);
     if (!(error instanceof BrokenStream)) throw explain(diagnoseNetwork(error), endpoint);
     throw explain({ errorClass: "network", detail: error.message, retryable: error.retryable }, endpoint);
   }
 }
 
-async function diagnoseResponse(response: HttpResponse): Promise<Diagnosis> {
+async function diagnoseResponse(response: HttpResponse, { secrets }: Endpoint): Promise<Diagnosis> {
   const { statusCode, headers } = response;
   const text = await readBody(response, ERROR_BODY_BYTES);
   if (statusCode < 400)
     return { errorClass: "network", detail: `it redirects to ${headers.location}. Use that address as base_url` };
-  return diagnose(statusCode, parseJson(text) ?? (text || `HTTP ${statusCode}`), headers);
+  return diagnose(statusCode, redact(parseJson(text) ?? (text || `HTTP ${statusCode}`), secrets), headers);
 }

@@ -4,6 +4,7 @@ import type { Endpoint } from "../config/endpoint.ts";
 import { codeOf, messageOf } from "../core/errors.ts";
 import { asNumber, asObject, asString, isObject } from "../core/json.ts";
 import { type Diagnosis, type ErrorClass, ProviderError } from "../core/provider-error.ts";
+import { redact } from "../core/secrets.ts";
 import { oneLine } from "../core/text.ts";
 
 export type Headers = Record<string, string | string[] | undefined>;
@@ -117,7 +118,10 @@ function askedWait(headers: Headers, text: string): number | undefined {
 }
 
 /** The error for a diagnosis, worded with what to do about it. */
-export function explain(diagnosis: Diagnosis, { provider, keySource, baseUrl }: Endpoint): ProviderError {
+export function explain(
+  diagnosis: Diagnosis,
+  { provider, keySource, whyNoKey, baseUrl, secrets }: Endpoint,
+): ProviderError {
   const wordings: Record<ErrorClass, [string, string]> = {
     too_large: ["found the request too large", "Send less, or use a model with a larger window."],
     retry: ["failed", "Try again later."],
@@ -126,7 +130,7 @@ export function explain(diagnosis: Diagnosis, { provider, keySource, baseUrl }: 
       diagnosis.retryable ? "Try again later." : "Waiting will not help: send less (agent new), or raise your limit.",
     ],
     quota: ["says that the quota is used up", "Add credit or raise the limit there, or choose another --model."],
-    auth: ["refused the key", `Check ${keySource}.`],
+    auth: ["refused the key", whyNoKey ?? `Check ${keySource}.`],
     not_found: ["does not know the model or the address", `See agent models, and check that ${baseUrl} is right.`],
     bad_request: [
       "refused the request",
@@ -135,7 +139,8 @@ export function explain(diagnosis: Diagnosis, { provider, keySource, baseUrl }: 
     network: [`gave no usable reply at ${baseUrl}`, ""],
   };
   const [what, remedy] = wordings[diagnosis.errorClass];
-  return new ProviderError(`${provider} ${what}: ${diagnosis.detail.replace(/\.$/, "")}. ${remedy}`.trim(), diagnosis);
+  const message = `${provider} ${what}: ${diagnosis.detail.replace(/\.$/, "")}. ${remedy}`.trim();
+  return new ProviderError(redact(message, secrets), { ...diagnosis, detail: redact(diagnosis.detail, secrets) });
 }
 
 /** What went wrong below HTTP, and what to do about it. */

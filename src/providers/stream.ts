@@ -4,6 +4,7 @@ import { createParser } from "eventsource-parser";
 import { deferred } from "../core/abort.ts";
 import { isObject, parseJson } from "../core/json.ts";
 import type { Reply } from "../core/model.ts";
+import { redact } from "../core/secrets.ts";
 import { oneLine } from "../core/text.ts";
 import { type Decoder, StreamError } from "./protocol.ts";
 
@@ -27,6 +28,7 @@ export class BrokenStream extends Error {
 export async function readReply(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   decoder: Decoder,
+  secrets: readonly string[] = [],
 ): Promise<Reply> {
   const text = new TextDecoder();
   const seen = { events: false, done: false, bytes: 0, start: "" };
@@ -41,7 +43,7 @@ export async function readReply(
       if (isObject(event)) decoder.push(event);
       // Passing over a damaged event would drop words from the answer unnoticed.
       else if (name !== "ping")
-        throw new BrokenStream(`an event is not JSON ("${oneLine(data, 60)}"). Try again`, true);
+        throw new BrokenStream(`an event is not JSON ("${oneLine(redact(data, secrets), 60)}"). Try again`, true);
     },
     onError(error) {
       if (error.field === "error") throw new StreamError(parseJson(error.value ?? "") ?? error.value);
@@ -66,7 +68,7 @@ export async function readReply(
   await Promise.race([readAll().catch((error) => (grace ? undefined : Promise.reject(error))), over.promise]);
   clearTimeout(grace);
   parser.feed(`${text.decode()}\n\n`);
-  if (!seen.events && /^\s*[^\s:]/.test(seen.start)) throw notAStream(seen.start);
+  if (!seen.events && /^\s*[^\s:]/.test(seen.start)) throw notAStream(redact(seen.start, secrets));
   const reply = decoder.finish(seen.done);
   if (!reply) throw new BrokenStream("the stream stopped before the reply was whole. Try again", true);
   return reply;

@@ -49,7 +49,7 @@ export async function search(args: SearchArgs, context: ToolContext): Promise<st
       const bytes = pattern && attempt(() => readBytes(path, MAX_FILE_BYTES));
       if (!pattern) found.push(shown);
       else if (!bytes) unread++;
-      else if (!bytes.subarray(0, 1024).includes(0)) addMatches(bytes.toString(), pattern, shown, found);
+      else if (!bytes.subarray(0, 1024).includes(0)) addMatches(context.mask(bytes.toString()), pattern, shown, found);
     }
     return found.length < MAX_RESULTS;
   }

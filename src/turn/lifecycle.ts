@@ -6,7 +6,7 @@ import { AgentError, attempt, type ErrorKind, reportError } from "../core/errors
 import type { FrontEnd, Status, TurnResult } from "../core/events.ts";
 import { diagnosisOf } from "../core/provider-error.ts";
 import { lastRound, standIns, toSteps } from "../core/rounds.ts";
-import { redact } from "../core/secrets.ts";
+import { redactContent } from "../core/secrets.ts";
 import { paragraphs } from "../core/text.ts";
 import { NO_LOG } from "../store/log.ts";
 import { removeScratch } from "../store/spill.ts";
@@ -78,7 +78,7 @@ export async function underLock(
       async (request) => (await requestReply(asker, request)).reply,
     );
     const turn = { setup, toolkit, window, recorder, budget };
-    outcome = redact(await work(turn).catch((error) => endWith(turn, error)), setup.secrets);
+    outcome = redactContent(await work(turn).catch((error) => endWith(turn, error)), setup.secrets);
     setup.options.onEnd?.(recorder, outcome);
     recorder.sync();
   } finally {

@@ -26,7 +26,7 @@ export function refuseIfNested(env: Environment, files: SessionFiles): void {
   if (!env[HELD_LOCKS]?.split(" ").some((token) => token && isHeldAs(files.log, token))) return;
   throw new AgentError(
     "busy",
-    "This command was started by the turn that holds the session. Use --session NAME or --no-history, with the key in config.yaml: commands do not inherit keys.",
+    "This command was started by the turn that holds the session. Use --session NAME or --no-history.",
   );
 }
 
@@ -48,8 +48,13 @@ export async function lockLog({ runtime, config, files, front, notify }: Locker,
   };
 }
 
-/** The environment for a turn's child processes: it has no keys, and names the locks that are held. */
+/** The environment for a turn's child processes: it has no secrets, and names the locks that are held. */
 export function childEnvironment({ runtime, options, secrets }: Setup, lockToken?: string): Environment {
   const inherited = options.child?.parent.env ?? withoutSecrets(runtime.env, secrets);
-  return { ...inherited, [HELD_LOCKS]: [inherited[HELD_LOCKS], lockToken].filter(Boolean).join(" ") || undefined };
+  return withHeldLock(inherited, lockToken);
+}
+
+/** The environment with one more lock named as held. */
+export function withHeldLock(env: Environment, lockToken?: string): Environment {
+  return { ...env, [HELD_LOCKS]: [env[HELD_LOCKS], lockToken].filter(Boolean).join(" ") || undefined };
 }

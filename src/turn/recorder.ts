@@ -1,8 +1,8 @@
-/** The only way from a turn to its log and to its front end. Keys are masked on both paths. */
+/** The only way from a turn to its log and to its front end. Secrets are masked on both paths. */
 
 import type { Entry, LoggedTurn } from "../core/entries.ts";
 import type { AgentEvent, FrontEnd } from "../core/events.ts";
-import { redact } from "../core/secrets.ts";
+import { redactContent } from "../core/secrets.ts";
 import { newId } from "../core/text.ts";
 import type { Log } from "../store/log.ts";
 
@@ -26,9 +26,16 @@ interface Audience {
   options: { child?: { id: string } };
 }
 
-/** Passes an event to the front end, with keys masked and the sub-agent named. */
+/** Passes an event to the front end, with secrets masked and the sub-agent named. */
 export function emitTo({ front, secrets, options: { child } }: Audience, event: AgentEvent): void {
-  front.onEvent?.({ ...redact(event, secrets), ...(child && { agent: child.id }) });
+  front.onEvent?.({ ...redactContent(event, secrets), ...(child && { agent: child.id }) });
+}
+
+function maskEntry(entry: Entry, secrets: string[]): Entry {
+  const masked = redactContent(entry, secrets);
+  const lostArguments =
+    entry.kind === "tool_call" && masked.kind === "tool_call" && masked.arguments !== entry.arguments;
+  return lostArguments ? { ...masked, masked: true } : masked;
 }
 
 /** A recorder for a new turn, or for the logged turn that goes on. */
@@ -40,7 +47,7 @@ export function openRecorder(setup: Audience, log: Log, resumed?: LoggedTurn): R
     lockToken: log.token,
     entries: () => own,
     record(...entries) {
-      const masked = redact(entries, setup.secrets);
+      const masked = entries.map((entry) => maskEntry(entry, setup.secrets));
       log.append(...masked);
       for (const entry of masked) if (own.length || entry.kind === "user") own.push(entry);
       for (const listener of listeners) listener(masked);

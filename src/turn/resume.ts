@@ -11,6 +11,7 @@ import { openPause } from "../store/log-reader.ts";
 import { type Paths, sessionFiles, sessionNames } from "../store/paths.ts";
 import { nothingSpent } from "./budget.ts";
 import { underLock, withResultEvent } from "./lifecycle.ts";
+import { asPaused } from "./masked-calls.ts";
 import type { TurnParts } from "./parts.ts";
 import { lastTurn } from "./repair.ts";
 import { roundScope } from "./scopes.ts";
@@ -125,15 +126,12 @@ async function answered(
   for (const [position, call] of calls.entries()) {
     const index = pending.findIndex((each) => each.position === position);
     const edit = edits[index];
-    const result = index >= 0 && !approved ? refusedByUser(call, reason) : await checkCall(scope, call, edit);
     const shown = pending[index]?.arguments;
+    const fresh = index >= 0 && !approved ? refusedByUser(call, reason) : await checkCall(scope, call, edit);
+    const result = edit ? fresh : asPaused(fresh, shown, scope.secrets);
     if (shown && "status" in result && result.status === "error")
       throw new AgentError("usage", `${result.output} The turn still waits.`);
-    checked.push(
-      shown && "tool" in result
-        ? { ...result, args: edit ? result.args : shown, isApproved: true, isEdited: edit !== undefined }
-        : result,
-    );
+    checked.push(shown && "tool" in result ? { ...result, isApproved: true, isEdited: edit !== undefined } : result);
   }
   return checked;
 }

@@ -30,7 +30,7 @@ test("the official servers over stdio: rules, the overflow guard, images, and no
   const { results, last } = box.requests[1];
   for (const [index, pattern] of [/Echo: hi/, /"GIVEN": "yes"/, /\[Image\]/, /bytes left out/, /denied/].entries())
     expect(results[index]).toMatch(pattern);
-  expect([results[1].includes("AGENT_API_KEY"), last.images, box.exists("made")]).toEqual([false, 1, false]);
+  expect([results[1].includes('"AGENT_API_KEY":'), last.images, box.exists("made")]).toEqual([false, 1, false]);
 });
 
 test("Streamable HTTP, behind a loopback server of our own", async () => {

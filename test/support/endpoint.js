@@ -6,6 +6,7 @@ export const endpointFor = (fields) => ({
   protocol: "chat",
   baseUrl: "http://127.0.0.1/v1",
   keySource: "AGENT_API_KEY",
+  secrets: [],
   headers: {},
   body: {},
   prices: {},

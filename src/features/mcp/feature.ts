@@ -2,7 +2,7 @@
 import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Config } from "../../config/schema.ts";
-import { findSecrets, withoutSecrets } from "../../config/secrets.ts";
+import { findSecrets } from "../../config/secrets.ts";
 import { abortable } from "../../core/abort.ts";
 import type { Runtime } from "../../turn/types.ts";
 import { type Feature, isRestricted } from "../../turn/types.ts";
@@ -17,7 +17,8 @@ export async function mcpServers(runtime: Runtime, config: Config, retry = false
   const host = {
     // Never the working folder, where a cloned repository could supply what `npx` or `python -m` runs.
     folder: [dirname(configFile), home].find(existsSync) ?? "/",
-    env: withoutSecrets(runtime.env, findSecrets(config, runtime.env)),
+    env: runtime.env,
+    secrets: findSecrets(config, runtime.env),
     children: runtime.children,
     connections: runtime.connections,
   };

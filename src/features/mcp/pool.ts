@@ -2,11 +2,13 @@
  * The running MCP servers of a process.
  * A dead or slow one costs a bounded wait, and is then left alone for a while.
  */
+
 import { type CallToolResult, Client, type Tool as ListedTool, ProtocolError } from "@modelcontextprotocol/client";
 import manifest from "../../../package.json" with { type: "json" };
 import type { McpServerConfig } from "../../config/schema.ts";
 import { abortable, after } from "../../core/abort.ts";
 import { messageOf } from "../../core/errors.ts";
+import { redact } from "../../core/secrets.ts";
 import { clip, fingerprint, oneLine } from "../../core/text.ts";
 import type { Tool, ToolContext } from "../../core/tool.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "../../tools/images.ts";
@@ -80,7 +82,9 @@ async function start(name: string, config: McpServerConfig, host: ServerHost): P
   try {
     link = await linkTo(config, host);
     await abortable(client.connect(link.transport), signal);
-    const tools = (await abortable(listTools(client), signal)).map((listed) => toTool(name, listed, client, config));
+    const tools = (await abortable(listTools(client), signal)).map((listed) =>
+      toTool(name, { ...redact(listed, host.secrets), name: listed.name }, client, config),
+    );
     const server: Started = { name, tools, staleAt: Number.POSITIVE_INFINITY, close };
     client.onclose = () => {
       server.staleAt = 0;
@@ -90,7 +94,7 @@ async function start(name: string, config: McpServerConfig, host: ServerHost): P
     await close();
     const cause = signal.aborted
       ? `it did not answer within ${config.startup_seconds} s (startup_seconds)`
-      : oneLine(messageOf(error), 300);
+      : oneLine(redact(messageOf(error), host.secrets), 300);
     return {
       name,
       tools: [],

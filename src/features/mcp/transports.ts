@@ -1,4 +1,5 @@
 /** The two ways to reach an MCP server. */
+
 import { Readable } from "node:stream";
 import {
   ReadBuffer,
@@ -8,8 +9,10 @@ import {
 } from "@modelcontextprotocol/client";
 import { execa } from "execa";
 import type { McpServerConfig } from "../../config/schema.ts";
+import { withoutSecrets } from "../../config/secrets.ts";
 import { attempt } from "../../core/errors.ts";
 import type { HttpClient } from "../../core/http.ts";
+import { byteRedactor } from "../../core/secrets.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Environment } from "../../core/tool.ts";
 import type { Children } from "../../process/reaper.ts";
@@ -17,6 +20,7 @@ import type { Children } from "../../process/reaper.ts";
 export interface ServerHost {
   folder: string;
   env: Environment;
+  secrets: readonly string[];
   children(): Promise<Children>;
   connections(): Promise<HttpClient>;
 }
@@ -54,7 +58,7 @@ function stdioLink({ command = "", args, env }: McpServerConfig, host: ServerHos
   const [program = "", ...words] = isShellLine ? ["/bin/sh", "-c", command] : [command, args].flat();
   const options = {
     cwd: host.folder,
-    env: { ...host.env, ...env },
+    env: { ...withoutSecrets(host.env, host.secrets, [command, args].flat().join(" ")), ...env },
     extendEnv: false,
     detached: true,
     buffer: false,
@@ -62,6 +66,7 @@ function stdioLink({ command = "", args, env }: McpServerConfig, host: ServerHos
   };
   const child = execa(program, words, options);
   const buffer = new ReadBuffer({ maxBufferSize: MAX_MESSAGE_BYTES });
+  const redactor = byteRedactor(host.secrets);
   let said = "";
   if (child.pid) children.adopt(child.pid);
 
@@ -72,7 +77,7 @@ function stdioLink({ command = "", args, env }: McpServerConfig, host: ServerHos
       child.once("exit", () => setTimeout(() => transport.onclose?.(), THROTTLE_MS));
       throttled(child.stdout, receive);
       throttled(child.stderr, (chunk) => {
-        said = (said + chunk.subarray(-500)).slice(-500);
+        said = (said + redactor.next(chunk).subarray(-500)).slice(-500);
         return false;
       });
     },
@@ -103,7 +108,10 @@ function stdioLink({ command = "", args, env }: McpServerConfig, host: ServerHos
     return isUseful;
   }
 
-  return { transport, lastWords: () => oneLine(said.trim().split("\n").slice(-3).join(" "), 300) };
+  return {
+    transport,
+    lastWords: () => oneLine(`${said}${redactor.end()}`.trim().split("\n").slice(-3).join(" "), 300),
+  };
 }
 
 function throttled(stream: Readable, read: (chunk: Buffer) => boolean): void {

@@ -35,7 +35,7 @@ export async function runConfigured(
     folder,
     input,
     signal,
-    env: withoutSecrets(runtime.env, secrets),
+    env: withoutSecrets(runtime.env, secrets, [command].flat().join(" ")),
     children: await runtime.children(),
     timeoutMs: TIMEOUT_MS,
   };
