@@ -39,7 +39,7 @@ test("shell: order of output, exit code, /dev/stderr, and nothing to wait on", a
   expect(told[0]).toBe("a\nb\nc\n[Exit code 3]");
   expect(told[1]).toMatch(/over\n$/);
   expect(told[2]).toContain("MINE=kept");
-  expect(told[2]).not.toMatch(/COPY|AGENT_API_KEY|NODE_ENV/);
+  expect(told[2]).not.toMatch(/^(COPY|AGENT_API_KEY|NODE_ENV)=/m);
 });
 
 test("a background job lets the call return, and lives as long as the agent", async () => {

@@ -63,8 +63,8 @@ test("approve and undo work in a folder whose name is a secret", async () => {
   });
   box.configure({ providers: { lab: { api_key: TOKEN } } });
   const cwd = box.path(TOKEN);
-  const { pause } = JSON.parse((await box.run(["ask", "--json", "go"], { cwd })).stdout);
-  await box.run(["approve", pause.id], { cwd });
+  await box.run(["ask", "go"], { cwd });
+  await box.run(["approve"], { cwd });
   expect(box.read(`${TOKEN}/b`)).toBe("x");
   await box.run(["undo"], { cwd });
   expect(box.exists(`${TOKEN}/b`)).toBe(false);
@@ -105,10 +105,10 @@ test("no cut leaves a part of a key: in a search, a server's error, a broken str
 
 test("a paused call never runs with the mask in place of a secret", async () => {
   const box = await sandbox({ script: [call("write_file", { path: "a", content: KEY })] });
-  const { pause } = await box.json("ask", "go");
-  expect((await box.run(["approve", pause.id])).stderr).toMatch(/held a secret.*still waits/);
+  await box.ask("go");
+  expect((await box.run(["approve"])).stderr).toMatch(/held a secret.*still waits/);
   expect(box.exists("a")).toBe(false);
-  await box.run(["approve", pause.id, "--arguments", JSON.stringify({ path: "a", content: KEY })]);
+  await box.run(["approve", "--arguments", JSON.stringify({ path: "a", content: KEY })]);
   expect(box.read("a")).toBe(KEY);
   expect(box.read(box.logPath())).not.toContain(KEY);
 });
