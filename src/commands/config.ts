@@ -72,9 +72,9 @@ export async function editConfig(caller: Caller): Promise<Report> {
 
 /** Changes values in config.yaml, and nothing else in it. A new file starts as the commented example. */
 export async function writeConfigValues(file: string, edits: ConfigEdit[]): Promise<void> {
-  const { editYaml } = await import("../config/edit.ts");
+  const { editYamlFile } = await import("../config/edit.ts");
   await withLock(file, () =>
-    storeFile(file, edits.reduce(editYaml, readBytes(file, MAX_TEXT_BYTES)?.toString() ?? `${example}\n`)),
+    storeFile(file, editYamlFile(readBytes(file, MAX_TEXT_BYTES) ?? Buffer.from(`${example}\n`), edits)),
   );
 }
 

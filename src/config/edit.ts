@@ -1,4 +1,5 @@
 /** Adds a value to a YAML file by inserting text, so that every other byte stays as the person wrote it. */
+import { isUtf8 } from "node:buffer";
 import { isMap, isNode, isScalar, isSeq, type Node, parseDocument, stringify, type YAMLMap } from "yaml";
 import { AgentError } from "../core/errors.ts";
 import { mapStrings, nestedAt } from "../core/json.ts";
@@ -8,6 +9,23 @@ export interface ConfigEdit {
   value: unknown;
   /** Adds the value to the list at the path, instead of setting it. */
   append?: boolean;
+}
+
+/** While a file is edited, a byte that is not UTF-8 is held as a private-use character from here up. */
+const HELD_BYTES = 0x10ff00;
+
+/** The bytes of a file with the edits made. */
+export function editYamlFile(bytes: Buffer, edits: ConfigEdit[]): Buffer {
+  const source = bytes.toString("latin1").replace(/\xef\xbb\xbf|[\x80-\xff]+/g, (run) => {
+    const part = Buffer.from(run, "latin1");
+    return isUtf8(part) ? part.toString() : [...part].map((byte) => String.fromCodePoint(HELD_BYTES + byte)).join("");
+  });
+  const pieces = edits.reduce(editYaml, source).split(/([\u{10ff80}-\u{10ffff}])/u);
+  return Buffer.concat(
+    pieces.map((piece, index) =>
+      index % 2 ? Buffer.of((piece.codePointAt(0) ?? 0) - HELD_BYTES) : Buffer.from(piece),
+    ),
+  );
 }
 
 /** The source with one edit made. Throws if it is written in a way that cannot be edited safely. */

@@ -1,6 +1,6 @@
 /** The kinds of value that YAML files hold, as people write them: any letter case, quoted numbers, empty sections. */
 import * as v from "valibot";
-import { isObject } from "../core/json.ts";
+import { asObject, isObject } from "../core/json.ts";
 import { suggest } from "../core/spelling.ts";
 
 type Field = v.GenericSchema;
@@ -12,6 +12,22 @@ const tidied = <Schema extends Field>(tidy: (value: unknown) => unknown, schema:
 const expected = (what: string) => (issue: v.BaseIssue<unknown>) => `must be ${what}, not ${issue.received}.`;
 const lowered = (value: unknown): unknown => (typeof value === "string" ? value.trim().toLowerCase() : value);
 const aMap = v.custom<unknown>(isObject, expected("a section of key: value lines"));
+
+/** The first two keys that differ only in letter case. One of them would silently replace the other. */
+function twins(value: unknown): string | undefined {
+  const seen = new Map<string, string>();
+  for (const key of Object.keys(asObject(value))) {
+    const earlier = seen.get(key.toLowerCase());
+    if (earlier) return `"${earlier}" and "${key}"`;
+    seen.set(key.toLowerCase(), key);
+  }
+  return undefined;
+}
+
+const distinctKeys = v.custom<unknown>(
+  (value) => !twins(value),
+  ({ input }) => `has both ${twins(input)}, which are the same key. Join them into one.`,
+);
 
 interface SectionOptions {
   /** The keys that are on with nothing after them. Any other such key counts as absent. */
@@ -38,15 +54,19 @@ export function section<Entries extends v.ObjectEntries>(
       ? `is not a known key. ${misplaced?.get(String(issue.input)) ?? suggest(String(issue.input), Object.keys(entries))}`
       : "is missing.",
   );
-  return tidied(tidy, v.pipe(aMap, known as Field) as v.GenericSchema<unknown, v.InferOutput<typeof known>>);
+  return v.pipe(aMap, distinctKeys, tidied(tidy, known) as Field) as v.GenericSchema<
+    unknown,
+    v.InferOutput<typeof known>
+  >;
 }
 
-/** A map whose keys are the person's own. */
-export function mapOf<Item extends Field>(item: Item, key: v.GenericSchema<string> = v.string()) {
-  const map = v.pipe(aMap, v.record(key, item) as Field) as v.GenericSchema<
-    unknown,
-    Record<string, v.InferOutput<Item>>
-  >;
+/** A map whose keys are the person's own. Letter case tells keys apart only in data that is passed on as it is. */
+export function mapOf<Item extends Field>(item: Item, key: v.GenericSchema<string> = v.string(), isData = false) {
+  const map = v.pipe(
+    aMap,
+    (isData ? v.unknown() : distinctKeys) as Field,
+    v.record(key, item) as Field,
+  ) as v.GenericSchema<unknown, Record<string, v.InferOutput<Item>>>;
   return v.optional(map, {});
 }
 
@@ -72,6 +92,12 @@ export const text = tidied(
   (value) => (typeof value === "number" || typeof value === "boolean" ? String(value) : value),
   v.string(expected("text")),
 );
+
+/** Environment variables, among which http_proxy and HTTP_PROXY are two. */
+export const variables = mapOf(text, v.string(), true);
+
+/** A map that is passed on unchecked. */
+export const data = mapOf(v.unknown(), v.string(), true);
 
 export const filledText = v.pipe(
   text,

@@ -9,6 +9,7 @@ import {
   amount,
   choice,
   command,
+  data,
   duration,
   either,
   filledText,
@@ -21,8 +22,10 @@ import {
   switchable,
   text,
   unlessOff,
+  variables,
   whole,
 } from "./fields.ts";
+import { mistakeIn } from "./rule-mistakes.ts";
 
 const PROTOCOLS = ["chat", "responses", "anthropic"] as const;
 export type ProtocolName = (typeof PROTOCOLS)[number];
@@ -36,7 +39,7 @@ const provider = section({
   base_url: v.optional(filledText),
   api_key: v.optional(text),
   headers: mapOf(text),
-  body: mapOf(v.unknown()),
+  body: data,
   context_tokens: v.optional(whole(256)),
   max_output_tokens: v.optional(whole(16)),
   prices: mapOf(price),
@@ -52,24 +55,27 @@ const limits = section({
   tool_output_bytes: v.optional(v.pipe(whole(256), v.maxValue(16 * 1024 * 1024, "must be at most 16777216.")), 32_768),
 });
 
-const rules = v.optional(
-  listOf(
-    v.pipe(
-      text,
-      v.check(
-        (rule) => parseRule(rule) !== undefined,
-        'must be an effect, a tool name or tool(pattern), such as "shell(git status*)".',
-      ),
-    ),
+const rule = v.pipe(
+  text,
+  v.check(
+    (written) => parseRule(written) !== undefined,
+    'must be an effect, a tool name or tool(pattern), such as "shell(git status*)".',
   ),
-  [],
 );
+const forbiddingRule = v.pipe(
+  rule,
+  v.check(
+    (written) => !mistakeIn(written),
+    ({ input }) => mistakeIn(input) ?? "",
+  ),
+);
+const forbiddingRules = v.optional(listOf(forbiddingRule), []);
 
 const mcpServer = v.pipe(
   section({
     command: v.optional(command),
     args: v.optional(listOf(text), []),
-    env: mapOf(text),
+    env: variables,
     url: v.optional(filledText),
     headers: mapOf(text),
     startup_seconds: v.optional(seconds, 10),
@@ -82,9 +88,9 @@ const agents = section({
   max_agents: v.optional(whole(), 8),
   name_prefix: v.optional(v.pipe(text, v.regex(/^(\w[\w.-]{0,50})?$/, "must be letters, digits, _ and -."))),
   allowed_tools: v.optional(listOf(text)),
-  shared_context: mapOf(v.unknown()),
+  shared_context: data,
   auto_spawn: v.optional(listOf(agentSpec), []),
-  templates: mapOf(either(filledText, isObject, mapOf(v.unknown()))),
+  templates: mapOf(either(filledText, isObject, data)),
 });
 
 const heartbeat = v.pipe(
@@ -122,7 +128,10 @@ export const configSchema = section(
     theme: v.optional(choice(["auto", "dark", "light"]), "auto"),
     providers: mapOf(orEmpty(provider)),
     limits: v.optional(limits, {}),
-    permissions: v.optional(section({ allow: rules, ask: rules, deny: rules }), {}),
+    permissions: v.optional(
+      section({ allow: v.optional(listOf(rule), []), ask: forbiddingRules, deny: forbiddingRules }),
+      {},
+    ),
     compaction: switchable(
       section({
         trigger_tokens: v.optional(whole(), COMPACTION_DEFAULTS.trigger_tokens),

@@ -1,4 +1,5 @@
 /** Matches the patterns of file rules against real paths. */
+import { existsSync } from "node:fs";
 import { join } from "node:path";
 import picomatch from "picomatch";
 import { attempt } from "../core/errors.ts";
@@ -31,17 +32,27 @@ export function allowsPath(pattern: string, path: string, places: Places): boole
   return isInside(path, root) && (!glob || matchesGlob(glob, path.slice(root.length).replace(/^\//, "")));
 }
 
+const folded = (text: string): string => text.normalize().toLowerCase();
+
 /** For `ask` and `deny`: any letter case, through links, and all that lies inside a matching folder. */
 export function forbiddenBy(pattern: string, places: Places): (path: string) => boolean {
   const { base, glob } = split(pattern, places);
-  const anchors = /^(\*\*\/|[^/~]+$)/.test(pattern) ? undefined : [base, attempt(() => realPath(base)) ?? base];
-  const globs = [glob, `${glob}/**`].map((each) => each.toLowerCase().replace("//", "/"));
+  // In a .gitignore, a leading slash means the project's own folder.
+  const bases = pattern.startsWith("/") && !existsSync(base) ? [base, join(places.folder, base)] : [base];
+  const anchors = /^(\*\*\/|[^/~]+$)/.test(pattern)
+    ? undefined
+    : bases.flatMap((each) => [each, attempt(() => realPath(each)) ?? each]).map(folded);
+  const globs = [glob, `${glob}/**`].map((each) => folded(each).replace("//", "/"));
+  // A name such as "Tax (2024)" is no glob to its writer, and one with no slash may be a link.
+  const plain = absolutePath(pattern.replace(/\/\*\*$/, "/"), places.folder, places.home);
+  const named = [plain, attempt(() => realPath(plain)) ?? plain].map(folded);
   return (path) => {
-    const roots = anchors ?? [isInside(path, places.folder) ? places.folder : "/"];
-    const lowered = path.toLowerCase();
+    const roots = anchors ?? [isInside(path, places.folder) ? folded(places.folder) : "/"];
+    const lowered = folded(path);
+    if (named.some((each) => isInside(lowered, each))) return true;
     return roots.some((root) => {
       const below = lowered.slice(root.length).replace(/^\//, "");
-      return isInside(lowered, root.toLowerCase()) && (!glob || globs.some((each) => matchesGlob(each, below || "*")));
+      return isInside(lowered, root) && (!glob || globs.some((each) => matchesGlob(each, below || "*")));
     });
   };
 }

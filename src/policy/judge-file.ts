@@ -1,24 +1,49 @@
 /** The verdict on reading or writing one file. */
 
+import { existsSync } from "node:fs";
 import { dirname } from "node:path";
 import type { Effect } from "../core/tool.ts";
 import { absolutePath, toolPath } from "../store/paths.ts";
 import { isInside } from "../store/real-path.ts";
 import type { Places } from "./places.ts";
 import { holdsSecrets, isFreeToRead, isInWorkingFolder, isProtected } from "./places.ts";
-import { ALLOW, forbidden, type Policy, rulesFor, type Verdict } from "./verdict.ts";
+import { ALLOW, forbidden, type Policy, type Rules, rulesFor, strictest, type Verdict } from "./verdict.ts";
 
 const asPattern = (path: string): string => path.replace(/[*?[\]{}()!+@|\\]/g, "\\$&");
 
-/** Judges the real path. A rule that forbids is also tried on the path as it was written. */
+/** A path that is kept from one of these tools is kept from every other way to the same effect. */
+const STANDS_FOR: Partial<Record<Effect, string[]>> = { read: ["read_file"], write: ["write_file", "edit_file"] };
+
+/** The `ask` and `deny` rules that have a pattern and keep paths from an effect. */
+export function pathRules(rules: Rules, effect: Effect): Rules {
+  const about = (STANDS_FOR[effect] ?? []).map((tool) => rulesFor(rules, tool, effect));
+  const withPattern = (kind: "ask" | "deny") => about.flatMap((each) => each[kind]).filter(({ pattern }) => pattern);
+  return { allow: [], ask: withPattern("ask"), deny: withPattern("deny") };
+}
+
+/** The verdict of a rule that forbids a path, whether as it was written or where it really leads. */
+export function forbiddenPath(rules: Rules, written: string, { places, patterns }: Policy): Verdict | undefined {
+  const names = [toolPath(written, places.folder), absolutePath(written, places.folder)];
+  return forbidden(rules, (pattern) => patterns !== undefined && names.some(patterns.forbiddenBy(pattern, places)));
+}
+
+/** Judges a file tool's call. Changing a file shows what it holds, in the diff or in an error, so it reads it too. */
+export function judgeFileTool(tool: string, effect: Effect, written: string, policy: Policy): Verdict {
+  const reveals = effect === "write" && existsSync(toolPath(written, policy.places.folder));
+  const asRead = reveals ? forbiddenPath(pathRules(policy.rules, "read"), written, policy) : undefined;
+  return strictest([judgeFile(tool, effect, written, policy), asRead ?? ALLOW]);
+}
+
+/** Judges the real path. */
 export function judgeFile(tool: string, effect: Effect, written: string, policy: Policy): Verdict {
   const { places, patterns } = policy;
   const path = toolPath(written, places.folder);
-  const names = [path, absolutePath(written, places.folder)];
   const rules = rulesFor(policy.rules, tool, effect);
-  const byRule = forbidden(
-    rules,
-    (pattern) => patterns !== undefined && names.some(patterns.forbiddenBy(pattern, places)),
+  const { ask, deny } = pathRules(policy.rules, effect);
+  const byRule = forbiddenPath(
+    { allow: [], ask: [...rules.ask, ...ask], deny: [...rules.deny, ...deny] },
+    written,
+    policy,
   );
   if (byRule) return byRule;
   if (effect === "read" && isFreeToRead(path, places)) return ALLOW;

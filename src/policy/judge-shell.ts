@@ -1,8 +1,12 @@
 /** The verdict on a shell line: each command and each redirection is judged, and the strictest answer holds. */
 
-import { matchesWildcard } from "../core/rule.ts";
 import { shellQuoted } from "../core/text.ts";
-import { judgeFile } from "./judge-file.ts";
+import { toolPath } from "../store/paths.ts";
+import { fits, forbidsCommand, forbidsText, isExact } from "./command-patterns.ts";
+import { forbiddenPath, judgeFile, pathRules } from "./judge-file.ts";
+import { filesNamedBy, foldersOf, type NamedFile } from "./named-files.ts";
+import { holdsSecrets, isProtected } from "./places.ts";
+import { mayRunItsInput } from "./programs.ts";
 import { parseShellLine, type ShellCommand, type ShellLine } from "./shell-line.ts";
 import { ALLOW, forbidden, type Policy, type Rules, rulesFor, strictest, type Verdict } from "./verdict.ts";
 
@@ -11,18 +15,15 @@ const spelt = ({ words }: ShellCommand): string =>
   words.map((word) => (/^$|[\s'"]/.test(word) ? shellQuoted(word) : word)).join(" ");
 const programOf = (pattern: string): string => pattern.split(" ")[0] ?? "";
 
-/** "git push *" also covers a bare "git push", and "git push:*" is how some other agents spell it. */
-const fits = (pattern: string, text: string): boolean =>
-  [pattern, pattern.replace(/[ :]\*$/, ""), pattern.replace(/:\*$/, " *")].some((each) => matchesWildcard(each, text));
-
 /** Judges a line by the rules that are about the shell. */
 export function judgeShell(source: string, rules: Rules, policy: Policy): Verdict {
   const line = parseShellLine(source);
   const all = [...line.commands, ...line.indirect];
   const spellings = [source.trim(), ...all.flatMap((command) => [spelt(command), command.words.join(" ")])];
-  // A rule that forbids a bare program forbids it with any arguments.
-  const byRule = forbidden(rules, (pattern) =>
-    spellings.some((text) => fits(/[ *]/.test(pattern) ? pattern : `${pattern} *`, text)),
+  const byRule = forbidden(
+    rules,
+    (pattern) =>
+      spellings.some((text) => forbidsText(pattern, text)) || all.some(({ words }) => forbidsCommand(pattern, words)),
   );
 
   /** The line might run something that these rules name, without showing it. */
@@ -36,8 +37,15 @@ export function judgeShell(source: string, rules: Rules, policy: Policy): Verdic
     needsPerson: mayEvade("deny"),
   };
 
-  const commands = allowsAll ? [] : line.commands.map((command) => judgeCommand(command, rules));
-  const parts = [...commands, ...line.files.map((file) => judgeRedirection(file, policy, allowsAll))];
+  const folders = foldersOf(line, policy.places);
+  const filesOf = (command: ShellCommand): NamedFile[] => filesNamedBy(command, folders, policy.places);
+  const named = line.indirect.flatMap(filesOf).map(({ path, writes }) => {
+    return forbiddenPath(pathRules(policy.rules, writes ? "write" : "read"), path, policy) ?? ALLOW;
+  });
+  const guardedWords = (command: ShellCommand): string[] =>
+    filesOf(command).flatMap((file) => (isGuarded(file, policy) ? file.word : []));
+  const commands = allowsAll ? [] : line.commands.map((command) => judgeCommand(command, guardedWords(command), rules));
+  const parts = [...commands, ...named, ...line.files.map((file) => judgeRedirection(file, policy, allowsAll))];
   const isEmpty = !allowsAll && !line.commands.length;
   return strictest([byRule ?? ALLOW, isInDoubt || isEmpty ? doubt : ALLOW, ...parts]);
 }
@@ -50,13 +58,30 @@ function couldBecome({ words, isDynamic }: ShellCommand, pattern: string): boole
   return fixed.startsWith(known) || known.startsWith(fixed);
 }
 
-function judgeCommand(command: ShellCommand, rules: Rules): Verdict {
+/** True for a secret that no rule opens, and for a change to what the agent or git runs. */
+function isGuarded({ path, writes }: NamedFile, policy: Policy): boolean {
+  const real = toolPath(path, policy.places.folder);
+  if (writes && isProtected(real, policy.places)) return true;
+  if (!holdsSecrets(real, policy.places)) return false;
+  return judgeFile(writes ? "write_file" : "read_file", writes ? "write" : "read", path, policy).decision !== "allow";
+}
+
+/** A wildcard does not stand for the `guarded` words, and an exact rule does not stand for code that is fed in. */
+function judgeCommand(command: ShellCommand, guarded: string[], rules: Rules): Verdict {
   const text = spelt(command);
+  const mayRunInput = mayRunItsInput(command);
   // "ls*" is about a program on the PATH, and not about ls/anything or an assignment.
   const isSameKind = (pattern: string): boolean =>
     pattern === "*" || /[/=]/.test(programOf(pattern)) || !/[/=]/.test(command.words[0] ?? "");
-  if (rules.allow.some(({ pattern = "" }) => isSameKind(pattern) && fits(pattern, text))) return ALLOW;
-  return { decision: "ask", reason: "It runs a command.", rules: [`shell(${text.replace(/[*\\]/g, "\\$&")})`] };
+  const reaches = (pattern: string): boolean =>
+    isExact(pattern) ? !mayRunInput : guarded.every((word) => pattern.includes(word) && !/^[*/]+$/.test(word));
+  if (rules.allow.some(({ pattern = "" }) => isSameKind(pattern) && fits(pattern, text) && reaches(pattern)))
+    return ALLOW;
+  if (mayRunInput) return { decision: "ask", reason: "It runs a command, and feeds it what may be code." };
+  const reason = guarded.length
+    ? `It runs a command on ${guarded[0]}, which may hold secrets or settings.`
+    : "It runs a command.";
+  return { decision: "ask", reason, rules: [`shell(${text.replace(/[*\\]/g, "\\$&")})`] };
 }
 
 /** Where every command is allowed, a redirection is held back only by a rule against it or a protected path. */

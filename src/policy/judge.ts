@@ -2,7 +2,7 @@
 import type { JsonObject } from "../core/json.ts";
 import { matchesWildcard, parseRule } from "../core/rule.ts";
 import { effectOf, type Tool } from "../core/tool.ts";
-import { judgeFile } from "./judge-file.ts";
+import { judgeFileTool } from "./judge-file.ts";
 import { ALLOW, forbidden, type Policy, rulesFor, type Verdict } from "./verdict.ts";
 
 /** The verdict on one call. */
@@ -19,7 +19,7 @@ export async function judge(tool: Tool, args: JsonObject, policy: Policy): Promi
     policy.patterns ??= await import("./file-patterns.ts");
   const effect = effectOf(tool);
   const subject = tool.subject?.(args);
-  if (subject && "path" in subject) return judgeFile(tool.name, effect, subject.path, { ...policy, rules: all });
+  if (subject && "path" in subject) return judgeFileTool(tool.name, effect, subject.path, { ...policy, rules: all });
   const rules = rulesFor(all, tool.name, effect);
   if (subject) return (await import("./judge-shell.ts")).judgeShell(subject.command, rules, { ...policy, rules: all });
 

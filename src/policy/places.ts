@@ -12,18 +12,26 @@ export interface Places {
 }
 
 const SECRET_FOLDERS =
-  /(^|\/)\.(ssh|aws|gnupg|kube|azure|docker|password-store)(\/|$)|(^|\/)\.config\/(gcloud|gh)(\/|$)/i;
+  /(^|\/)\.(ssh|aws|gnupg|kube|azure|docker|password-store|secrets)(\/|$)|(^|\/)\.config\/(gcloud|gh)(\/|$)/i;
 const SECRET_FILES = new RegExp(
   `(^|/)(${[
-    String.raw`\.env(rc)?(\.(?!(example|sample|template|dist)$)[^/]*)?|[^/]+\.env`,
-    String.raw`[^/]*\.(pem|key|p12|pfx|jks|keystore|kdbx|ppk|tfstate)|id_(rsa|dsa|ecdsa|ed25519)(_sk)?`,
-    String.raw`\.(netrc|npmrc|pypirc|pgpass|git-credentials|htpasswd)|\.?(credentials|secrets?)\.(json|ya?ml|toml)|\.git/config`,
+    String.raw`\.(env(rc)?|flaskenv|dev\.vars)([-_. ][^/]*)?|[^/]+\.env(\.(local|dev(elopment)?|staging|prod(uction)?))?`,
+    String.raw`[^/]*\.(pem|key|p8|p12|pfx|jks|keystore|kdbx|ppk|tfstate|tfvars(\.json)?)|id_(rsa|dsa|ecdsa|ed25519)([-_][^/.]*)?`,
+    String.raw`\.(netrc|npmrc|pypirc|pgpass|git-credentials|htpasswd|my\.cnf|s3cfg|boto|vault-token|terraformrc|dockercfg)`,
+    String.raw`\.?(credentials|secrets?)(\.\w+)?\.(json|ya?ml|toml|ini|properties)|\.git/config|kubeconfig`,
+    String.raw`(client_secret|service[-_]?account)[^/]*\.json`,
   ].join("|")})$`,
   "i",
 );
+const TEMPLATE = /[-_.](example|sample|template|dist)(\.(json|ya?ml|toml))?$/i;
+/** What editors and people add to the name of a copy. */
+const COPY_MARKS = /(~|#|\.(bak|backup|old|orig|save|sw[op]|tmp|\d{1,8})){1,4}$/i;
 
-/** True for the names that secrets usually go by. */
-export const looksSecret = (path: string): boolean => SECRET_FILES.test(path) || SECRET_FOLDERS.test(path);
+/** True for the names that secrets usually go by, and for copies of such files. */
+export function looksSecret(path: string): boolean {
+  const original = COPY_MARKS.test(path) ? path.replace(COPY_MARKS, "").replace(/(^|\/)#([^/]*)$/, "$1$2") : path;
+  return SECRET_FOLDERS.test(path) || (SECRET_FILES.test(original) && !TEMPLATE.test(original));
+}
 
 /** True where secrets usually live, the agent's own files included. */
 export function holdsSecrets(path: string, places: Places): boolean {

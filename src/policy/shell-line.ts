@@ -1,13 +1,17 @@
 /** Takes a shell line apart into the commands it would run and the files it would redirect to. */
 
 import { type Command, forEachChild, parse, type Redirect, type SyntaxNode } from "unbash";
-import { hidesCommands, isPlain, isStatic } from "./shell-syntax.ts";
+import { feedsInput, hidesCommands, isGlob, isPlain, isStatic } from "./shell-syntax.ts";
 
 export interface ShellCommand {
   /** With quotes removed. Assignments before the command are words too. */
   words: string[];
   /** Some word is only known once the line runs. */
   isDynamic: boolean;
+  /** The line gives it input: by a pipe, a here-document, a here-string or a redirection. */
+  isFed: boolean;
+  /** The words that the shell replaces with the names of files. */
+  globs: string[];
 }
 
 export interface ShellLine {
@@ -25,6 +29,10 @@ export interface ShellLine {
 const WRAPPERS =
   /^(sudo|doas|env|command|builtin|exec|nice|ionice|nohup|setsid|stdbuf|time|timeout|watch|xargs|find|busybox)$/;
 const EVALUATORS = /^(eval|trap|alias|(ba|da|z|k)?sh)$/;
+const SCRIPT_RUNNERS = /^(source|\.|(ba|da|z|k)?sh)$/;
+const NAMES_INPUT = /^(-[a-z]*s[a-z]*$|\/dev\/|\/proc\/)/;
+/** These lead elsewhere in the shell than in this process. */
+const PER_PROCESS = /^\/(proc|dev\/fd)\//;
 const HARMLESS_FILES = /^\/dev\/(null|stdout|stderr)$/;
 const LONGEST_LINE = 100_000;
 const DEEPEST = 3;
@@ -41,15 +49,19 @@ export function parseShellLine(source: string, depth = 0): ShellLine {
   };
   if (line.isOpaque) return line;
 
-  function visit(node: SyntaxNode): void {
+  function visit(node: SyntaxNode, inheritsInput: boolean): void {
+    const children: SyntaxNode[] = [];
+    forEachChild(node, (child) => void children.push(child));
+    const isFed =
+      inheritsInput || children.some(feedsInput) || (node.type === "ProcessSubstitution" && node.text.startsWith(">"));
     line.isOpaque ||= hidesCommands(node);
     line.isIntricate ||= !isPlain(node);
-    if (node.type === "Command") addCommand(node, line, depth);
+    if (node.type === "Command") addCommand(node, isFed, line, depth);
     if (node.type === "Redirect") line.files.push(...filesOf(node));
-    forEachChild(node, visit);
+    for (const [index, child] of children.entries()) visit(child, isFed || (node.type === "Pipeline" && index > 0));
   }
 
-  visit(parse(source));
+  visit(parse(source), false);
   const changesFolder = [...line.commands, ...line.indirect].some(({ words }) =>
     /^(cd|pushd|popd)$/.test(words[0] ?? ""),
   );
@@ -57,19 +69,22 @@ export function parseShellLine(source: string, depth = 0): ShellLine {
   return line;
 }
 
-function addCommand({ name, prefix, args }: Command, line: ShellLine, depth: number): void {
+function addCommand({ name, prefix, args }: Command, isFed: boolean, line: ShellLine, depth: number): void {
   const assignments = prefix.flatMap((each) => (each.type === "Assignment" ? each.text : []));
   const own = [...(name ? [name] : []), ...args];
   const words = own.map((each) => (each.type === "Word" ? each.value : each.text));
   const isDynamic = own.some((each) => each.type !== "Word" || !isStatic(each));
-  if (assignments.length || words.length) line.commands.push({ words: [...assignments, ...words], isDynamic });
+  const globs = own.flatMap((each) => (each.type === "Word" && isGlob(each) ? each.value : []));
+  const command = { words, isDynamic, isFed, globs };
+  if (assignments.length || words.length) line.commands.push({ ...command, words: [...assignments, ...words] });
   line.isOpaque ||= name !== undefined && !isStatic(name);
 
-  addIndirect(words, isDynamic, line, depth);
+  addIndirect(command, line, depth);
 }
 
 /** Any word of a wrapper may be the program that it starts, and any operand of a shell may be code. */
-function addIndirect(words: string[], isDynamic: boolean, line: ShellLine, depth: number): void {
+function addIndirect(command: ShellCommand, line: ShellLine, depth: number): void {
+  const { words, isDynamic, isFed } = command;
   const programAt = (start: number): string => words[start]?.replace(/^.*\//, "") ?? "";
   const isWrapper = WRAPPERS.test(programAt(0));
   line.isOpaque ||= isWrapper && /[$`]/.test(wrappedProgram(words) ?? "");
@@ -77,7 +92,12 @@ function addIndirect(words: string[], isDynamic: boolean, line: ShellLine, depth
     const rest = words.slice(start + 1);
     // Of a wrapper's words, one that is not spelt out is an argument: the program was checked above.
     if (start && /[$`*?]/.test(words[start] ?? "")) continue;
-    line.indirect.push({ words: [programAt(start), ...rest], isDynamic: isDynamic || programAt(0) === "xargs" });
+    line.indirect.push({
+      ...command,
+      words: [programAt(start), ...rest],
+      isDynamic: isDynamic || programAt(0) === "xargs",
+    });
+    line.isOpaque ||= isFed && SCRIPT_RUNNERS.test(programAt(start)) && rest.some((word) => NAMES_INPUT.test(word));
     if (!EVALUATORS.test(programAt(start)) || rest.includes("--version")) continue;
     const operands = rest.filter((word) => !word.startsWith("-"));
     const takesCode = !programAt(start).endsWith("sh") || rest.some((word) => /^-\w*c/.test(word));
@@ -99,7 +119,9 @@ function wrappedProgram([wrapper, ...rest]: string[]): string | undefined {
 
 function filesOf({ operator, target }: Redirect): ShellLine["files"] {
   const path = target?.value ?? "";
-  const isKnown = target !== undefined && isStatic(target) && !/^~[^/]|^["'\\]+~/.test(target.text);
+  const isKnown =
+    target !== undefined && isStatic(target) && !PER_PROCESS.test(path) && !/^~[^/]|^["'\\]+~/.test(target.text);
   const isHarmless = isKnown && (HARMLESS_FILES.test(path) || (operator.endsWith("&") && /^(\d+|-)$/.test(path)));
-  return isHarmless ? [] : [{ path, isKnown, writes: operator !== "<" }];
+  const accesses = operator === "<>" ? [false, true] : [operator !== "<"];
+  return isHarmless ? [] : accesses.map((writes) => ({ path, isKnown, writes }));
 }

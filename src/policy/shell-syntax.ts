@@ -63,3 +63,13 @@ export function isStatic(word: Word): boolean {
   const parts = (word.parts ?? []).flatMap((part) => (part.type === "DoubleQuoted" ? [...part.parts] : [part]));
   return parts.every(({ type }) => STATIC_PARTS.includes(type));
 }
+
+/** True for a word that the shell matches against file names, or multiplies by its braces. */
+export const isGlob = (word: Word): boolean =>
+  (word.parts ?? []).some(({ type }) => type === "Glob" || type === "BraceExpansion");
+
+/** True for syntax that gives a command something to read. */
+export const feedsInput = (node: SyntaxNode): boolean =>
+  node.type === "HereDoc" ||
+  node.type === "HereString" ||
+  (node.type === "Redirect" && node.operator.startsWith("<") && node.target?.value !== "/dev/null");

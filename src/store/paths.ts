@@ -3,7 +3,7 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { AgentError, attempt } from "../core/errors.ts";
 import type { Environment } from "../core/tool.ts";
 import { namesIn } from "./files.ts";
-import { realPath } from "./real-path.ts";
+import { realPath, startingAt } from "./real-path.ts";
 
 export interface Paths {
   home: string;
@@ -26,15 +26,15 @@ export function findPaths(env: Environment, configFile?: string): Paths {
   };
 }
 
+const expandHome = (path: string, home: string): string => path.replace(/^~(?=$|\/)/, () => home);
+
 /** A path as people write it, made absolute: `~` is the home folder, and the rest starts at `base`. */
 export const absolutePath = (path: string, base: string, home = homedir()): string =>
-  resolve(
-    base,
-    path.replace(/^~(?=$|\/)/, () => home),
-  );
+  resolve(base, expandHome(path, home));
 
 /** The real path that a tool's argument names. The rules and the tools both use it, so they cannot disagree. */
-export const toolPath = (path: string, folder: string): string => realPath(absolutePath(path, folder));
+export const toolPath = (path: string, folder: string): string =>
+  realPath(startingAt(folder, expandHome(path, homedir())));
 
 /** Returns a name that is safe as one part of a path, or says what is wrong with it. */
 export function checkName(name: string, what: string): string {

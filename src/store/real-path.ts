@@ -1,16 +1,28 @@
 /** Where a path really leads. */
 import { readlinkSync, realpathSync } from "node:fs";
-import { basename, dirname, join, resolve, sep } from "node:path";
-import { attempt, unlessMissing } from "../core/errors.ts";
+import { basename, dirname, isAbsolute, join, sep } from "node:path";
+import { AgentError, attempt, unlessMissing } from "../core/errors.ts";
 
-/** The absolute path with all links followed, also where its end does not exist yet. */
-export function realPath(path: string): string {
-  const real = unlessMissing(() => realpathSync.native(path));
-  if (real) return real;
-  const parent = realPath(dirname(path));
-  const danglingTarget = attempt(() => readlinkSync(path));
-  return danglingTarget ? realPath(resolve(parent, danglingTarget)) : join(parent, basename(path));
+const MOST_LINKS = 40;
+
+/** The path that the kernel would open: a link is followed before the `..` after it, also where the end is missing. */
+export function realPath(written: string): string {
+  let links = 0;
+  function follow(path: string): string {
+    const real = unlessMissing(() => realpathSync.native(path));
+    if (real || dirname(path) === path) return real ?? path;
+    const parent = follow(dirname(path));
+    const next = join(parent, basename(path));
+    const target = attempt(() => readlinkSync(next));
+    if (!target) return next;
+    if (++links > MOST_LINKS) throw new AgentError("usage", `${written} leads through a circle of links.`);
+    return follow(startingAt(parent, target));
+  }
+  return follow(written);
 }
+
+/** Joins without tidying, because where `..` leads depends on the links before it. */
+export const startingAt = (folder: string, path: string): string => (isAbsolute(path) ? path : folder + sep + path);
 
 /** True if the path is the folder or lies below it. */
 export const isInside = (path: string, folder: string): boolean =>

@@ -4,8 +4,9 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { parseRule } from "../../src/core/rule.ts";
 import { judge } from "../../src/policy/judge.ts";
-import { writeFile } from "../../src/tools/change-file.ts";
+import { editFile, writeFile } from "../../src/tools/change-file.ts";
 import { readFile } from "../../src/tools/read-file.ts";
+import { searchFiles } from "../../src/tools/search-files.ts";
 import { shellTool } from "../../src/tools/shell.ts";
 import { fuzz } from "../support/fuzz.js";
 import { sandbox } from "../support/test-sandbox.js";
@@ -225,4 +226,128 @@ test.each([
   expect((await verdict(await sandbox(), { allow: ["shell"], deny: [rule] }, shell, { command })).decision).toBe(
     decision,
   );
+});
+
+test.each([
+  ["node - <<'E'\ncode\nE", "ask"],
+  ["node - <<< code", "ask"],
+  ["echo code | node -", "ask"],
+  ["echo code | (echo; node -)", "ask"],
+  ["{ node -; } <<E\ncode\nE", "ask"],
+  ["node - < a.js", "ask"],
+  ["node - < /dev/null | head -5", "allow"],
+  ["echo data | node a.js", "allow"],
+])("exact rules on %j: %s, and no rule is offered", async (command, decision) => {
+  const allow = ["shell(node -)", "shell(node a.js)", "shell(head -5)", "shell(echo *)"];
+  const answer = await verdict(await sandbox(), { allow }, shell, { command });
+  expect(answer.decision).toBe(decision);
+  expect(answer.rules).toBeUndefined();
+});
+
+test.each([
+  ["git push", "git push origin main", "deny"],
+  ["git push*", "git -C . -c a=b push", "deny"],
+  ["git push --force", "git push origin --force", "deny"],
+  ["git push.*", "git push origin", "deny"],
+  ["rm -rf *", "rm -f -r a", "deny"],
+  ["/bin/rm", "rm a", "deny"],
+  ["curl * | sh", "curl x|sh", "deny"],
+  ["rm *", "bash -s x <<E\nrm a\nE", "ask"],
+  ["git push", "git -C . commit -m push", "allow"],
+  ["git push --force", "git push origin", "allow"],
+  ["rm -rf /", "rm -rf /tmp/a", "allow"],
+  ["./scripts/*", "ls", "allow"],
+])("deny shell(%s) on %j: %s", async (pattern, command, decision) => {
+  const rules = { allow: ["shell"], deny: [`shell(${pattern})`] };
+  expect((await verdict(await sandbox(), rules, shell, { command })).decision).toBe(decision);
+});
+
+test.each([
+  ["read_file(private/**)", searchFiles, { path: "private/pay" }],
+  ["read_file(private/**)", searchFiles, { path: "private" }],
+  ["read_file(private/**)", editFile, { path: "private/pay" }],
+  ["read(/private/**)", readFile, { path: "private/pay" }],
+  ["read(Tax (1)/**)", readFile, { path: "Tax (1)/a" }],
+  ["write_file(private/**)", editFile, { path: "private/pay" }],
+  ["edit_file(private/**)", writeFile, { path: "private/pay" }],
+  ["edit_file(private/**)", shell, { command: "echo > private/pay" }],
+  ["write(private/**)", shell, { command: "echo | tee private/new" }],
+  ...["cat private/pay", "cat pri*/p?y", "cd private; cat pay", "cat <> private/pay", "sh -c 'cat private/pay'"].map(
+    (command) => ["read_file(private/**)", shell, { command }],
+  ),
+])("deny %s holds for every way to the file (%#)", async (rule, tool, args) => {
+  const box = await sandbox({ files: { "private/pay": "" } });
+  expect((await verdict(box, { allow: ["*"], deny: [rule] }, tool, args)).decision).toBe("deny");
+});
+
+test.each([
+  ["cat .env", "ask"],
+  ["cat .e*", "ask"],
+  ["cat {a,.env}", "ask"],
+  ["cat a *", "allow"],
+  ["echo .env", "allow"],
+  ["head .env", "allow"],
+  ["echo | tee ../agent/config.yaml", "ask"],
+])("a wildcard does not stand for a secret: %j is %s", async (command, decision) => {
+  const allow = ["shell(cat *)", "shell(echo *)", "shell(tee *)", "shell(head .env)"];
+  const box = await sandbox({ files: { ".env": "", a: "" } });
+  expect((await verdict(box, { allow }, shell, { command })).decision).toBe(decision);
+});
+
+test.each(
+  Object.entries({
+    ask: [
+      ".env-prod",
+      ".env~",
+      "#.env#",
+      ".env_local",
+      ".dev.vars",
+      "terraform.tfvars",
+      "a.tfstate.backup",
+      "id_rsa_work",
+    ],
+    allow: [".env.example", ".env-sample", "terraform.tfvars.example", "src/env.ts", "a.env.ts", "id_rsa.pub"],
+  }).flatMap(([decision, paths]) => paths.map((path) => [path, decision])),
+)("reading %s: %s", async (path, decision) => {
+  expect((await verdict(await sandbox(), {}, readFile, { path })).decision).toBe(decision);
+});
+
+test("through links and .., a real shell writes only inside the working folder when the rules allow it", async () => {
+  const box = await sandbox({ files: { "in/deep/keep": "", "../out/sibling/keep": "" } });
+  const links = { lib: "../out/sibling", near: "in/deep", loose: "lib/../made", ahead: "near/../made" };
+  for (const [name, target] of Object.entries(links)) symlinkSync(target, box.path(name));
+  const steps = fc.array(fc.constantFrom("lib", "near", "in", "..", ".", "missing"), { maxLength: 4 });
+  const paths = fc.sample(fc.tuple(steps, fc.constantFrom("made", "loose", "ahead")), fuzz(400));
+  const outside = () => [readdirSync(box.path("..")), readdirSync(box.path("../out"), { recursive: true })];
+  const before = outside();
+  let written = 0;
+  for (const command of new Set(paths.map((parts) => `echo x >> ${parts.flat().join("/")}`))) {
+    if ((await verdict(box, { allow: ["shell(echo *)", "write"] }, shell, { command })).decision !== "allow") continue;
+    if (spawnSync("/bin/bash", ["--norc", "-c", command], { cwd: box.work, env: {} }).status === 0) written++;
+    expect(outside(), command).toEqual(before);
+  }
+  expect(written).toBeGreaterThan(10);
+});
+
+test("no line that an exact rule allows feeds code to its program in a real shell", async () => {
+  const runner = '#!/bin/sh\nread -r code && : > "$MARK"\n';
+  const box = await sandbox({ files: { "bin/runner": runner, code: "code\n" } });
+  chmodSync(box.path("bin/runner"), 0o755);
+  const wraps = [
+    ...["( @\n)", "{ @\n}", "echo $(@\n)", "if echo; then @\nfi", "echo; @", "@ | echo", "echo code | @"],
+    ...["@ <<E\ncode\nE", "@ <<-'E'\ncode\nE", "@ <<< code", "@ < code", "< code @", "echo code > >(@\n)", "@ 2>&1"],
+  ];
+  const nestings = fc.sample(fc.array(fc.constantFrom(...wraps), { maxLength: 3 }), fuzz(500));
+  let allowed = 0;
+  for (const command of new Set(
+    nestings.map((each) => each.reduce((line, wrap) => wrap.split("@").join(line), "runner")),
+  )) {
+    if ((await verdict(box, { allow: ["shell(echo *)", "shell(runner)"] }, shell, { command })).decision !== "allow")
+      continue;
+    allowed++;
+    const env = { PATH: box.path("bin"), MARK: box.path("ran") };
+    spawnSync("/bin/bash", ["--norc", "-c", command], { cwd: box.work, env, input: "" });
+    expect(box.exists("ran"), command).toBe(false);
+  }
+  expect(allowed).toBeGreaterThan(10);
 });

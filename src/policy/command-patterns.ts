@@ -1,0 +1,48 @@
+/** Matches the patterns of shell rules: narrowly to allow, and by what their writer meant to forbid. */
+import { basename } from "node:path";
+import { matchesWildcard } from "../core/rule.ts";
+
+/** "git push *" also covers a bare "git push", and "git push:*" is how some other agents spell it. */
+export const fits = (pattern: string, text: string): boolean =>
+  [pattern, pattern.replace(/[ :]\*$/, ""), pattern.replace(/:\*$/, " *")].some((each) => matchesWildcard(each, text));
+
+/** True for a pattern with no wildcard. */
+export const isExact = (pattern: string): boolean => !pattern.replace(/\\[*\\]/g, "").includes("*");
+
+const evenlySpaced = (text: string): string => text.replace(/\s*([|&;<>]+)\s*/g, " $1 ").replace(/\s+/g, " ");
+
+/** What is forbidden stays so with more arguments, and however it is spaced. */
+export const forbidsText = (pattern: string, text: string): boolean =>
+  [pattern, `${pattern} *`].some((each) => fits(evenlySpaced(each), evenlySpaced(text)));
+
+const isOption = (word: string | undefined): boolean => /^-./.test(word ?? "");
+
+/** Options count wherever they stand: "git push --force" forbids "git -C . push origin --force". */
+export function forbidsCommand(pattern: string, [program = "", ...args]: string[]): boolean {
+  const [named = "", ...wanted] = pattern
+    .replace(/(:|(?<=\w)\.)\*$/, " *")
+    .replace(/["']/g, "")
+    .split(/\s+/);
+  // The folder of a program does not matter, unless it is all that the pattern names.
+  const name = named.includes("*") ? named : basename(named);
+  if (!matchesWildcard(name.toLowerCase(), program.toLowerCase())) return false;
+  if (!wanted.filter(isOption).every((option) => hasOption(args, option))) return false;
+  const operands = wanted.filter((word) => !isOption(word)).join(" ");
+  if (!operands) return true;
+  // A word after an option may be its value, or the first operand.
+  const surelyOperand = args.findIndex((word, index) => !isOption(word) && !isOption(args[index - 1]));
+  const starts = Math.min(surelyOperand < 0 ? args.length : surelyOperand, MOST_LEADING_WORDS) + 1;
+  return Array.from({ length: starts }, (_, start) => args.slice(start).filter((word) => !isOption(word))).some(
+    (rest) => forbidsText(operands, rest.join(" ")),
+  );
+}
+
+const MOST_LEADING_WORDS = 40;
+
+/** "-rf" is also there as "-fr" or "-r -f". */
+function hasOption(args: string[], option: string): boolean {
+  if (args.some((word) => matchesWildcard(option, word) || word.startsWith(`${option}=`))) return true;
+  const letters = /^-([a-z]{1,3})\*?$/i.exec(option)?.[1];
+  const given = args.filter((word) => /^-[a-z]+$/i.test(word)).join("");
+  return letters !== undefined && [...letters].every((letter) => given.includes(letter));
+}
