@@ -38,7 +38,10 @@ export function judgeShell(source: string, rules: Rules, policy: Policy): Verdic
   };
 
   const folders = foldersOf(line, policy.places);
-  const filesOf = (command: ShellCommand): NamedFile[] => filesNamedBy(command, folders, policy.places);
+  // Making a link reads nothing. A later call is judged through the link, but the rest of this line could not be.
+  const onlyLinks = line.commands.length === 1 && /^ln -\w*s/.test(source);
+  const filesOf = (command: ShellCommand): NamedFile[] =>
+    filesNamedBy(command, folders, policy.places).filter(({ writes }) => writes || !onlyLinks);
   const named = line.indirect.flatMap(filesOf).map(({ path, writes }) => {
     return forbiddenPath(pathRules(policy.rules, writes ? "write" : "read"), path, policy) ?? ALLOW;
   });

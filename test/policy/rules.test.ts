@@ -272,9 +272,14 @@ test.each([
   ["edit_file(private/**)", writeFile, { path: "private/pay" }],
   ["edit_file(private/**)", shell, { command: "echo > private/pay" }],
   ["write(private/**)", shell, { command: "echo | tee private/new" }],
-  ...["cat private/pay", "cat pri*/p?y", "cd private; cat pay", "cat <> private/pay", "sh -c 'cat private/pay'"].map(
-    (command) => ["read_file(private/**)", shell, { command }],
-  ),
+  ...[
+    "cat private/pay",
+    "cat pri*/p?y",
+    "ln -s private/pay a; cat a",
+    "cd private; cat pay",
+    "cat <> private/pay",
+    "sh -c 'cat private/pay'",
+  ].map((command) => ["read_file(private/**)", shell, { command }]),
 ])("deny %s holds for every way to the file (%#)", async (rule, tool, args) => {
   const box = await sandbox({ files: { "private/pay": "" } });
   expect((await verdict(box, { allow: ["*"], deny: [rule] }, tool, args)).decision).toBe("deny");
