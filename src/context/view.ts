@@ -8,6 +8,7 @@ import { ofKind, type WithholdEntry } from "../core/entries.ts";
 import { type Round, type Step, toSteps } from "../core/rounds.ts";
 import { summaryKey } from "../core/summaries.ts";
 import { fill, fingerprint, paragraphs } from "../core/text.ts";
+import { towardsOwnCopies } from "../store/saved-paths.ts";
 import { isFor, isMarker, type Marker } from "./markers.ts";
 import { shortText, type ToolEntry, textOf, WITHHELD, withheld, withText } from "./short-forms.ts";
 import { bytesOfEntry, bytesOfStep, SMALLEST_WORTH_A_POINTER } from "./size.ts";
@@ -75,9 +76,13 @@ export function viewOf(conversation: Conversation, viewer: Viewer): View {
   const isTrimmed = start !== undefined && !(summaryEnd && !isBefore(summaryEnd, start));
   const first = isTrimmed ? start : summaryEnd;
   const replayed = replayable(conversation, viewer);
-  const isWithheld = summary && withholds.some((each) => each.summary === summaryKey(summary));
+  const redirect = towardsOwnCopies(viewer.pathOf("any.txt"));
+  const shownSummary = summary && withPaths(summary, redirect);
+  const isWithheld = [summary, shownSummary].some(
+    (form) => form && withholds.some((each) => each.summary === summaryKey(form)),
+  );
   const view: View = {
-    summary: conversation.isSummaryHidden || isWithheld ? undefined : summary,
+    summary: conversation.isSummaryHidden || isWithheld ? undefined : shownSummary,
     start: isTrimmed ? start : undefined,
     items: [],
     copies: new Map(),
@@ -95,7 +100,7 @@ export function viewOf(conversation: Conversation, viewer: Viewer): View {
       const isPointer = mayPoint && bytesOfEntry(entry) > SMALLEST_WORTH_A_POINTER;
       const text = isPointer ? shortText(entry, viewer.pathOf(name)) : shrinks.get(`${turn.id} ${position}`);
       if (!text?.includes(name)) return text ? withText(entry, text) : entry;
-      view.copies.set(name, textOf(entry));
+      view.copies.set(name, redirect(textOf(entry)));
       if (isPointer) view.pointers.add(name);
       return withText(entry, text);
     };
@@ -120,10 +125,29 @@ export function viewOf(conversation: Conversation, viewer: Viewer): View {
           marker.from && (step.kind === "user" ? isBefore(marker.from, place) : !isBefore(place, marker.from));
         step = withholding(step, marker.images ?? [], from ? (marker.parts ?? []) : []);
       }
+      step = step.kind === "round" ? roundWithPaths(step, redirect) : withPaths(step, redirect);
       view.items.push({ ...place, step, logged, bytes: bytesOfStep(step), isBehindPointers });
     }
   }
   return view;
+}
+
+function withPaths<T extends { text: string }>(entry: T, redirect: (text: string) => string): T {
+  const text = redirect(entry.text);
+  return text === entry.text ? entry : { ...entry, text };
+}
+
+function roundWithPaths(round: Round, redirect: (text: string) => string): Round {
+  const changed = mapRound(round, (entry) => {
+    const field = entry.kind === "tool_call" ? "arguments" : "output";
+    const text = entry.kind === "tool_call" ? entry.arguments : entry.output;
+    const shown = redirect(text);
+    return shown === text ? entry : { ...entry, [field]: shown };
+  });
+  return {
+    ...changed,
+    parts: changed.parts.map((part) => (part.kind === "assistant" ? withPaths(part, redirect) : part)),
+  };
 }
 
 function markersOf({ turns, unrecorded }: Conversation, model: string): Marker[] {

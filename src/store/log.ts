@@ -1,7 +1,7 @@
 /** The only writer of history.jsonl. It only appends, and only while it holds the lock. */
 
-import { closeSync, fdatasyncSync, fstatSync, fsyncSync, openSync, statSync } from "node:fs";
-import { dirname } from "node:path";
+import { closeSync, fdatasyncSync, fstatSync, fsyncSync, openSync, rmdirSync, statSync } from "node:fs";
+import { basename, dirname } from "node:path";
 import type { Entry } from "../core/entries.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import { PRIVATE_FILE, storing } from "./files.ts";
@@ -23,13 +23,36 @@ export const NO_LOG: Log = { append() {}, sync() {}, close() {} };
 
 /** Takes the log's lock and opens it for appending. `close` lets go. */
 export async function openLog(path: string, options: LockOptions): Promise<Log> {
-  const lock = await acquireLock(path, options);
+  const lock = await lockUnlessRemoved(path, options);
   try {
     return storing(path, () => appender(path, lock));
   } catch (error) {
     lock.release();
     throw error;
   }
+}
+
+/** A conversation that was removed during the wait is an error, as going on would bring it back empty. */
+async function lockUnlessRemoved(path: string, options: LockOptions): Promise<Lock> {
+  const folder = dirname(path);
+  // While the folder is held open, no new one can get its inode.
+  const awaited = attempt(() => statSync(path) && openSync(folder, "r"));
+  if (awaited === undefined) return acquireLock(path, options);
+  const isRemoved = (): boolean => attempt(() => statSync(folder).ino) !== fstatSync(awaited).ino;
+  try {
+    const lock = await acquireLock(path, options).catch((error) => (isRemoved() ? undefined : Promise.reject(error)));
+    if (lock && !isRemoved()) return lock;
+    lock?.release();
+    attempt(() => removeEmptyFolders(folder));
+    throw new AgentError("storage", `${folder} was removed while this command waited for it. See: agent sessions`);
+  } finally {
+    closeSync(awaited);
+  }
+}
+
+/** Taking a lock makes the folders that lead to it. This throws at the first that holds anything. */
+function removeEmptyFolders(innermost: string): void {
+  for (let folder = innermost; basename(folder) !== "sessions"; folder = dirname(folder)) rmdirSync(folder);
 }
 
 function appender(path: string, lock: Lock): Log {

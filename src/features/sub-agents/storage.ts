@@ -35,6 +35,14 @@ export interface AgentStore {
   exclusively<T>(work: () => T | Promise<T>): Promise<T>;
 }
 
+/** The files of each sub-agent that has had a message, also if it was removed since. */
+export function conversationsIn(session: SessionFiles): SessionFiles[] {
+  const root = join(session.folder, "agents");
+  return namesIn(root)
+    .map((name) => filesIn(join(root, name)))
+    .filter(({ log }) => existsSync(log));
+}
+
 /** The store of one session. */
 export function agentStore(session: SessionFiles): AgentStore {
   const root = join(session.folder, "agents");
