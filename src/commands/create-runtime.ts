@@ -7,16 +7,24 @@ import { memoryFeature } from "../features/memory/feature.ts";
 import { skillsFeature } from "../features/skills/feature.ts";
 import { newRuntime, type RuntimeOptions } from "../turn/runtime.ts";
 import { basicTools } from "../turn/toolkit.ts";
-import type { Feature, Runtime, Setup } from "../turn/types.ts";
+import type { Feature, Runtime, Setup, Undone } from "../turn/types.ts";
 
 /** Only a top-level turn with a log can have sub-agents or book a later turn. */
 const isTopLevel = ({ options }: Setup): boolean => !options.child && options.history !== false;
+
+/** A line for the person, if an undone turn used a tool whose work stays. */
+const ifUsed = ({ results }: Undone, tool: string, line: string): string[] => (results(tool).length ? [line] : []);
 
 const subAgentsFeature: Feature = {
   contribute: async (setup) =>
     setup.config.agents && isTopLevel(setup)
       ? (await import("../features/sub-agents/tools.ts")).subAgentTools(setup)
       : undefined,
+  conversationsIn: async (session) => (await import("../features/sub-agents/storage.ts")).conversationsIn(session),
+  onUndo: (undone) => [
+    ...ifUsed(undone, "spawn_agent", "The sub-agents that it spawned stay. See: agent agents"),
+    ...ifUsed(undone, "remove_agent", "The sub-agents that it removed stay removed."),
+  ],
 };
 
 const followupFeature: Feature = {
@@ -27,6 +35,7 @@ const followupFeature: Feature = {
       ? { tools: [(await import("../features/schedule/book.ts")).followupTool(setup, followups)] }
       : undefined;
   },
+  onUndo: async (undone) => (await import("../features/schedule/cancel.ts")).cancelFollowups(undone),
 };
 
 const FEATURES: Feature[] = [
@@ -34,7 +43,10 @@ const FEATURES: Feature[] = [
   historySearchFeature,
   instructionsFeature,
   skillsFeature,
-  memoryFeature,
+  {
+    ...memoryFeature,
+    onUndo: (undone) => ifUsed(undone, "memory", "What it changed in memory stays. See: agent memory"),
+  },
   subAgentsFeature,
   followupFeature,
   extensionsFeature,

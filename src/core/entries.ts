@@ -38,6 +38,8 @@ export interface UserEntry {
   model?: string;
   /** Set unless a person wrote the message to the model. `shell` is the output of their own command. */
   origin?: "heartbeat" | "job" | "followup" | "agent" | "shell";
+  /** In a sub-agent's log: the parent's turn that sent the message, or an id that one command's messages share. */
+  sender?: string;
   images?: ImageRef[];
   seen?: SeenFile[];
 }

@@ -38,6 +38,19 @@ export async function withSessionLock<T>(
   }
 }
 
+/** Runs work under the locks of several of a session's conversations, taken in order. */
+export function withLocks<T>(
+  caller: Caller,
+  session: Session,
+  [files, ...rest]: SessionFiles[],
+  work: (logs: Map<SessionFiles, Log>) => Promise<T>,
+): Promise<T> {
+  if (!files) return work(new Map());
+  return withSessionLock(caller, { ...session, files }, (log) =>
+    withLocks(caller, session, rest, (logs) => work(logs.set(files, log))),
+  );
+}
+
 /** Closes what the session's last turn left open. */
 export function repairSession(caller: Caller, { files }: Session, log: Log): void {
   const last = lastTurn(files.log);

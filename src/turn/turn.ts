@@ -46,7 +46,7 @@ export async function begin(turn: TurnParts, message: Composed): Promise<Outcome
   }
   for (const start of toolkit.starters) await start(turnHandle(turn));
   recorder.record(...repairsFor(last, window.damagedLines(), setup));
-  recorder.record(userEntry(setup, recorder.turnId, message));
+  recorder.record({ ...userEntry(setup, recorder.turnId, message), sender: setup.options.child?.sender });
   announce(turn);
   return converse(turn);
 }

@@ -76,6 +76,8 @@ export interface Child {
   files: SessionFiles;
   tools: string[];
   parent: TurnHandle;
+  /** Recorded with the message, so that an undo finds the turns that belong together. */
+  sender: string;
 }
 
 /** All that is known before the lock is taken. */
@@ -121,12 +123,24 @@ export interface DeliveryChannel {
   deliver(item: InboxItem): Promise<unknown>;
 }
 
+/** A turn that is being undone, with its sub-agents' turns. */
+export interface Undone {
+  runtime: Runtime;
+  session: string;
+  /** The output of each call of this tool that succeeded. */
+  results(tool: string): string[];
+}
+
 /** Features do not import each other. What one needs of another is a member of this interface. */
 export interface Feature {
   /** Adds tools, prompt text or hooks to a turn. It may run with no lock held. */
   contribute(setup: Setup): Contribution | undefined | Promise<Contribution | undefined>;
   /** A new sub-agent has taken this id, so what was kept for an earlier one no longer applies. */
   onAgentCreated?(setup: Setup, id: string): void;
+  /** The conversations that it keeps inside a session. An undo reaches into them. */
+  conversationsIn?(session: SessionFiles): Promise<SessionFiles[]>;
+  /** Takes back what its tools did in an undone turn, or says what stays. It may be asked twice. Returns lines for the person. */
+  onUndo?(undone: Undone): string[] | Promise<string[]>;
   deliveryChannels?(runtime: Runtime, config: Config): DeliveryChannel[];
 }
 

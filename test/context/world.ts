@@ -136,10 +136,10 @@ export function newWorld(folder, random) {
     /** Returns the id of the turn that was undone. */
     undo() {
       world.append(...world.repairs());
-      const found = findUndo(files.log);
+      const [found] = findUndo(files, []);
       if (found) world.append(found.marker);
-      if (found) forgetSkipsBy(files.skip, found.turn.id);
-      return found?.turn.id;
+      if (found) forgetSkipsBy(files.skip, found.id);
+      return found?.id;
     },
 
     reasoning: (text) => ({

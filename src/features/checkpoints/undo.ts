@@ -1,77 +1,74 @@
-/** `undo`, which appends a marker and puts files back. */
+/** `undo`. The marker is appended last, so a turn counts as undone only once all of it is. */
 
-import { readFileSync, rmSync } from "node:fs";
-import { type FileChangeEntry, ofKind } from "../../core/entries.ts";
-import { attempt, messageOf } from "../../core/errors.ts";
+import { toSteps } from "../../core/rounds.ts";
 import { oneLine } from "../../core/text.ts";
-import { type Blobs, blobsIn, hashOf } from "../../store/blobs.ts";
-import { replaceFile } from "../../store/files.ts";
+import type { Log } from "../../store/log.ts";
 import { logSize } from "../../store/log-reader.ts";
-import { realPath } from "../../store/real-path.ts";
+import type { SessionFiles } from "../../store/paths.ts";
 import { forgetSkipsBy } from "../../store/skip.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
-import { repairSession, sessionOf, withSessionLock } from "../../turn/session-lock.ts";
-import { findUndo } from "./find-undo.ts";
+import { repairSession, type Session, sessionOf, withLocks } from "../../turn/session-lock.ts";
+import type { Undone } from "../../turn/types.ts";
+import { findUndo, type Undoable } from "./find-undo.ts";
+import { restoreFiles } from "./restore.ts";
 
-interface Restoration {
-  path: string;
-  /** Why the file was left alone, if it was. */
-  fault?: string;
-  text: string;
-}
+const NOTHING: Report = { data: null, text: "There is no turn to undo since the last fresh start.", isFault: true };
 
 /** Takes the last turn out of the context, and puts back the files that its file tools changed. */
 export async function undo(caller: Caller): Promise<Report> {
   const session = await sessionOf(caller);
-  const nothing: Report = {
-    data: null,
-    text: "There is no turn to undo since the last fresh start.",
-    isFault: true,
+  const innerConversations = async (): Promise<SessionFiles[]> => {
+    const found = await Promise.all(caller.runtime.features.map((each) => each.conversationsIn?.(session.files)));
+    return found.flatMap((each) => each ?? []);
   };
-  if (!logSize(session.files.log)) return nothing;
-  return withSessionLock(caller, session, (log) => {
-    repairSession(caller, session, log);
-    const { turn, marker } = findUndo(session.files.log) ?? {};
-    if (!turn || !marker) return nothing;
-    const changes = ofKind(turn.entries, "file_change");
-    const paths = [...new Set(changes.map(({ path }) => path))];
-    const files = paths.flatMap((path) =>
-      restore(
-        changes.filter((change) => change.path === path),
-        blobsIn(session.files.blobs),
-      ),
+  if (!logSize(session.files.log) && !(await innerConversations()).length) return NOTHING;
+  return withLocks(caller, session, [session.files], async (own) => {
+    // The turn that we waited for may have made more of them.
+    const inner = await innerConversations();
+    return withLocks(caller, session, inner, (logs) =>
+      takeBack(caller, session, findUndo(session.files, inner), new Map([...own, ...logs])),
     );
-    log.append(marker);
-    forgetSkipsBy(session.files.skip, turn.id);
-    const question = oneLine(ofKind(turn.entries, "user")[0]?.text ?? "", 60);
-    const lines = [
-      `Undid "${question}".`,
-      ...files.map(({ text }) => text),
-      "What shell commands and other tools did is not undone.",
-    ];
-    return {
-      data: { turn: turn.id, files: files.map(({ path, fault }) => ({ path, restored: !fault, fault })) },
-      text: lines.join("\n"),
-      changesContext: true,
-    };
   });
 }
 
-/** Walks one file's changes back for as long as each left exactly what is there now. */
-function restore(changes: FileChangeEntry[], blobs: Blobs): Restoration[] {
-  const [{ path, before: original }] = changes as [FileChangeEntry];
-  const leftAlone = (fault: string): Restoration[] => [{ path, fault, text: `Left ${path} alone: ${fault}.` }];
-  const current = attempt(() => hashOf(readFileSync(path))) ?? null;
-  if (current === original) return [];
-  const reached = changes.reduceRight((state, { before, after }) => (state === after ? before : state), current);
-  if (reached !== original || attempt(() => realPath(path)) !== path) return leftAlone("it has changed again since");
-  const content = original ? blobs.get(original) : undefined;
-  if (original && !content) return leftAlone("its old content is no longer stored");
-  try {
-    if (content) replaceFile(path, content);
-    else rmSync(path);
-    return [{ path, text: `${content ? "Restored" : "Removed"} ${path}` }];
-  } catch (error) {
-    return leftAlone(messageOf(error));
+async function takeBack(
+  caller: Caller,
+  session: Session,
+  turns: Undoable[],
+  logs: Map<SessionFiles, Log>,
+): Promise<Report> {
+  const { runtime } = caller;
+  const last = turns.at(-1);
+  if (!last) return NOTHING;
+  const question = `"${oneLine(last.question, 60)}"`;
+  const restored = await restoreFiles(runtime.paths.state, turns);
+  const data = { turn: last.id, files: restored.map(({ path, fault }) => ({ path, restored: !fault, fault })) };
+  const lines = restored.map(({ text }) => text);
+  if (restored.some(({ hasFailed }) => hasFailed)) {
+    lines.push(`${question} is not undone yet. Free some space or make the files writable, and undo again.`);
+    return { data, text: lines.join("\n"), isFault: true };
   }
+
+  const undone = { runtime, session: session.name, results: (tool: string) => resultsOf(turns, tool) } satisfies Undone;
+  for (const feature of runtime.features) lines.push(...((await feature.onUndo?.(undone)) ?? []));
+  for (const { id, files, marker } of turns) {
+    const log = logs.get(files) as Log;
+    repairSession(caller, { ...session, files }, log);
+    log.append(marker);
+    log.sync();
+    forgetSkipsBy(files.skip, id);
+  }
+  return {
+    data,
+    text: [`Undid ${question}.`, ...lines, "What shell commands and other tools did is not undone."].join("\n"),
+    changesContext: true,
+  };
 }
+
+const resultsOf = (turns: Undoable[], tool: string): string[] =>
+  turns
+    .flatMap(({ entries }) => toSteps(entries))
+    .flatMap((step) => (step.kind === "round" ? step.calls : []))
+    .flatMap(({ call, result }) =>
+      call.name === tool && result && (result.status ?? "ok") === "ok" ? result.output : [],
+    );

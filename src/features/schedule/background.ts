@@ -1,5 +1,6 @@
 /** What heartbeats and jobs have in common: an ordinary turn with nobody at it, whose outcome becomes an inbox item. */
 import { describePause } from "../../core/describe.ts";
+import { type Entry, ofKind } from "../../core/entries.ts";
 import type { AgentEvent, FrontEnd, TurnResult } from "../../core/events.ts";
 import type { InboxItem } from "../../core/extension.ts";
 import { newId, paragraphs } from "../../core/text.ts";
@@ -44,6 +45,16 @@ export function outcomeText(source: string, { status, text, error, pause }: Omit
     error && `The ${source} ${status === "limit_reached" ? "reached a limit" : "failed"}: ${error.message}`,
   );
 }
+
+/** The files that a turn's file tools changed, its sub-agents' included. */
+export const changedPaths = (entries: readonly Entry[]): string[] =>
+  ofKind(entries, "file_change").map(({ path }) => path);
+
+/** What the person is told of the files that a turn changed; "" if there are none. */
+export const changesText = ({ session, source }: Origin, paths: string[]): string =>
+  paths.length
+    ? `The ${source} changed ${[...new Set(paths)].join(", ")}. To take back the session's last turn: agent undo --session ${session}`
+    : "";
 
 /** What the person is told of a turn that was stopped or whose runner died. */
 export const interruptedText = (source: string): string =>

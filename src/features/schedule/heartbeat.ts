@@ -12,7 +12,7 @@ import { failure } from "../../turn/lifecycle.ts";
 import type { Recorder } from "../../turn/recorder.ts";
 import { runTurn } from "../../turn/turn.ts";
 import type { Outcome } from "../../turn/types.ts";
-import { interruptedText, isQuiet, newItem, outcomeText, unattended } from "./background.ts";
+import { changedPaths, changesText, interruptedText, isQuiet, newItem, outcomeText, unattended } from "./background.ts";
 import { type BeatState, beatFile, beatFolder, nextBeat, readBeatState } from "./beat-times.ts";
 import { runConfigured } from "./configured-command.ts";
 import { deliver } from "./delivery.ts";
@@ -35,17 +35,18 @@ export function runBeat(context: TaskContext, heartbeat: HeartbeatConfig): Promi
       context.log(`${SOURCE}: its runner had died`);
       return save({});
     }
-    const result = await beat(context, heartbeat, () => save({ running: true })).catch((error): Outcome => {
+    const changed: string[] = [];
+    const result = await beat(context, heartbeat, () => save({ running: true }), changed).catch((error): Outcome => {
       context.signal.throwIfAborted();
       return failure(error);
     });
     if (!result) return save({ failures: 0 });
 
-    const text = outcomeText(SOURCE, result);
+    const text = paragraphs(!isQuiet(result) && outcomeText(SOURCE, result), changesText(origin, changed));
     const hasFailed = result.status === "failed" || result.status === "limit_reached";
     const fault = hasFailed ? paragraphs(result.text, result.error?.message.replace(/\w*\d[\w,]*/g, "N")) : undefined;
     const isTold = fault !== undefined && fault === state.told;
-    if (!isQuiet(result) && !isTold) {
+    if (changed.length || (!isQuiet(result) && !isTold)) {
       deliver(
         context,
         newItem(
@@ -57,16 +58,17 @@ export function runBeat(context: TaskContext, heartbeat: HeartbeatConfig): Promi
     }
     save({ failures: hasFailed ? state.failures + 1 : 0, told: fault });
     context.log(
-      `${SOURCE}: ${isQuiet(result) ? "quiet" : result.status}${result.error ? `: ${result.error.message}` : ""}`,
+      `${SOURCE}: ${isQuiet(result) && !changed.length ? "quiet" : result.status}${result.error ? `: ${result.error.message}` : ""}`,
     );
   });
 }
 
-/** The beat's result, or undefined if it was skipped. */
+/** The beat's result, or undefined if it was skipped. The files that it changed are added to `changed`. */
 async function beat(
   context: TaskContext,
   heartbeat: HeartbeatConfig,
   onStart: () => void,
+  changed: string[],
 ): Promise<Outcome | undefined> {
   const { runtime, log } = context;
   const { session, memory, prompt, precheck, allow_actions } = heartbeat;
@@ -86,7 +88,10 @@ async function beat(
     access: allow_actions ? "all" : "look",
     origin: SOURCE,
     lockWaitMs: 0,
-    onEnd: leaveOutIfEmpty,
+    onEnd(recorder: Recorder, outcome: Outcome) {
+      changed.push(...changedPaths(recorder.entries()));
+      if (!changed.length) leaveOutIfEmpty(recorder, outcome);
+    },
   } as const;
   const result = await runTurn(runtime, { text }, options, unattended(context, { session, source: SOURCE }, onStart));
   return result.status === "busy" ? void log(`${SOURCE}: skipped, as the session is busy`) : result;

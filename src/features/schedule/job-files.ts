@@ -19,8 +19,8 @@ export interface Job {
   running?: boolean;
   /** The person has been told that it cannot start. */
   hasTold?: boolean;
-  /** After a provider failed: the turn to go on with. */
-  retry?: { count: number; turn?: string; spent?: Spent };
+  /** After a provider failed: the turn to go on with, and the files that it has changed. */
+  retry?: { count: number; turn?: string; spent?: Spent; changed?: string[] };
 }
 
 export const jobsFolder = (state: string): string => join(state, "jobs");

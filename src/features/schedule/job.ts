@@ -11,7 +11,7 @@ import { nothingSpent } from "../../turn/budget.ts";
 import { continueTurn } from "../../turn/resume.ts";
 import { runTurn } from "../../turn/turn.ts";
 import type { TurnOptions } from "../../turn/types.ts";
-import { interruptedText, isQuiet, newItem, outcomeText, unattended } from "./background.ts";
+import { changedPaths, changesText, interruptedText, isQuiet, newItem, outcomeText, unattended } from "./background.ts";
 import { deliver, post } from "./delivery.ts";
 import { readInbox } from "./inbox-file.ts";
 import { deleteJob, type Job, jobFile, readJob, saveJob } from "./job-files.ts";
@@ -54,7 +54,7 @@ async function runClaimed(context: TaskContext, job: Job): Promise<void> {
     turn = started;
     saveJob(state, { ...job, running: true });
   });
-  const { result, spent } = await turnFor(context, job, front);
+  const { result, spent, changed } = await turnFor(context, job, front);
   // It never got the session, so it is still due.
   if (!turn && (result.status === "busy" || result.status === "interrupted")) return;
 
@@ -73,13 +73,14 @@ async function runClaimed(context: TaskContext, job: Job): Promise<void> {
     saveJob(state, {
       ...job,
       due: new Date(Date.now() + waitMs).toISOString(),
-      retry: { count: count + 1, turn: turn ?? job.retry?.turn, spent },
+      retry: { count: count + 1, turn: turn ?? job.retry?.turn, spent, changed },
     });
     context.log(`${origin.source}: goes on in ${formatDuration(waitMs)}, as ${result.error?.message}`);
     return;
   }
-  if (job.kind === "job" || !isQuiet(result))
-    deliver(context, newItem(origin, result.status, outcomeText(origin.source, result), job.id));
+  const hasNews = job.kind === "job" || !isQuiet(result);
+  const text = paragraphs(hasNews && outcomeText(origin.source, result), changesText(origin, changed));
+  if (hasNews || changed.length) deliver(context, newItem(origin, result.status, text, job.id));
   deleteJob(state, job.id);
   context.log(`${origin.source}: ${result.status}${result.error ? `: ${result.error.message}` : ""}`);
 }
@@ -88,7 +89,8 @@ async function turnFor(
   { runtime }: TaskContext,
   job: Job,
   front: FrontEnd,
-): Promise<{ result: TurnResult; spent: Spent }> {
+): Promise<{ result: TurnResult; spent: Spent; changed: string[] }> {
+  let changed = job.retry?.changed ?? [];
   const spent = job.retry?.spent ?? nothingSpent();
   const options: TurnOptions = {
     ...job.settings,
@@ -97,6 +99,9 @@ async function turnFor(
     origin: job.kind,
     spent,
     lockWaitMs: SESSION_WAIT_MS,
+    onEnd(recorder) {
+      changed = [...new Set([...changed, ...changedPaths(recorder.entries())])];
+    },
   };
   const kind = job.kind === "followup" ? "follow-up that you booked" : "job";
   const text = fill(jobNote, { kind, prompt: job.prompt, time: localTime(Date.now()), booked: localTime(job.created) });
@@ -104,5 +109,5 @@ async function turnFor(
   const result = await (earlier
     ? continueTurn(runtime, earlier, paragraphs(text, fill(again)), options, front)
     : runTurn(runtime, { text }, options, front));
-  return { result, spent };
+  return { result, spent, changed };
 }

@@ -4,11 +4,11 @@ import { AgentError } from "../../core/errors.ts";
 import { columns } from "../../core/format.ts";
 import { redact } from "../../core/secrets.ts";
 import { oneLine } from "../../core/text.ts";
-import { ifUnlocked } from "../../store/lock.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import { settingsForLater, setUp } from "../../turn/setup.ts";
 import { book, describeDue, runnerWarning } from "./book.ts";
-import { deleteJob, jobFile, readJob, readJobs } from "./job-files.ts";
+import { cancel } from "./cancel.ts";
+import { jobFile, readJobs } from "./job-files.ts";
 import { dueTime } from "./when.ts";
 
 /** The jobs that wait, in every session unless one is named. */
@@ -41,16 +41,10 @@ export async function addJob(
   return { data: job, text: `${job.id} is due ${describeDue(job)}` };
 }
 
-/** Longer than a runner holds a job while it waits for the session. */
-const CANCEL_WAIT_MS = 5000;
-
 /** Deletes a job that is not running. */
 export async function cancelJob({ runtime }: Caller, id: string): Promise<Report> {
   const { state } = runtime.paths;
   if (!existsSync(jobFile(state, id))) throw new AgentError("usage", `There is no job ${id}. See: agent jobs`);
-  if (
-    await ifUnlocked(jobFile(state, id), () => deleteJob(state, id), readJob(state, id)?.running ? 0 : CANCEL_WAIT_MS)
-  )
-    return { data: { id }, text: `Cancelled ${id}.` };
-  throw new AgentError("busy", `The job ${id} is running now. To end it, stop the process that runs it.`);
+  await cancel(state, id);
+  return { data: { id }, text: `Cancelled ${id}.` };
 }

@@ -7,10 +7,9 @@ import type { Spent } from "../../core/entries.ts";
 import { AgentError } from "../../core/errors.ts";
 import type { TurnResult } from "../../core/events.ts";
 import { columns } from "../../core/format.ts";
-import { oneLine } from "../../core/text.ts";
+import { newId, oneLine } from "../../core/text.ts";
 import { nothingSpent, openBudget } from "../../turn/budget.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
-import type { TurnHandle } from "../../turn/handle.ts";
 import { withResultEvent } from "../../turn/lifecycle.ts";
 import { childEnvironment } from "../../turn/lock.ts";
 import { sessionOf } from "../../turn/session-lock.ts";
@@ -18,7 +17,7 @@ import { setUp } from "../../turn/setup.ts";
 import { gatherToolkit } from "../../turn/toolkit.ts";
 import type { Setup } from "../../turn/types.ts";
 import { agentsConfig, type Owner } from "./gate.ts";
-import { messageAgent } from "./message.ts";
+import { messageAgent, type Sender } from "./message.ts";
 import { autoSpawn, listAgents, removeAgent, spawn, strippedNote } from "./spawn.ts";
 import type { AgentInfo, Spawned, SpawnRequest } from "./types.ts";
 
@@ -33,9 +32,13 @@ async function asOwner({ runtime, options, front }: Caller): Promise<Owner & { g
 }
 
 /** What the sub-agents that get the caller's message take over. They share one budget. */
-async function asSender(caller: Caller, spent: Spent): Promise<{ setup: Setup; parent: TurnHandle }> {
+async function asSender(caller: Caller, spent: Spent): Promise<Sender> {
   const { setup, toolNames, grants } = await asOwner(caller);
-  return { setup, parent: { toolNames, grants, env: childEnvironment(setup), budget: openBudget(setup, spent) } };
+  return {
+    setup,
+    id: newId(),
+    parent: { toolNames, grants, env: childEnvironment(setup), budget: openBudget(setup, spent) },
+  };
 }
 
 /** The session, with its auto_spawn agents. Only creating those needs a model. */
@@ -73,16 +76,15 @@ export async function dismissAgent(caller: Caller, id: string): Promise<Report> 
 export function sendToAgent(caller: Caller, id: string, text: string): Promise<TurnResult> {
   const spent = nothingSpent();
   return withResultEvent(caller.front, spent, async () => {
-    const { setup, parent } = await asSender(caller, spent);
-    return messageAgent(setup, parent, id, text);
+    return messageAgent(await asSender(caller, spent), id, text);
   });
 }
 
 /** The same message to every sub-agent at once: one result or error each. */
 export async function broadcast(caller: Caller, text: string): Promise<Report<({ id: string } & TurnResult)[]>> {
-  const { setup, parent } = await asSender(caller, nothingSpent());
+  const sender = await asSender(caller, nothingSpent());
   const data = await Promise.all(
-    listAgents(setup).map(async ({ id }) => ({ id, ...(await messageAgent(setup, parent, id, text)) })),
+    listAgents(sender.setup).map(async ({ id }) => ({ id, ...(await messageAgent(sender, id, text)) })),
   );
   caller.front.signal.throwIfAborted();
   const shown = data.map(

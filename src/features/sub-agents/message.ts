@@ -13,8 +13,16 @@ import { agentsConfig, restore } from "./gate.ts";
 import { strippedNote } from "./spawn.ts";
 import { agentStore } from "./storage.ts";
 
+/** Who sends a message. The turns that share an `id` are undone together. */
+export interface Sender {
+  setup: Setup;
+  parent: TurnHandle;
+  id: string;
+}
+
 /** The sub-agent's result. It never throws. */
-export async function messageAgent(setup: Setup, parent: TurnHandle, id: string, text: string): Promise<TurnResult> {
+export async function messageAgent(sender: Sender, id: string, text: string): Promise<TurnResult> {
+  const { setup } = sender;
   const { onEvent, approve, diffs } = setup.front;
   // There is one `result` event, the last, and it is the parent's.
   const front: FrontEnd = {
@@ -24,13 +32,13 @@ export async function messageAgent(setup: Setup, parent: TurnHandle, id: string,
     onEvent: (event) => event.type !== "result" && onEvent?.(event),
   };
   try {
-    return await runTurn(setup.runtime, { text }, optionsFor(setup, parent, id), front);
+    return await runTurn(setup.runtime, { text }, optionsFor(sender, id), front);
   } catch (error) {
     return { ...failure(error), usage: noUsage() };
   }
 }
 
-function optionsFor(setup: Setup, parent: TurnHandle, wanted: string): TurnOptions {
+function optionsFor({ setup, parent, id: sender }: Sender, wanted: string): TurnOptions {
   const { config, options, session, folder } = setup;
   const store = agentStore(setup.files);
   const { id, spec, stripped } = restore({ setup, toolNames: parent.toolNames }, store, wanted);
@@ -48,6 +56,6 @@ function optionsFor(setup: Setup, parent: TurnHandle, wanted: string): TurnOptio
     access: options.access,
     yes: options.yes,
     origin: "agent",
-    child: { id, files: store.filesOf(id), tools: spec.tools, parent },
+    child: { id, files: store.filesOf(id), tools: spec.tools, parent, sender },
   };
 }

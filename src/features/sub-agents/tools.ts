@@ -5,6 +5,7 @@ import sendDescription from "../../../prompts/tools/send_agent_message.md?raw";
 import spawnDescription from "../../../prompts/tools/spawn_agent.md?raw";
 import { fill, paragraphs } from "../../core/text.ts";
 import { defineTool, parameters } from "../../core/tool.ts";
+import { logSize, turnStart } from "../../store/log-reader.ts";
 import { defineTurnTool } from "../../turn/handle.ts";
 import type { Contribution, Setup } from "../../turn/types.ts";
 import { agentsConfig } from "./gate.ts";
@@ -14,6 +15,9 @@ import { describeTemplates } from "./templates.ts";
 import type { SpawnRequest } from "./types.ts";
 
 const TEXT = { type: "string" };
+
+/** The id of the log's last turn, which is ours while we hold its lock. */
+const turnUnderWay = (log: string): string => turnStart(log, { entry: "damaged", offset: logSize(log) })?.id ?? "";
 
 /** The four tools. Nothing here looks at the existing agents, so idle ones cost a turn nothing. */
 export async function subAgentTools(setup: Setup): Promise<Contribution> {
@@ -40,7 +44,8 @@ export async function subAgentTools(setup: Setup): Promise<Contribution> {
       parallel: true,
       settlesOnAbort: true,
       async runInTurn({ id, text }, _context, turn) {
-        const { status, text: answer, error } = await messageAgent(setup, turn, id, text);
+        const sender = { setup, parent: turn, id: turnUnderWay(setup.files.log) };
+        const { status, text: answer, error } = await messageAgent(sender, id, text);
         if (status === "completed") return answer;
         throw new Error(paragraphs(`${id} did not finish (${status}): ${error?.message}`, answer));
       },
