@@ -2,7 +2,7 @@
 import { isMap, isNode, isScalar, isSeq, LineCounter, parseDocument } from "yaml";
 import { AgentError, messageOf } from "../core/errors.ts";
 import { DEEPEST_ARGUMENTS, isTooDeep } from "../core/json.ts";
-import { withinTime } from "../core/time-limit.ts";
+import { withinTime } from "./time-limit.ts";
 
 const PARSE_MS = 3000;
 

@@ -86,7 +86,7 @@ export function openBudget(
         recordUsage(state, { model, session, agent: options.child?.id, ...usage });
       } catch (error) {
         // The reply is paid for, so it must not be dropped.
-        warnOnce(`agent usage will not count this turn. ${messageOf(error)}`);
+        warnOnce(`This turn will be missing from the usage records. ${messageOf(error)}`);
       }
     },
     spendForChild: countUsage,

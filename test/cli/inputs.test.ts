@@ -83,7 +83,7 @@ test("arguments nested 5,000 deep are an error for the model, and later turns wo
 test("a turn whose folder is deleted goes on, and the model is told that commands fail", async () => {
   const box = await sandbox({ script: [call("shell", { command: 'rmdir "$PWD"' }), call("shell", { command: "ls" })] });
   expect(await box.ask("-y", "hi")).toMatchObject({ code: 0, stdout: "ok\n" });
-  expect(box.entries().findLast(({ kind }) => kind === "tool_result").output).toContain("could not be started");
+  expect(box.entries().findLast(({ kind }) => kind === "tool_result").output).toMatch(/working folder/);
 });
 
 test("a pause whose folder is deleted cannot be approved, but can be denied", async () => {

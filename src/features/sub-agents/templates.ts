@@ -1,10 +1,10 @@
 /** Templates: the YAML is parsed first and its strings are then filled once, so that a value stays text. */
 import type { AgentsConfig } from "../../config/schema.ts";
+import { withinTime } from "../../config/time-limit.ts";
 import { AgentError, messageOf } from "../../core/errors.ts";
 import { asArray, asObject, isObject, type JsonObject, mapStrings } from "../../core/json.ts";
 import { suggest } from "../../core/spelling.ts";
 import { oneLine } from "../../core/text.ts";
-import { withinTime } from "../../core/time-limit.ts";
 import { configPath, type Paths } from "../../store/paths.ts";
 import { readText } from "../../store/read.ts";
 import type { Locate } from "./gate.ts";

@@ -1,5 +1,5 @@
 import { runInThisContext } from "node:vm";
-import { asObject } from "./json.ts";
+import { asObject } from "../core/json.ts";
 
 const SLOT = Symbol.for("turnlog.timed");
 
