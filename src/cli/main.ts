@@ -1,6 +1,7 @@
 /** The entry of the `agent` command. */
 import { CommanderError } from "commander";
 import { AgentError, codeOf, messageOf, reportError } from "../core/errors.ts";
+import { redactRemembered } from "../core/secrets.ts";
 import { inert } from "../core/text.ts";
 import { noUsage } from "../core/usage.ts";
 import { exitCodeOf } from "./exit.ts";
@@ -49,7 +50,7 @@ function fail(cause: unknown, args: string[]): void {
           kind: "usage" as const,
           message: `${cause.message.replace(/^error: /, "")}\nSee: agent ${/^[a-z]+$/.test(args[0] ?? "") ? `${args[0]} ` : ""}--help`,
         }
-      : { kind: cause instanceof AgentError ? cause.kind : "failed", message: reportError(cause) };
+      : { kind: cause instanceof AgentError ? cause.kind : "failed", message: redactRemembered(reportError(cause)) };
   if (PRINTS_EVENTS.test(args.slice(0, 2).join(" ")) && args.includes("--json")) {
     process.stdout.write(
       `${JSON.stringify({ type: "result", status: "failed", text: "", usage: noUsage(), error })}\n`,

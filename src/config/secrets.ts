@@ -1,6 +1,7 @@
 /** Which values must never reach a child process, the log, the model or the screen. */
 import { existsSync } from "node:fs";
 import { attempt } from "../core/errors.ts";
+import { rememberSecrets } from "../core/secrets.ts";
 import type { Environment } from "../core/tool.ts";
 import { BUILT_IN_PROVIDERS } from "./built-in-providers.ts";
 import type { Config } from "./schema.ts";
@@ -53,7 +54,7 @@ export function findSecrets(config: Config, env: Environment): string[] {
     ...commands.flatMap(inOptions),
   ];
   const real = found.filter((secret) => !PLACEHOLDER.test(secret) && !(secret.startsWith("/") && existsSync(secret)));
-  return [...new Set(real.flatMap(spellings))].sort((a, b) => b.length - a.length);
+  return rememberSecrets([...new Set(real.flatMap(spellings))].sort((a, b) => b.length - a.length));
 }
 
 /** Each text in a config, with a list of words as one line. A value that needs an unset variable is passed over. */

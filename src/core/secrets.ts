@@ -79,3 +79,18 @@ function overlap(text: string, secret: string): number {
 
 /** True for an address with a user name or a password in it. */
 export const holdsCredentials = (url: string): boolean => /^\w+:\/\/[^/]*@/.test(url);
+
+const found = new Set<string>();
+
+/** Notes secrets for the report of an error that ends the process, which has no config at hand. */
+export function rememberSecrets(secrets: string[]): string[] {
+  for (const secret of secrets) found.add(secret);
+  return secrets;
+}
+
+/** The text without any secret that this process has come across. */
+export const redactRemembered = (text: string): string =>
+  redact(
+    text,
+    [...found].sort((a, b) => b.length - a.length),
+  );

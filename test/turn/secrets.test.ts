@@ -128,3 +128,15 @@ test("the person's own command has their keys, and its output is masked", async 
   await until(() => box.exists(box.logPath()) && box.read(box.logPath()).includes("[redacted]"));
   expect(box.read("seen")).toBe(`${KEY}\n`);
 });
+
+test("the message of an uncaught exception is masked", async () => {
+  const extension = `setTimeout(() => { throw new Error("bad " + process.env.AGENT_API_KEY); }); export default {};`;
+  const box = await sandbox({
+    files: { "../agent/throws.mjs": extension },
+    config: { extensions: ["./throws.mjs"] },
+    script: [{ text: "late", delay: 10_000 }],
+  });
+  const { stdout, stderr } = await box.ask("--json", "go");
+  expect(stderr).toContain("bad [redacted]");
+  expect(stdout).not.toContain(KEY);
+});
