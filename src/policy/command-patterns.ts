@@ -1,6 +1,7 @@
 /** Matches the patterns of shell rules: narrowly to allow, and by what their writer meant to forbid. */
 import { basename } from "node:path";
 import { matchesWildcard } from "../core/rule.ts";
+import type { ShellCommand } from "./shell-line.ts";
 
 /** "git push *" also covers a bare "git push", and "git push:*" is how some other agents spell it. */
 export const fits = (pattern: string, text: string): boolean =>
@@ -26,7 +27,9 @@ export function forbidsCommand(pattern: string, [program = "", ...args]: string[
   // The folder of a program does not matter, unless it is all that the pattern names.
   const name = named.includes("*") ? named : basename(named);
   if (!matchesWildcard(name.toLowerCase(), program.toLowerCase())) return false;
-  if (!wanted.filter(isOption).every((option) => hasOption(args, option))) return false;
+  const short = (word: string): string => shortForm(program, word);
+  const isGiven = (option: string): boolean => hasOption(args, option) || hasOption(args.map(short), short(option));
+  if (!wanted.filter(isOption).every(isGiven)) return false;
   const operands = wanted.filter((word) => !isOption(word)).join(" ");
   if (!operands) return true;
   // A word after an option may be its value, or the first operand.
@@ -38,6 +41,20 @@ export function forbidsCommand(pattern: string, [program = "", ...args]: string[
 }
 
 const MOST_LEADING_WORDS = 40;
+
+/** One spelling for the options that people forbid most: force and recursion. */
+function shortForm(program: string, word: string): string {
+  if (!/^(rm|cp|mv|chmod|chown|git)$/.test(program)) return word;
+  return /^-\w/.test(word) ? word.replace("R", "r") : word.replace(/^--(?=(f|r))(force|recursive)\*?$/, "-$1");
+}
+
+/** "curl | sh" forbids a line in which the one runs and the other is fed, whatever their arguments. */
+export function forbidsPipeline(pattern: string, commands: ShellCommand[]): boolean {
+  const stages = pattern.split("|").map((stage) => stage.trim());
+  const runs = (stage: string, index: number): boolean =>
+    commands.some(({ words, isFed }) => (isFed || index === 0) && forbidsCommand(stage, words));
+  return stages.every(runs);
+}
 
 /** "-rf" is also there as "-fr" or "-r -f". */
 function hasOption(args: string[], option: string): boolean {

@@ -2,9 +2,10 @@
 
 import { shellQuoted } from "../core/text.ts";
 import { toolPath } from "../store/paths.ts";
-import { fits, forbidsCommand, forbidsText, isExact } from "./command-patterns.ts";
+import { startingAt } from "../store/real-path.ts";
+import { fits, forbidsPipeline, forbidsText, isExact } from "./command-patterns.ts";
 import { forbiddenPath, judgeFile, pathRules } from "./judge-file.ts";
-import { filesNamedBy, foldersOf, type NamedFile } from "./named-files.ts";
+import { type Folders, filesNamedBy, foldersOf, type NamedFile } from "./named-files.ts";
 import { holdsSecrets, isProtected } from "./places.ts";
 import { mayRunItsInput } from "./programs.ts";
 import { parseShellLine, type ShellCommand, type ShellLine } from "./shell-line.ts";
@@ -22,8 +23,7 @@ export function judgeShell(source: string, rules: Rules, policy: Policy): Verdic
   const spellings = [source.trim(), ...all.flatMap((command) => [spelt(command), command.words.join(" ")])];
   const byRule = forbidden(
     rules,
-    (pattern) =>
-      spellings.some((text) => forbidsText(pattern, text)) || all.some(({ words }) => forbidsCommand(pattern, words)),
+    (pattern) => spellings.some((text) => forbidsText(pattern, text)) || forbidsPipeline(pattern, all),
   );
 
   /** The line might run something that these rules name, without showing it. */
@@ -41,14 +41,18 @@ export function judgeShell(source: string, rules: Rules, policy: Policy): Verdic
   // Making a link reads nothing. A later call is judged through the link, but the rest of this line could not be.
   const onlyLinks = line.commands.length === 1 && /^ln -\w*s/.test(source);
   const filesOf = (command: ShellCommand): NamedFile[] =>
-    filesNamedBy(command, folders, policy.places).filter(({ writes }) => writes || !onlyLinks);
+    filesNamedBy(command, folders.paths, policy.places).filter(({ writes }) => writes || !onlyLinks);
   const named = line.indirect.flatMap(filesOf).map(({ path, writes }) => {
     return forbiddenPath(pathRules(policy.rules, writes ? "write" : "read"), path, policy) ?? ALLOW;
   });
   const guardedWords = (command: ShellCommand): string[] =>
     filesOf(command).flatMap((file) => (isGuarded(file, policy) ? file.word : []));
   const commands = allowsAll ? [] : line.commands.map((command) => judgeCommand(command, guardedWords(command), rules));
-  const parts = [...commands, ...named, ...line.files.map((file) => judgeRedirection(file, policy, allowsAll))];
+  const parts = [
+    ...commands,
+    ...named,
+    ...line.files.map((file) => judgeRedirection(file, folders, policy, allowsAll)),
+  ];
   const isEmpty = !allowsAll && !line.commands.length;
   return strictest([byRule ?? ALLOW, isInDoubt || isEmpty ? doubt : ALLOW, ...parts]);
 }
@@ -90,13 +94,16 @@ function judgeCommand(command: ShellCommand, guarded: string[], rules: Rules): V
 /** Where every command is allowed, a redirection is held back only by a rule against it or a protected path. */
 function judgeRedirection(
   { path, isKnown, writes }: ShellLine["files"][number],
+  folders: Folders,
   policy: Policy,
   allowsAll: boolean,
 ): Verdict {
   const [tool, effect] = writes ? (["write_file", "write"] as const) : (["read_file", "read"] as const);
-  const verdict = judgeFile(tool, effect, path, policy);
+  const mayMove = folders.moves && !/^[/~]/.test(path);
+  const paths = mayMove ? folders.paths.map((folder) => startingAt(folder, path)) : [path];
+  const verdict = strictest(paths.map((each) => judgeFile(tool, effect, each, policy)));
   if (verdict.decision === "deny") return verdict;
-  if (isKnown) return allowsAll && verdict.rules ? ALLOW : verdict;
+  if (isKnown && (!mayMove || folders.isComplete)) return allowsAll && verdict.rules ? ALLOW : verdict;
   const needsPerson = rulesFor(policy.rules, tool, effect).deny.length > 0;
   if (allowsAll && !needsPerson) return ALLOW;
   return { decision: "ask", reason: "It redirects to a file that cannot be told from the line.", needsPerson };

@@ -1,12 +1,13 @@
 /** The files that a command names in its arguments, as far as the line tells. */
 import { existsSync } from "node:fs";
+import { basename } from "node:path";
 import picomatch from "picomatch";
 import { attempt } from "../core/errors.ts";
 import { namesIn } from "../store/files.ts";
 import { toolPath } from "../store/paths.ts";
 import { startingAt } from "../store/real-path.ts";
 import type { Places } from "./places.ts";
-import { wordsRead, wordsWritten } from "./programs.ts";
+import { transferIn, wordsRead, wordsWritten } from "./programs.ts";
 import type { ShellCommand, ShellLine } from "./shell-line.ts";
 
 export interface NamedFile {
@@ -22,15 +23,28 @@ const MOST_MATCHES = 5000;
 const spellOut = (word: string, { home, folder }: Places): string =>
   word.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => home).replace(/^(\$PWD|\$\{PWD\})(?=\/|$)/, () => folder);
 
-/** The working folder, and each that the line may change to. */
-export function foldersOf(line: ShellLine, places: Places): string[] {
+export interface Folders {
+  /** The working folder, and each that the line may change to. */
+  paths: string[];
+  /** The line changes its folder at some point. */
+  moves: boolean;
+  /** It can reach no folder but these. */
+  isComplete: boolean;
+}
+
+/** Where the commands of a line may run. */
+export function foldersOf(line: ShellLine, places: Places): Folders {
   const folders = new Set([places.folder]);
-  for (const { words } of line.indirect.filter(({ words }) => /^(cd|pushd)$/.test(words[0] ?? ""))) {
+  const changes = line.indirect.filter(({ words }) => /^(cd|pushd|popd)$/.test(words[0] ?? ""));
+  let isComplete = !line.repeats;
+  for (const { words, isDynamic } of changes.filter(({ words }) => words[0] !== "popd")) {
     const target = spellOut(words.slice(1).find((word) => !word.startsWith("-")) ?? "~", places);
     for (const path of [...folders].map((folder) => startingAt(folder, target)))
-      if (folders.size < MOST_FOLDERS && existsSync(path)) folders.add(path);
+      if (folders.size < MOST_FOLDERS && attempt(() => toolPath(path, "/"))) folders.add(path);
+    // The shell resolves the .. of a cd by text, and not as the system does.
+    isComplete &&= !isDynamic && !words.includes("-") && !/^~|\.\./.test(target) && folders.size < MOST_FOLDERS;
   }
-  return [...folders];
+  return { paths: [...folders], moves: changes.length > 0, isComplete };
 }
 
 /** A word counts as a file that is read only if there is such a file. */
@@ -43,9 +57,14 @@ export function filesNamedBy({ words, globs }: ShellCommand, folders: string[], 
       })
       .filter((path) => word && (writes ? attempt(() => toolPath(path, "/")) : existsSync(path)))
       .map((path) => ({ word, path, writes }));
+  const { target, sources } = transferIn(words);
+  const copies = named(target, true)
+    .filter(({ path }) => existsSync(`${path}/`))
+    .flatMap((folder) => sources.map((source) => ({ ...folder, path: startingAt(folder.path, basename(source)) })));
   return [
     ...wordsRead(words).flatMap((word) => named(word, false)),
     ...wordsWritten(words).flatMap((word) => named(word, true)),
+    ...copies,
   ];
 }
 

@@ -21,10 +21,23 @@ export function mayRunItsInput({ words: [program = "", ...args], isFed, isDynami
   return !FILTERS.has(program) && !READ_NO_CONTENT.has(program);
 }
 
+/** True for a word that opens no file whatever it spells: a search pattern, a message, or what is to be left out. */
+function isOnlyText(program: string, args: string[], index: number): boolean {
+  const [word = "", before = ""] = [args[index], args[index - 1]];
+  if (/^--exclude(-dir)?=/.test(word) || /^--exclude(-dir)?$/.test(before)) return true;
+  if (program === "git")
+    return args[0] === "check-ignore" || (args[0] === "commit" && /^-(a?m|-message)$/.test(before));
+  if (program === "find")
+    return /^-(path|name)$/.test(before) && (args[index + 1] === "-prune" || /^(!|-not)$/.test(args[index - 2] ?? ""));
+  if (!/^([ef]?grep|rg)$/.test(program) || args.some((each) => /^-(\w*[ef]|-reg|-file)/.test(each))) return false;
+  return index === args.findIndex((each) => !each.startsWith("-"));
+}
+
 /** The words that may name a file that the command reads, also as in --file=NAME, @NAME and HEAD:NAME. */
 export function wordsRead([program = "", ...args]: string[]): string[] {
   if (READ_NO_CONTENT.has(basename(program))) return [];
-  return [...new Set(args.flatMap((word) => [word, word.replace(/^([\w-]*[=:]@?|@|-[a-z](?=[./~]))/i, "")]))];
+  const words = args.filter((_, index) => !isOnlyText(basename(program), args, index));
+  return [...new Set(words.flatMap((word) => [word, word.replace(/^([\w-]*[=:]@?|@|-[a-z](?=[./~]))/i, "")]))];
 }
 
 /** The words that name a file that the command changes. */
@@ -32,7 +45,22 @@ export function wordsWritten([path = "", ...args]: string[]): string[] {
   const program = basename(path);
   const operands = args.filter((word) => !word.startsWith("-"));
   if (program === "sed") return args.some((word) => /^-(\w*i|-in-place)/.test(word)) ? operands.slice(1) : [];
+  if (program === "perl") return args.some((word) => /^-[0-9lnpw]*i/.test(word)) ? operands.slice(1) : [];
+  if (program === "git")
+    return /^(rm|mv|restore)$/.test(args[0] ?? "") && !args.some((word) => /^--(cached|staged)$/.test(word))
+      ? operands.slice(1)
+      : [];
   if (program === "dd") return operands.flatMap((word) => /^of=(.+)/.exec(word)?.[1] ?? []);
-  if (CHANGE_LAST_OPERAND.has(program)) return operands.slice(-1);
+  if (CHANGE_LAST_OPERAND.has(program)) return [transferIn([path, ...args]).target];
   return CHANGE_EVERY_OPERAND.has(program) ? operands : [];
+}
+
+/** What a command copies or moves, and where to. Both are empty for any other command. */
+export function transferIn([path = "", ...args]: string[]): { target: string; sources: string[] } {
+  const program = basename(path);
+  const operands =
+    CHANGE_LAST_OPERAND.has(program) || program === "mv" ? args.filter((word) => !word.startsWith("-")) : [];
+  const isTargetFirst = operands.length > 0 && program !== "rsync" && args.includes("-t");
+  const target = (isTargetFirst ? args[args.indexOf("-t") + 1] : operands.at(-1)) ?? "";
+  return { target, sources: operands.filter((word) => word !== target) };
 }

@@ -1,14 +1,24 @@
 /** Reads the configured rules against the tools that exist. A rule that would silently forbid nothing is reported. */
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import type { LoadedConfig } from "../config/load.ts";
 import { AgentError } from "../core/errors.ts";
-import { parseRule, type Rule } from "../core/rule.ts";
+import { matchesWildcard, parseRule, type Rule } from "../core/rule.ts";
 import { nearMiss } from "../core/spelling.ts";
-import { EFFECTS, type Tool } from "../core/tool.ts";
+import { EFFECTS, type Environment, type Tool } from "../core/tool.ts";
 import type { Rules } from "./verdict.ts";
 
 /** Built-in tools that not every turn has. */
-const SOMETIMES_ABSENT =
-  /^(search_history|load_skill|memory|schedule_followup|spawn_agent|send_agent_message|list_agents|remove_agent)$/;
+const SOMETIMES_ABSENT = [
+  "search_history",
+  "load_skill",
+  "memory",
+  "schedule_followup",
+  "spawn_agent",
+  "send_agent_message",
+  "list_agents",
+  "remove_agent",
+];
 const NAMES_IN_OTHER_AGENTS: Record<string, string> = {
   bash: "shell",
   edit: "edit_file",
@@ -16,20 +26,36 @@ const NAMES_IN_OTHER_AGENTS: Record<string, string> = {
   glob: "search_files",
 };
 
-/** The rules. A misspelt name is an error; a name that may be another program's tool is a warning where it forbids. */
+/** How to write a rule that has a file or a program where the tool's name belongs. */
+function rewritten({ written, name, pattern }: Rule, { PATH = "" }: Environment): string | undefined {
+  if (name.startsWith("mcp__")) return undefined;
+  if (!pattern && /^\*?\.|\.\w{1,4}$/.test(name)) return `"read(${written.trim()})" or "write(${written.trim()})"`;
+  const program = name.replace(/\*$/, "");
+  const isProgram = program && PATH.split(delimiter).some((folder) => folder && existsSync(join(folder, program)));
+  return isProgram ? `"shell(${pattern ? `${program} ${pattern}` : name})"` : undefined;
+}
+
+/**
+ * The rules. A misspelt name is an error, and so is a program or a file that is forbidden as if it were a tool.
+ * A name that may be another program's tool is a warning where it forbids.
+ */
 export function readRules(
   { config: { permissions }, sourceOf }: LoadedConfig,
   tools: Omit<Tool, "run">[],
+  env: Environment,
   warn: (text: string) => void,
 ): Rules {
   const known = [...EFFECTS, ...tools.map(({ name }) => name.toLowerCase())];
 
   function read(written: string, place: string, forbids: boolean): Rule[] {
     const rule = parseRule(written);
-    if (!rule || rule.name.includes("*") || known.includes(rule.name) || SOMETIMES_ABSENT.test(rule.name))
-      return rule ? [rule] : [];
+    if (!rule) return [];
+    if ([...known, ...SOMETIMES_ABSENT].some((name) => matchesWildcard(rule.name, name))) return [rule];
     const renamed = tools.find(({ alias }) => alias?.toLowerCase() === rule.name)?.name.toLowerCase();
-    if (renamed || /^mcp__((?!__).)+$/.test(rule.name)) return [{ ...rule, name: renamed ?? `${rule.name}__*` }];
+    if (renamed || /^mcp__((?!__)[^*])+$/.test(rule.name)) return [{ ...rule, name: renamed ?? `${rule.name}__*` }];
+    const remedy = forbids && !NAMES_IN_OTHER_AGENTS[rule.name] && rewritten(rule, env);
+    if (remedy) throw new AgentError("usage", `${place}: the rule "${written}" names no tool. Write ${remedy}.`);
+    if (rule.name.includes("*")) return [rule];
     const server = /^mcp__.+?__/.exec(rule.name)?.[0];
     const meant =
       NAMES_IN_OTHER_AGENTS[rule.name] ??

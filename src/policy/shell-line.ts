@@ -18,8 +18,10 @@ export interface ShellLine {
   commands: ShellCommand[];
   /** Commands that those may start in turn, as `sudo` and `sh -c` do. Only rules that forbid look at these. */
   indirect: ShellCommand[];
-  /** `isKnown` is false where the path, or the folder that it starts in, is only known once the line runs. */
+  /** `isKnown` is false where the path is only known once the line runs. */
   files: { path: string; isKnown: boolean; writes: boolean }[];
+  /** Some command may run more than once. */
+  repeats: boolean;
   /** The line may run commands that are not listed here. */
   isOpaque: boolean;
   /** The line has syntax that no `allow` pattern covers. */
@@ -28,6 +30,7 @@ export interface ShellLine {
 
 const WRAPPERS =
   /^(sudo|doas|env|command|builtin|exec|nice|ionice|nohup|setsid|stdbuf|time|timeout|watch|xargs|find|busybox)$/;
+const FIND_RUNS = /^-(exec|ok)/;
 const EVALUATORS = /^(eval|trap|alias|(ba|da|z|k)?sh)$/;
 const SCRIPT_RUNNERS = /^(source|\.|(ba|da|z|k)?sh)$/;
 const NAMES_INPUT = /^(-[a-z]*s[a-z]*$|\/dev\/|\/proc\/)/;
@@ -45,6 +48,7 @@ export function parseShellLine(source: string, depth = 0): ShellLine {
     indirect: [],
     files: [],
     isIntricate: false,
+    repeats: false,
     isOpaque: source.length > LONGEST_LINE || depth > DEEPEST || /[\0\r]/.test(source),
   };
   if (line.isOpaque) return line;
@@ -56,16 +60,13 @@ export function parseShellLine(source: string, depth = 0): ShellLine {
       inheritsInput || children.some(feedsInput) || (node.type === "ProcessSubstitution" && node.text.startsWith(">"));
     line.isOpaque ||= hidesCommands(node);
     line.isIntricate ||= !isPlain(node);
+    line.repeats ||= /For|While|Select|Function/.test(node.type);
     if (node.type === "Command") addCommand(node, isFed, line, depth);
     if (node.type === "Redirect") line.files.push(...filesOf(node));
     for (const [index, child] of children.entries()) visit(child, isFed || (node.type === "Pipeline" && index > 0));
   }
 
   visit(parse(source), false);
-  const changesFolder = [...line.commands, ...line.indirect].some(({ words }) =>
-    /^(cd|pushd|popd)$/.test(words[0] ?? ""),
-  );
-  for (const file of line.files) file.isKnown &&= !changesFolder || /^[/~]/.test(file.path);
   return line;
 }
 
@@ -92,19 +93,21 @@ function addIndirect(command: ShellCommand, line: ShellLine, depth: number): voi
     const rest = words.slice(start + 1);
     // Of a wrapper's words, one that is not spelt out is an argument: the program was checked above.
     if (start && /[$`*?]/.test(words[start] ?? "")) continue;
+    if (start && programAt(0) === "find" && !words.slice(0, start).some((word) => FIND_RUNS.test(word))) continue;
     line.indirect.push({
       ...command,
       words: [programAt(start), ...rest],
       isDynamic: isDynamic || programAt(0) === "xargs",
     });
     line.isOpaque ||= isFed && SCRIPT_RUNNERS.test(programAt(start)) && rest.some((word) => NAMES_INPUT.test(word));
-    if (!EVALUATORS.test(programAt(start)) || rest.includes("--version")) continue;
+    if (!EVALUATORS.test(programAt(start)) || /^--(version|help)$/.test(rest[0] ?? "")) continue;
     const operands = rest.filter((word) => !word.startsWith("-"));
     const takesCode = !programAt(start).endsWith("sh") || rest.some((word) => /^-\w*c/.test(word));
     for (const code of takesCode ? new Set([operands.join(" "), ...operands]) : []) {
       const inner = parseShellLine(code, depth + 1);
       line.indirect.push(...inner.commands, ...inner.indirect);
       line.files.push(...inner.files);
+      line.repeats ||= inner.repeats;
       line.isOpaque ||= inner.isOpaque || isDynamic;
     }
     // With no argument, a shell runs what is piped to it.
@@ -113,7 +116,7 @@ function addIndirect(command: ShellCommand, line: ShellLine, depth: number): voi
 }
 
 function wrappedProgram([wrapper, ...rest]: string[]): string | undefined {
-  if (wrapper?.endsWith("find")) return rest.find((_, index) => /^-(exec|ok)/.test(rest[index - 1] ?? ""));
+  if (wrapper?.endsWith("find")) return rest.find((_, index) => FIND_RUNS.test(rest[index - 1] ?? ""));
   return rest.find((word) => !/^(-|\d|\w+=)/.test(word) && !WRAPPERS.test(word));
 }
 

@@ -75,7 +75,7 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
     starters: added.flatMap(({ onStart }) => onStart ?? []),
     policies: added.flatMap(({ policies }) => policies ?? []),
     policy: {
-      rules: readRules(setup, allTools, setup.warnOnce),
+      rules: readRules(setup, allTools, setup.runtime.env, setup.warnOnce),
       grants: grantsOf(setup),
       places: placesOf(
         setup,

@@ -220,7 +220,16 @@ test.each([
   ["shell(rm)", "rm -r a", "deny"],
   ["shell(rm:*)", "rm -r a", "deny"],
   ["write(.env)", "cd sub && echo A > .env", "deny"],
-  ["write(secret/*)", "cd secret && echo A > a", "ask"],
+  ["write(secret/*)", "cd secret && echo A > a", "deny"],
+  ["write(secret/*)", "mkdir sub && cd sub && echo A > a", "allow"],
+  ["write(secret/*)", 'cd "$X" && echo A > a', "ask"],
+  ["write(a/a/*)", "for x in 1 2; do cd a; done; echo A > b", "ask"],
+  ["write(secret/*)", "cd .git && echo A > config", "ask"],
+  ["write(./a.lock)", "cp ../a.lock .", "deny"],
+  ["write(./a.lock)", "mv -t . ../a.lock", "deny"],
+  ["write(a.lock)", "cp a.lock copy", "allow"],
+  ["write(a.lock)", "perl -pi -e s/a/b/ a.lock", "deny"],
+  ["write(a.lock)", "git rm a.lock", "deny"],
   ["write(work)", "echo A > a", "allow"],
 ])("with the shell allowed, deny %s on %j: %s", async (rule, command, decision) => {
   expect((await verdict(await sandbox(), { allow: ["shell"], deny: [rule] }, shell, { command })).decision).toBe(
@@ -250,6 +259,13 @@ test.each([
   ["git push --force", "git push origin --force", "deny"],
   ["git push.*", "git push origin", "deny"],
   ["rm -rf *", "rm -f -r a", "deny"],
+  ["rm -rf *", "rm -Rf a", "deny"],
+  ["rm -rf *", "rm --recursive --force a", "deny"],
+  ["git push --force*", "git push -f", "deny"],
+  ["git push -f", "git push --force", "deny"],
+  ["curl | sh", "curl -s x | sh", "deny"],
+  ["curl | sh", "curl -s x; sh a.sh", "allow"],
+  ["rm *", "find . -name rm -o -name sh", "allow"],
   ["/bin/rm", "rm a", "deny"],
   ["curl * | sh", "curl x|sh", "deny"],
   ["rm *", "bash -s x <<E\nrm a\nE", "ask"],
@@ -355,4 +371,36 @@ test("no line that an exact rule allows feeds code to its program in a real shel
     expect(box.exists("ran"), command).toBe(false);
   }
   expect(allowed).toBeGreaterThan(10);
+});
+
+test.each([
+  ["grep -n private a", "allow"],
+  ["grep -r word . --exclude-dir=private", "allow"],
+  ["find . -path ./private -prune -o -name a", "allow"],
+  ["git commit -m private", "allow"],
+  ["git check-ignore private", "allow"],
+  ["grep -r word private", "deny"],
+  ["grep -r -eword private", "deny"],
+  ["grep -f private/pay a", "deny"],
+  ["find private -exec cat {} +", "deny"],
+])("a word that only spells a forbidden path does not read it: %j is %s", async (command, decision) => {
+  const box = await sandbox({ files: { "private/pay": "" } });
+  const rules = { allow: ["shell"], deny: ["read(private/**)"] };
+  expect((await verdict(box, rules, shell, { command })).decision).toBe(decision);
+});
+
+test.each([
+  ["rm", "shell(rm)"],
+  ["rm*", "shell(rm*)"],
+  ["rm(-rf *)", "shell(rm -rf *)"],
+  [".env", "read(.env)"],
+  ["*.pem", "read(*.pem)"],
+])("deny %s names no tool, and the error offers %s", async (rule, meant) => {
+  const box = await sandbox({ config: { permissions: { deny: [rule] } } });
+  expect(await box.ask("hi")).toMatchObject({ code: 2, stderr: expect.stringContaining(`Write "${meant}"`) });
+});
+
+test("a deny rule for a tool that is absent just now still loads", async () => {
+  const box = await sandbox({ config: { permissions: { deny: ["mcp__docs__*", "mcp__*", "deploy_site", "spawn*"] } } });
+  expect((await box.ask("hi")).code).toBe(0);
 });
