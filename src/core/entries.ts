@@ -141,6 +141,9 @@ export interface FileChangeEntry {
   before: string | null;
   /** The hash of the new content. */
   after: string;
+  time?: string;
+  /** The outermost folder that had to be made for the file. */
+  new_folder?: string;
 }
 
 /** What a turn was told to do, kept so that another process can go on with it. */

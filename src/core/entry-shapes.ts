@@ -39,7 +39,7 @@ const SHAPES: Record<Entry["kind"], Check> = {
   summary: shaped({ text, before: maybe(text), round: maybe(number), facts: maybe(isFacts) }),
   pointers: shaped({ before: place }),
   withhold: shaped({ before: place, from: maybe(place), images: texts, parts: texts }),
-  file_change: shaped({ path: text, before: maybe(text), after: text }),
+  file_change: shaped({ path: text, before: maybe(text), after: text, time: maybe(text), new_folder: maybe(text) }),
   pause: shaped({
     id: text,
     calls: listOf(shaped({ id: text, name: text, arguments: isObject, reason: text })),

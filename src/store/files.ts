@@ -32,17 +32,25 @@ export function makePrivateFolder(path: string): void {
 /** The names in a folder, sorted; none if it does not exist. */
 export const namesIn = (folder: string): string[] => unlessMissing(() => readdirSync(folder).sort()) ?? [];
 
+interface Replacing {
+  modeIfNew?: number;
+  /** Throws to leave the file as it is. */
+  lastCheck?: () => void;
+  /** Where to write first, for a caller that holds the file's lock. */
+  draft?: string;
+}
+
 /** Replaces a file in one step, through any link, and keeps its mode and owner. A crash leaves the old or the new. */
 export function replaceFile(
   path: string,
   content: Uint8Array | string,
-  modeIfNew = PRIVATE_FILE,
-  lastCheck?: () => void,
+  { modeIfNew = PRIVATE_FILE, lastCheck, draft }: Replacing = {},
 ): void {
   const target = realPath(path);
   const old = statSync(target, { throwIfNoEntry: false });
   if (old) accessSync(target, constants.W_OK);
-  const temporary = join(dirname(target), `.${newId()}.tmp`);
+  if (draft) rmSync(draft, { force: true });
+  const temporary = draft ?? join(dirname(target), `.${newId()}.tmp`);
   const file = openSync(temporary, "wx", old ? PRIVATE_FILE : modeIfNew);
   try {
     writeFileSync(file, content);

@@ -6,6 +6,8 @@ import writeDescription from "../../prompts/tools/write_file.md?raw";
 import { count, formatBytes } from "../core/format.ts";
 import { decode, fill } from "../core/text.ts";
 import { defineTool, parameters, type Tool, type ToolContext } from "../core/tool.ts";
+import { hashOf } from "../store/blobs.ts";
+import { draftOf } from "../store/draft.ts";
 import { replaceFile } from "../store/files.ts";
 import { toolPath } from "../store/paths.ts";
 import { inStyleOf, isOtherEncoding, transcoded } from "./file-style.ts";
@@ -37,9 +39,10 @@ function changing<Args extends { path: string }>(
     context.recordChange(path, before, after);
     mkdirSync(dirname(path), { recursive: true });
     // The person's editor takes no lock of ours, and syncing takes long enough for a save to come between.
-    replaceFile(path, after, 0o666, () => {
+    const lastCheck = (): void => {
       if (versionOf(path) !== from) throw outOfDate(args.path, "just now");
-    });
+    };
+    replaceFile(path, after, { modeIfNew: 0o666, lastCheck, draft: draftOf(path, hashOf(after)) });
     context.noteSeen({ path, version: versionOf(path, after), from, isPartial: isPartial || undefined });
     return report;
   }
@@ -89,6 +92,7 @@ export const writeFile = defineTool<{ path: string; content: string }>({
   description: fill(writeDescription),
   parameters: parameters({ path: { type: "string" }, content: { type: "string" } }, "path", "content"),
   ...changing(({ path, content }, before) => {
+    if (path.endsWith("/")) throw new Error(`${path} names a folder. Name a file; its folders are made for it.`);
     const { after, remark } = before ? inStyleOf(before, content, path) : { after: Buffer.from(content), remark: "" };
     return { after, report: `${before ? "Overwrote" : "Created"} ${path} (${formatBytes(after.length)}).${remark}` };
   }, false),
@@ -133,6 +137,13 @@ function edit(args: EditArgs, before: Buffer | undefined): Change {
       `old occurs ${matches.length} times in ${args.path}. Include more of the text around it, or set all to true.`,
     );
   }
+  if (!args.all && overlapsItself(content, asBytes(args.old)))
+    throw new Error(`old occurs in places that overlap in ${args.path}. Include more of the text around it.`);
+  if (isOtherEncoding(bytes) && matches.some(([start]) => mayBeInsideCharacter(content, start))) {
+    throw new Error(
+      `${args.path} is not UTF-8, and old matches what may be half of a character in it. Start old elsewhere, or convert the file first with iconv.`,
+    );
+  }
   const written = asBytes(args.new);
   const withCrlf = written.replace(/\r?\n/g, "\r\n");
   let after = "";
@@ -150,10 +161,22 @@ function edit(args: EditArgs, before: Buffer | undefined): Change {
   };
 }
 
+/** For a text that was found once: true if it starts again inside that match. */
+function overlapsItself(content: string, text: string): boolean {
+  const plain = withLf(content);
+  return plain.includes(withLf(text), plain.indexOf(withLf(text)) + 1);
+}
+
+/** In Shift JIS, GBK and Big5, the second byte of a character can look like ASCII. */
+const mayBeInsideCharacter = (content: string, at: number): boolean =>
+  at > 0 && /[\x81-\xfe][@-~]/.test(content.slice(at - 1, at + 1));
+
+const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
+
 /** Where a text occurs in the content, as [start, end), taking CRLF and LF for the same. */
 function findIgnoringCr(content: string, text: string): [number, number][] {
-  const plain = content.replaceAll("\r\n", "\n");
-  const wanted = text.replaceAll("\r\n", "\n");
+  const plain = withLf(content);
+  const wanted = withLf(text);
   let removed = 0;
   let nextCr = content.indexOf("\r\n");
   const inContent = (index: number): number => {

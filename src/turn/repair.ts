@@ -1,8 +1,9 @@
 /** Closes what the log's last turn left open. No call is ever run again. */
 
-import type { Entry, LoggedTurn } from "../core/entries.ts";
+import { type Entry, type LoggedTurn, ofKind } from "../core/entries.ts";
 import { count } from "../core/format.ts";
 import { lastRound, standIns, unapproved } from "../core/rounds.ts";
+import { removeDraft } from "../store/draft.ts";
 import { type ReadTurn, turnsBackward } from "../store/log-reader.ts";
 import type { Setup } from "./types.ts";
 
@@ -20,7 +21,10 @@ export function lastTurn(log: string, maxBytes?: number): ReadTurn | undefined {
 export const turnToRepair = ({ files, options }: Setup): LoggedTurn | undefined =>
   options.history === false ? undefined : lastTurn(files.log, LAST_ROUND_BYTES);
 
-/** The entries that close the last turn and note the damaged lines at these offsets. The person is told of both. */
+/**
+ * The entries that close the last turn and note the damaged lines at these offsets. The person is told of both.
+ * What a killed edit left beside its file is removed.
+ */
 export function repairsFor(
   last: LoggedTurn | undefined,
   damaged: number[],
@@ -28,6 +32,8 @@ export function repairsFor(
 ): Entry[] {
   const round = lastRound(last?.entries ?? []);
   const entries: Entry[] = round?.pause ? unapproved(round) : standIns(round);
+  if (entries.length)
+    for (const { path, after } of ofKind(last?.entries ?? [], "file_change")) removeDraft(path, after);
   if (round?.pause) notify("repair", "The calls that waited for approval were closed as not approved.");
   else if (entries.length)
     notify("repair", `The last turn was cut short. Marked ${count(entries.length, "call")} as not finished.`);

@@ -1,5 +1,7 @@
 /** Hands the code in calls/, and the built-in tools, just what they need of a turn's parts. */
 
+import { existsSync } from "node:fs";
+import { dirname } from "node:path";
 import type { HookScope } from "../calls/hooks.ts";
 import type { RoundScope } from "../calls/round.ts";
 import type { ToolContext } from "../core/tool.ts";
@@ -17,6 +19,9 @@ export function hookScope({ session, folder, model, signal, options, notify }: S
   return { hooks, signal, notify, hookContext: { session, folder, model, signal, agent: options.child?.id } };
 }
 
+const outermostMissing = (folder: string): string | undefined =>
+  existsSync(folder) ? undefined : (outermostMissing(dirname(folder)) ?? folder);
+
 /** What a built-in tool may know of the turn. */
 export function turnHandle({ setup, toolkit, recorder, budget }: TurnParts): Required<TurnHandle> {
   const recordOwnChange: ToolContext["recordChange"] = (path, before, after) => {
@@ -25,6 +30,8 @@ export function turnHandle({ setup, toolkit, recorder, budget }: TurnParts): Req
       path,
       before: before ? setup.blobs.put(before) : null,
       after: hashOf(after),
+      time: new Date().toISOString(),
+      new_folder: outermostMissing(dirname(path)),
     });
     // The change must not outlast a power cut without the record that undoes it.
     recorder.sync();

@@ -1,4 +1,4 @@
-import { chmodSync } from "node:fs";
+import { chmodSync, mkdirSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
 import { call } from "../support/fake-server.js";
 import { BIN } from "../support/sandbox.js";
@@ -82,4 +82,46 @@ test("undo cancels the turn's follow-up and no other, and names what stays", asy
   await box.ask("two");
   expect((await undo(box)).stdout).toMatch(/memory stays[\s\S]*Cancelled the follow-up/);
   expect(await box.json("jobs")).toMatchObject([{ prompt: "first" }]);
+});
+
+test("undo removes the folders that the turn made, unless they hold something else", async () => {
+  const script = [write("old/a/b/1", "1"), write("old/a/c/2", "2"), write("shared/3", "3")];
+  const box = await sandbox({ config: { permissions }, script });
+  mkdirSync(box.path("old"));
+  await box.ask("one");
+  box.write("shared/mine", "mine");
+  await undo(box);
+  expect(readdirSync(box.path("old"))).toEqual([]);
+  expect(readdirSync(box.path("shared"))).toEqual(["mine"]);
+});
+
+test.each([
+  ["after it", [], ["1 ANN 2", "1 ann 2"]],
+  ["before and after it", [edit("f", "1", "one")], ["1 ann 2"]],
+])("a turn that changed a file while `agents send` ran, %s, is undone whole", async (_, first, contents) => {
+  const box = await sandbox({ config: { agents, permissions }, files: { f: "1 ann 2" } });
+  const meanwhile = async () => {
+    await box.run(["agents", "send", "ann", "shout"]);
+    return edit("f", "2", "two");
+  };
+  box.server.script = [...first, meanwhile, edit("f", "ann", "ANN")];
+  await box.ask("one");
+  expect(box.read("f")).toContain("ANN two");
+  for (const content of contents) {
+    await undo(box);
+    expect(box.read("f")).toBe(content);
+  }
+  expect((await undo(box)).code).toBe(1);
+});
+
+test.each([["undo"], ["ask", "next"]])("%s clears away the draft of an edit that was killed", async (...command) => {
+  const dies = `const fs = require("fs"), rename = fs.renameSync;
+    fs.renameSync = (from, to) => to.endsWith("/work/f") ? process.kill(process.pid, "SIGKILL") : rename(from, to);`;
+  const files = { f: "old", "../dies.cjs": dies };
+  const box = await sandbox({ config: { permissions }, script: [edit("f", "old", "new")], files });
+  await box.run(["ask", "one"], { command: [process.execPath, "-r", box.path("../dies.cjs"), BIN] });
+  expect(readdirSync(box.work)).toHaveLength(2);
+  await box.run(command);
+  expect(readdirSync(box.work)).toEqual(["f"]);
+  expect(box.read("f")).toBe("old");
 });

@@ -9,6 +9,8 @@ export interface Undoable extends LoggedTurn {
   question: string;
   /** When it started; "" if the log does not say. */
   time: string;
+  /** When it last changed a file, or else when it started. */
+  lastActed: string;
   /** What the turns that stand or fall together share: a turn and its messages to sub-agents, or a broadcast. */
   cause: string;
   /** Takes it out of the context, with the summaries that tell of it. */
@@ -19,18 +21,35 @@ const changedFiles = ({ entries }: LoggedTurn): boolean => ofKind(entries, "file
 
 /**
  * The session's last turn, or a later message straight to sub-agents that changed files, with all turns of the same cause.
+ * Turns that changed one file by turns can only be undone together.
  * Those that changed files come last, so an undo that is cut short finds them again.
  */
 export function findUndo(session: SessionFiles, subAgents: SessionFiles[]): Undoable[] {
   const [own] = undoableTurns(session);
   const since = own?.time ?? freshStartTime(session.log);
-  const inner = subAgents.flatMap((files) => [...undoableTurns(files, since)]);
-  const [sent] = inner.filter(changedFiles).sort((a, b) => b.time.localeCompare(a.time));
-  const last = sent ?? own;
+  const innerSince = (time: string): Undoable[] => subAgents.flatMap((files) => [...undoableTurns(files, time)]);
+  const [sent] = innerSince(since)
+    .filter(changedFiles)
+    .sort((a, b) => b.lastActed.localeCompare(a.lastActed));
+  const last = sent && sent.lastActed >= (own?.lastActed ?? "") ? sent : own;
   if (!last) return [];
-  const others = inner.filter((turn) => turn !== last && turn.cause === last.cause);
+  const candidates = [...innerSince(last.time.localeCompare(since) < 0 ? last.time : since), ...(own ? [own] : [])];
+  const isLast = ({ id, files }: Undoable): boolean => id === last.id && files === last.files;
+  const together = new Set([last]);
+  // The loop also visits what it adds.
+  for (const turn of together) {
+    for (const other of candidates)
+      if (!isLast(other) && (other.cause === turn.cause || buildsOn(other, turn))) together.add(other);
+  }
+  const others = [...together].slice(1);
   return [...others.filter((turn) => !changedFiles(turn)), ...others.filter(changedFiles), last];
 }
+
+/** True if a turn changed a file after another had changed it. */
+const buildsOn = (turn: LoggedTurn, other: LoggedTurn): boolean =>
+  ofKind(other.entries, "file_change").some(({ path, time }) =>
+    ofKind(turn.entries, "file_change").some((later) => later.path === path && time && (later.time ?? "") > time),
+  );
 
 function freshStartTime(log: string): string {
   for (const { entry } of markersBackward(log, logSize(log))) if (entry.kind === "new") return entry.time ?? "";
@@ -44,7 +63,8 @@ function* undoableTurns(files: SessionFiles, since = ""): Generator<Undoable> {
   const summaries: SummaryEntry[] = [];
   for (const { excluded, id, entries } of turnsSinceFreshStart(files.log)) {
     const { text: question = "", time = "", sender } = ofKind(entries, "user")[0] ?? {};
-    if (time < since) return;
+    const lastActed = ofKind(entries, "file_change").at(-1)?.time ?? time;
+    if (lastActed < since) return;
     for (const entry of entries.toReversed()) {
       if (entry.kind === "exclude") for (const key of entry.summaries ?? []) takenBack.add(key);
       if (entry.kind === "summary" && !takenBack.delete(summaryKey(entry))) summaries.push(entry);
@@ -59,7 +79,7 @@ function* undoableTurns(files: SessionFiles, since = ""): Generator<Undoable> {
         reason: "undo",
         summaries: keys.length ? keys : undefined,
       };
-      yield { id, entries, files, question, time, cause: sender ?? id, marker };
+      yield { id, entries, files, question, time, lastActed, cause: sender ?? id, marker };
     }
     later.add(id);
   }

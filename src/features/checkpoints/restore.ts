@@ -1,8 +1,10 @@
 /** Puts files back as they were before some turns. Doing it twice is harmless, so an undo can always be tried again. */
-import { lstatSync, readFileSync, rmSync } from "node:fs";
+import { lstatSync, readFileSync, rmdirSync, rmSync } from "node:fs";
+import { dirname, sep } from "node:path";
 import { type FileChangeEntry, ofKind } from "../../core/entries.ts";
-import { messageOf, unlessMissing } from "../../core/errors.ts";
+import { attempt, messageOf, unlessMissing } from "../../core/errors.ts";
 import { blobsIn, hashOf } from "../../store/blobs.ts";
+import { draftOf, removeDraft } from "../../store/draft.ts";
 import { withFileLock } from "../../store/file-lock.ts";
 import { replaceFile } from "../../store/files.ts";
 import { realPath } from "../../store/real-path.ts";
@@ -32,12 +34,23 @@ export async function restoreFiles(state: string, turns: Undoable[]): Promise<Re
       results.push({ path, fault, hasFailed: true, text: `Could not restore ${path}: ${fault}` });
     }
   }
+  removeNewFolders(changes);
   return results;
+}
+
+/** Removes the folders that were made for the changes, unless something is in them. */
+function removeNewFolders(changes: Change[]): void {
+  const made = changes.flatMap(({ new_folder }) => new_folder ?? []);
+  const isNew = (folder: string): boolean => made.some((top) => (folder + sep).startsWith(top + sep));
+  for (const { path } of changes)
+    for (let folder = dirname(path); folder !== dirname(folder) && isNew(folder); folder = dirname(folder))
+      attempt(() => realPath(folder) === folder && rmdirSync(folder));
 }
 
 function restore(path: string, changes: Change[]): Restoration[] {
   const leftAlone = (fault: string): Restoration[] => [{ path, fault, text: `Left ${path} alone: ${fault}.` }];
   const { before: original, turn } = earliest(changes);
+  for (const { after } of changes) removeDraft(path, after);
   const stats = unlessMissing(() => lstatSync(path));
   if ((stats && !stats.isFile()) || realPath(path) !== path) return leftAlone("it has changed again since");
   const current = stats ? hashOf(readFileSync(path)) : null;
@@ -48,7 +61,11 @@ function restore(path: string, changes: Change[]): Restoration[] {
   if (!reached.has(original)) return leftAlone("it has changed again since");
   const content = original ? blobsIn(turn.files.blobs).get(original) : undefined;
   if (original && !content) return leftAlone("its old content is no longer stored");
-  if (content) replaceFile(path, content);
+  // The person's editor takes no lock of ours.
+  const lastCheck = (): void => {
+    if (hashOf(readFileSync(path)) !== current) throw new Error("it was changed just now");
+  };
+  if (original && content) replaceFile(path, content, { lastCheck, draft: draftOf(path, original) });
   else rmSync(path);
   return [{ path, text: `${content ? "Restored" : "Removed"} ${path}` }];
 }

@@ -3,7 +3,7 @@
 import type { Config } from "../../config/schema.ts";
 import { findSecrets } from "../../config/secrets.ts";
 import { deferred } from "../../core/abort.ts";
-import { messageOf } from "../../core/errors.ts";
+import { reportError } from "../../core/errors.ts";
 import { redact } from "../../core/secrets.ts";
 import { watchFolder, watchOneFile } from "../../store/watch.ts";
 import type { Runtime } from "../../turn/types.ts";
@@ -87,7 +87,7 @@ async function workThrough(queue: BackgroundTask[], context: TaskContext, onDone
       if (!context.signal.aborted) await task.run(context);
       onDone(task, false);
     } catch (error) {
-      if (!context.signal.aborted) context.log(`${task.key}: ${messageOf(error)}`);
+      if (!context.signal.aborted) context.log(`${task.key}: ${reportError(error)}`);
       onDone(task, true);
     }
   }
@@ -144,7 +144,7 @@ export async function runUntilStopped(options: RunnerOptions): Promise<void> {
       });
       next = tasks.map(readyAt).reduce((soonest, time) => (time > now ? Math.min(soonest, time) : soonest), next);
     } catch (error) {
-      dispatcher.sayOnce(`no background work runs until this is mended: ${messageOf(error)}`);
+      dispatcher.sayOnce(`no background work runs until this is mended: ${reportError(error)}`);
     }
     const timer = setTimeout(wake, next - Date.now());
     await alarm.promise;
