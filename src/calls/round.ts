@@ -4,7 +4,7 @@ import type { Entry, PendingCall, SeenFile, ToolCallEntry } from "../core/entrie
 import type { Call } from "../core/extension.ts";
 import { parseArguments } from "../core/json.ts";
 import { neverStarted } from "../core/rounds.ts";
-import { redact } from "../core/secrets.ts";
+import { redactContent } from "../core/secrets.ts";
 import { paragraphs } from "../core/text.ts";
 import { effectOf } from "../core/tool.ts";
 import { tellHooks } from "./hooks.ts";
@@ -141,5 +141,5 @@ export async function needingApproval(scope: RoundScope, calls: CheckedCall[]): 
         basis: basisOf(each, scope.folder),
       });
   }
-  return redact(pending, scope.secrets);
+  return redactContent({ calls: pending }, scope.secrets).calls;
 }

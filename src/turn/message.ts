@@ -2,13 +2,15 @@
 
 import { rmSync, statSync } from "node:fs";
 import { abortable } from "../core/abort.ts";
-import { LOG_VERSION, type UserEntry } from "../core/entries.ts";
-import { AgentError, codeOf } from "../core/errors.ts";
+import { LOG_VERSION, type SeenFile, type UserEntry } from "../core/entries.ts";
+import { AgentError, attempt, codeOf } from "../core/errors.ts";
 import { formatBytes } from "../core/format.ts";
 import { paragraphs } from "../core/text.ts";
 import { absolutePath } from "../store/paths.ts";
 import { chunksOf } from "../store/read.ts";
+import { realPath } from "../store/real-path.ts";
 import { removeScratch, SPILL_CAP_BYTES } from "../store/spill.ts";
+import { versionOf } from "../tools/file-version.ts";
 import { guardOutput } from "../tools/guard.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "../tools/images.ts";
 import type { Setup } from "./types.ts";
@@ -24,6 +26,8 @@ export interface Question {
 export interface Composed {
   text: string;
   images: { bytes: Buffer; mediaType: string }[];
+  /** The attached files, as they were when they were read. */
+  seen?: SeenFile[];
 }
 
 const INPUT_BYTES = 256 * 1024;
@@ -54,6 +58,8 @@ async function readAll(setup: Setup, { text, input, files = [] }: Question): Pro
   };
   if (input) add(await abortable(readInput(setup, "The piped input", input, composed), setup.signal));
   for (const { name, path } of sources) {
+    const file = attempt(() => ({ path: realPath(path), version: versionOf(path) }));
+    if (file) composed.seen = [...(composed.seen ?? []), file];
     const content = await abortable(readInput(setup, name, chunksOf(path, setup.signal), composed), setup.signal);
     add(`<file name=${JSON.stringify(name)}>\n${content}\n</file>`);
   }
@@ -63,7 +69,11 @@ async function readAll(setup: Setup, { text, input, files = [] }: Question): Pro
 }
 
 /** The entry that starts the turn with this id. The message's images are stored beside the log. */
-export function userEntry({ folder, model, options, blobs }: Setup, id: string, { text, images }: Composed): UserEntry {
+export function userEntry(
+  { folder, model, options, blobs }: Setup,
+  id: string,
+  { text, images, seen }: Composed,
+): UserEntry {
   const stored = images.map(({ bytes, mediaType }) => ({ blob: blobs.put(bytes), media_type: mediaType }));
   return {
     kind: "user",
@@ -75,6 +85,7 @@ export function userEntry({ folder, model, options, blobs }: Setup, id: string, 
     model,
     origin: options.origin,
     images: stored.length ? stored : undefined,
+    seen,
   };
 }
 

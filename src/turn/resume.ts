@@ -1,6 +1,6 @@
 /** Goes on with a turn that is in the log: one that paused for approval, or one whose provider failed. */
 
-import { type CheckedCall, checkCall, type PermitScope, refusedByUser } from "../calls/permit.ts";
+import { basisOf, type CheckedCall, checkCall, type PermitScope, refusedByUser } from "../calls/permit.ts";
 import { runRound } from "../calls/round.ts";
 import type { LoggedTurn, PauseEntry, PendingCall, ToolCallEntry } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
@@ -126,12 +126,20 @@ async function answered(
   for (const [position, call] of calls.entries()) {
     const index = pending.findIndex((each) => each.position === position);
     const edit = edits[index];
-    const shown = pending[index]?.arguments;
+    const { arguments: shown, basis } = pending[index] ?? {};
     const fresh = index >= 0 && !approved ? refusedByUser(call, reason) : await checkCall(scope, call, edit);
     const result = edit ? fresh : asPaused(fresh, shown, scope.secrets);
     if (shown && "status" in result && result.status === "error")
       throw new AgentError("usage", `${result.output} The turn still waits.`);
-    checked.push(shown && "tool" in result ? { ...result, isApproved: true, isEdited: edit !== undefined } : result);
+    if (shown && "tool" in result) {
+      const isOtherFile = edit && basisOf(result, scope.folder)?.path !== basis?.path;
+      checked.push({
+        ...result,
+        isApproved: true,
+        isEdited: edit !== undefined,
+        basis: isOtherFile ? undefined : basis,
+      });
+    } else checked.push(result);
   }
   return checked;
 }
