@@ -71,11 +71,11 @@ export async function checkCall(
   const tool = scope.tools.find(({ name }) => name === call.name);
   if (!tool)
     return fault(
-      `There is no tool "${clip(call.name, 80)}". The tools are: ${scope.tools.map(({ name }) => name).join(", ") || "none"}.`,
+      `There is no tool "${clip(redact(call.name, scope.secrets), 80)}". The tools are: ${scope.tools.map(({ name }) => name).join(", ") || "none"}.`,
     );
   const { faultsIn, readArguments } = await import("./arguments.ts");
   try {
-    const meant = readArguments(tool, args, call.arguments);
+    const meant = readArguments(tool, args, redact(call.arguments, scope.secrets));
     if (typeof meant === "string") return fault(meant);
     const hooked = await beforeTool(scope, { name: tool.name, arguments: meant });
     if ("block" in hooked) return deny(call, hooked.block);
@@ -199,5 +199,8 @@ async function approvalRequest(
   { reason, rules = [] }: Verdict,
 ): Promise<ApprovalRequest> {
   const detail = await detailOf(tool, args, scope.folder);
-  return redact({ name: tool.name, arguments: args, reason, ...detail, rules, agent: scope.agent }, scope.secrets);
+  // A rule that spells a secret would be saved in the config, or saved masked and match nothing.
+  const holdsSecret = rules.some((rule) => redact(rule, scope.secrets) !== rule);
+  const shown = redact({ arguments: args, reason, ...detail }, scope.secrets);
+  return { name: tool.name, ...shown, rules: holdsSecret ? [] : rules, agent: scope.agent };
 }

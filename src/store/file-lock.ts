@@ -4,6 +4,11 @@ import { fingerprint } from "../core/text.ts";
 import { withLock } from "./lock.ts";
 
 /** Runs work while no other call or process of ours changes the file at this real path. */
-export const withFileLock = <T>(state: string, path: string, work: () => T | Promise<T>): Promise<T> =>
+export const withFileLock = <T>(
+  state: string,
+  path: string,
+  work: () => T | Promise<T>,
+  signal?: AbortSignal,
+): Promise<T> =>
   // Some file systems ignore case, and two names that share a lock needlessly only wait a moment.
-  withLock(join(state, "locks", fingerprint(path.normalize().toLowerCase())), work);
+  withLock(join(state, "locks", fingerprint(path.normalize().toLowerCase())), work, { name: path, signal });

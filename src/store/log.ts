@@ -1,10 +1,10 @@
 /** The only writer of history.jsonl. It only appends, and only while it holds the lock. */
 
-import { closeSync, fdatasyncSync, fstatSync, fsyncSync, openSync, rmdirSync, statSync } from "node:fs";
+import { closeSync, fdatasyncSync, fstatSync, openSync, rmdirSync, statSync } from "node:fs";
 import { basename, dirname } from "node:path";
 import type { Entry } from "../core/entries.ts";
 import { AgentError, attempt } from "../core/errors.ts";
-import { PRIVATE_FILE, storing } from "./files.ts";
+import { PRIVATE_FILE, storing, syncFolder } from "./files.ts";
 import { appendLines } from "./json-lines.ts";
 import { acquireLock, type Lock, type LockOptions } from "./lock.ts";
 
@@ -98,11 +98,4 @@ function appender(path: string, lock: Lock): Log {
       lock.release();
     },
   };
-}
-
-/** A new file's name is safe only once its folder is synced. Some file systems cannot, and need not. */
-function syncFolder(path: string): void {
-  const folder = openSync(path, "r");
-  attempt(() => fsyncSync(folder));
-  closeSync(folder);
 }

@@ -1,5 +1,6 @@
-import { dereference, type Schema, type SchemaDraft, Validator } from "@cfworker/json-schema";
-import { messageOf } from "../core/errors.ts";
+import { dereference, type Schema, type SchemaDraft, type ValidationResult, Validator } from "@cfworker/json-schema";
+import { withinTime } from "../config/time-limit.ts";
+import { AgentError, messageOf } from "../core/errors.ts";
 import { asString, isObject, type JsonObject, mapStrings } from "../core/json.ts";
 
 const DRAFTS: [RegExp, SchemaDraft][] = [
@@ -8,6 +9,7 @@ const DRAFTS: [RegExp, SchemaDraft][] = [
   [/2019-09/, "2019-09"],
 ];
 const SHOWN_FAULTS = 5;
+const PATTERN_MS = 2000;
 
 /** The validator writes on its schema, and reads patterns in Unicode mode, which refuses common escapes such as \-. */
 const usableCopy = (schema: JsonObject): Schema =>
@@ -22,7 +24,15 @@ const usableCopy = (schema: JsonObject): Schema =>
 /** What is wrong with a value under a JSON Schema, or "" if nothing is. */
 export function schemaFaults(schema: JsonObject, value: unknown): string {
   const draft = DRAFTS.find(([pattern]) => pattern.test(asString(schema.$schema)))?.[1] ?? "2020-12";
-  const { errors } = new Validator(usableCopy(schema), draft, false).validate(value);
+  const validate = (): ValidationResult => new Validator(usableCopy(schema), draft, false).validate(value);
+  // A pattern can backtrack for ever. Watching the time has a cost, so a schema without one is spared it.
+  const { errors } = /"(pattern(Properties)?|format)":("|\{"(?!type"))/.test(JSON.stringify(schema))
+    ? withinTime(
+        PATTERN_MS,
+        validate,
+        () => new AgentError("failed", "A pattern in the schema takes too long. Simplify it."),
+      )
+    : validate();
   const causes = errors.filter(({ error }) => !/does not match schema|did not match schema|had errors/.test(error));
   return (causes.length ? causes : errors)
     .slice(0, SHOWN_FAULTS)

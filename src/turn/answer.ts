@@ -2,7 +2,7 @@
 import schemaFault from "../../prompts/notes/schema-fault.md?raw";
 import { ofKind } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
-import { type JsonObject, parseJson } from "../core/json.ts";
+import { DEEPEST_ARGUMENTS, isTooDeep, type JsonObject, parseJson } from "../core/json.ts";
 import type { Reply } from "../core/model.ts";
 import { fill, paragraphs } from "../core/text.ts";
 import type { TurnParts } from "./parts.ts";
@@ -36,6 +36,7 @@ export async function answer({ setup, recorder }: TurnParts, reply: Reply): Prom
 
 async function faultsIn(json: string, schema: JsonObject): Promise<string> {
   const value = parseJson(json);
+  if (isTooDeep(value)) return `It is nested more than ${DEEPEST_ARGUMENTS} levels deep, which is the limit.`;
   return value === undefined
     ? "It is not JSON."
     : (await import("../tools/json-schema.ts")).schemaFaults(schema, value);

@@ -1,5 +1,6 @@
 /** Goes on with a turn that is in the log: one that paused for approval, or one whose provider failed. */
 
+import { existsSync } from "node:fs";
 import { basisOf, type CheckedCall, checkCall, type PermitScope, refusedByUser } from "../calls/permit.ts";
 import { runRound } from "../calls/round.ts";
 import type { LoggedTurn, PauseEntry, PendingCall, ToolCallEntry } from "../core/entries.ts";
@@ -47,7 +48,8 @@ export function resumeTurn(
     if (!pause) throw gone;
     Object.assign(spent, pause.spent);
     const settings = { ...pause.settings, session: pause.session, yes: options.yes };
-    // A pause can be refused even if its folder has gone.
+    // A pause can be refused even if its folder or its config file has gone.
+    if (!given.approved && settings.configFile && !existsSync(settings.configFile)) settings.configFile = undefined;
     const setup = await setUp(runtime, settings, front, { needsFolder: given.approved });
     const work = async (turn: TurnParts): Promise<Outcome> => {
       const { recorder, budget } = turn;

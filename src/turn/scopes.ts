@@ -68,7 +68,7 @@ export function roundScope(turn: TurnParts): RoundScope {
     outputFolder: setup.files.output,
     outputBytes: window.outputBytes,
     recordChange: handle.recordChange,
-    withFileLock: (path, work) => withFileLock(setup.runtime.paths.state, path, work),
+    withFileLock: (path, work) => withFileLock(setup.runtime.paths.state, path, work, setup.signal),
     seenOf: (path) => seenOf(setup, recorder, path),
     record: recorder.record,
     sync: recorder.sync,

@@ -7,6 +7,7 @@ import type { TurnSettings } from "../core/entries.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import type { AgentEvent, FrontEnd } from "../core/events.ts";
 import { DEEPEST_ARGUMENTS, isTooDeep, type JsonObject } from "../core/json.ts";
+import { redact } from "../core/secrets.ts";
 import { blobsIn, blobsInMemory } from "../store/blobs.ts";
 import { checkName, sessionFiles } from "../store/paths.ts";
 import { realPath } from "../store/real-path.ts";
@@ -122,5 +123,13 @@ export function settingsOf({ options, config, folder, model, runtime }: Setup): 
 /** The same for a turn that starts later: it takes the config as it is by then, except for what options have set. */
 export function settingsForLater(setup: Setup): TurnSettings {
   const { model, thinking, maxSteps } = setup.options;
-  return { ...settingsOf(setup), model: model && setup.model, thinking, maxSteps, schema: undefined };
+  const settings = settingsOf(setup);
+  return {
+    ...settings,
+    system: redact(settings.system, setup.secrets),
+    model: model && setup.model,
+    thinking,
+    maxSteps,
+    schema: undefined,
+  };
 }

@@ -142,3 +142,12 @@ test("a key that lies across the cut of a long line is not sent in parts", async
   await box.ask("go");
   for (const page of box.requests[1].results) expect(page).toMatch(/^x*\*+y*\n/);
 });
+
+test("a pattern in a schema that backtracks for ever is stopped", async () => {
+  const files = { "schema.json": JSON.stringify({ type: "string", pattern: "^(a+)+$" }) };
+  const box = await sandbox({ files, script: [`"${"a".repeat(60)}!"`] });
+  expect(await box.ask("--schema", "schema.json", "go")).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining("too long"),
+  });
+});
