@@ -7,7 +7,11 @@ import type { Flags } from "./flags.ts";
 
 type Adds = (command: Command) => Command;
 
-const session: Adds = (command) => command.option("-s, --session <name>", 'the conversation (default: "default")');
+const session: Adds = (command) =>
+  command.option(
+    "-s, --session <name>",
+    `the conversation (default: the project's own session, or "default" outside a project)`,
+  );
 const json: Adds = (command) => command.option("--json", "print JSON");
 const model: Adds = (command) => command.option("-m, --model <provider/model>", 'the model, or "demo"');
 const memory: Adds = (command) => command.option("--memory <scope>", 'whose memory to use (default: "agent")');
@@ -112,9 +116,9 @@ function addConversationCommands(program: Command): void {
   add(sessions, "list (default)", "list the sessions", session, json).action(
     printsReport(sessionsApp, (app, caller) => app.listSessions(caller)),
   );
-  add(sessions, "fork <name>", "copy the current session to a new name", session).action(
-    printsReport(sessionsApp, (app, caller, [name = ""]) => app.forkSession(caller, name)),
-  );
+  add(sessions, "fork <name>", "copy the current session to a new name", session)
+    .option("--at <turn>", "only up to and with this turn, an id from history --json")
+    .action(printsReport(sessionsApp, (app, caller, [name = ""], { at }) => app.forkSession(caller, name, { at })));
   add(sessions, "remove <name>", "delete a session and its log").action(
     printsReport(sessionsApp, (app, caller, [name = ""]) => app.removeSession(caller, name)),
   );

@@ -2,25 +2,37 @@
 
 import { cpSync, existsSync, renameSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { AgentError } from "../core/errors.ts";
+import type { UserEntry } from "../core/entries.ts";
+import { AgentError, attempt } from "../core/errors.ts";
 import { columns, count, formatBytes, localTime } from "../core/format.ts";
 import { lastRound, unapproved } from "../core/rounds.ts";
+import { oneLine } from "../core/text.ts";
 import { agentMemoryFolders } from "../features/memory/storage.ts";
 import { deleteJob, readJobs } from "../features/schedule/job-files.ts";
 import { conversationsIn } from "../features/sub-agents/storage.ts";
 import { makePrivateFolder, namesIn, storing } from "../store/files.ts";
+import { freshStarts } from "../store/fresh-starts.ts";
 import { openLog } from "../store/log.ts";
-import { logSize, openPause, turnsBackward } from "../store/log-reader.ts";
+import { openPause, turnsBackward } from "../store/log-reader.ts";
 import { filesIn, type SessionFiles, sessionFiles, sessionNames } from "../store/paths.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { type Session, sessionOf, withSessionLock } from "../turn/session-lock.ts";
+import { firstMessage, labeller } from "./conversations.ts";
+import { cutBack, type ForkPoint, findCut } from "./fork-point.ts";
 import { discard, discardAbandoned, stagingFolder } from "./session-staging.ts";
+
+/** How much of each log one listing may scan for its last fresh start. */
+const SCANNED_BYTES = 16 * 1024 * 1024;
 
 export interface SessionInfo {
   name: string;
   bytes: number;
   updated: string;
   current: boolean;
+  /** The root of its project, or else its working folder. Null if the log does not say. */
+  folder: string | null;
+  /** The start of the first message since the last fresh start; "" if there is none. */
+  title: string;
 }
 
 /** The sessions that have a log, most recently used first. */
@@ -28,19 +40,34 @@ export async function listSessions(caller: Caller): Promise<Report<SessionInfo[]
   const current = await sessionOf(caller);
   const { paths } = caller.runtime;
   await discardAbandoned(paths);
-  const data = sessionNames(paths).map((name) => {
-    const { log, folder } = sessionFiles(paths, name);
-    const stats = statSync(existsSync(log) ? log : folder);
-    return { name, bytes: logSize(log), updated: stats.mtime.toISOString(), current: name === current.name };
+  const label = labeller(caller, current);
+  const data = sessionNames(paths).map((name): SessionInfo => {
+    const files = sessionFiles(paths, name);
+    const stats = statSync(files.log, { throwIfNoEntry: false });
+    const bytes = stats?.size ?? 0;
+    const updated = (stats ?? statSync(files.folder)).mtime.toISOString();
+    // A log that cannot be read is still listed, so that it can be removed.
+    const { first, folder } = attempt(() => openingOf(files, bytes)) ?? {};
+    const isCurrent = name === current.name;
+    return { name, bytes, updated, current: isCurrent, folder: label.folder(folder), title: label.title(first) };
   });
   data.sort((a, b) => (a.updated < b.updated ? 1 : -1));
-  const rows = data.map(({ name, bytes, updated, current: isCurrent }) => [
+  const rows = data.map(({ name, bytes, updated, current: isCurrent, folder, title }) => [
     isCurrent ? "*" : " ",
     name,
     localTime(updated),
     formatBytes(bytes),
+    oneLine(folder ?? "", 200),
+    title,
   ]);
   return { data, text: columns(rows) || "There are no sessions yet." };
+}
+
+/** The first message of a session's current conversation, and its folder. An empty one has the folder of the one before. */
+function openingOf(files: SessionFiles, size: number): { first?: UserEntry; folder?: string } {
+  const [start = 0, earlier = 0] = freshStarts(files, size, SCANNED_BYTES);
+  const first = firstMessage(files.log, start, size);
+  return { first, folder: (first ?? firstMessage(files.log, earlier, start))?.folder };
 }
 
 async function existing(caller: Caller, name?: string): Promise<Session> {
@@ -53,7 +80,7 @@ async function existing(caller: Caller, name?: string): Promise<Session> {
 const isNoLock = (path: string): boolean => !/(\.jsonl|\.md|\/agents)\.lock(\.[^/]*)?$/.test(path);
 
 /** Copies the current session, with its sub-agents, to a new name. The copy appears whole or not at all. */
-export async function forkSession(caller: Caller, name: string): Promise<Report> {
+export async function forkSession(caller: Caller, name: string, point: ForkPoint = {}): Promise<Report> {
   const [source, target] = [await existing(caller), await sessionOf(caller, name)];
   const { paths } = caller.runtime;
   const checkFree = (): void => {
@@ -69,7 +96,9 @@ export async function forkSession(caller: Caller, name: string): Promise<Report>
   const staged = filesIn(stagingFolder(paths, "fork", name));
   try {
     await withSessionLock(caller, source, async () => {
+      const cut = findCut(source, point);
       copy(source.files.folder, staged.folder);
+      if (cut) cutBack(staged, cut);
       for (const files of [staged, ...conversationsIn(staged)]) await detach(files);
       checkFree();
       for (const folder of agentMemoryFolders(paths.state, source.name)) copy(folder, join(folder, "..", name));
@@ -78,7 +107,8 @@ export async function forkSession(caller: Caller, name: string): Promise<Report>
   } finally {
     if (existsSync(staged.folder)) discard(paths, staged.folder);
   }
-  return { data: { session: name }, text: `Copied "${source.name}" to "${name}".` };
+  const note = (point.at ?? point.before) ? " The copy ends at an earlier point; your files stay as they are now." : "";
+  return { data: { session: name }, text: `Copied "${source.name}" to "${name}".${note}` };
 }
 
 /**

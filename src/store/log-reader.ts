@@ -9,9 +9,9 @@ import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 const NEWLINE = 10;
 const FIRST_BLOCK_BYTES = 64 * 1024;
 /** Node keeps a string of 1 MB or more outside the heap, where it is freed late. */
-const BLOCK_BYTES = 256 * 1024;
+export const BLOCK_BYTES = 256 * 1024;
 /** A longer line is not one of ours, and is passed over without being held in memory. */
-const MAX_LINE_BYTES = 64 * 1024 * 1024;
+export const MAX_LINE_BYTES = 64 * 1024 * 1024;
 
 export interface Range {
   /** The offset to stop at. It must be the start of a line. */
@@ -51,6 +51,12 @@ export interface Line {
   offset: number;
 }
 
+/** An entry, and where its line starts. */
+export interface Placed {
+  entry: Entry;
+  offset: number;
+}
+
 /** The entry on one line; undefined for a blank line or a kind that we do not know. */
 export function parseLine(text: string): Line["entry"] | undefined {
   const line = text.trim();
@@ -76,16 +82,35 @@ export function* linesBackward(path: string, range?: Range): Generator<Line> {
   }
 }
 
+/**
+ * The entries of a block whose raw line matches a global pattern, newest first.
+ * That is many times faster than parsing each line. A pattern with quotes in it cannot match inside a text.
+ */
+export function entriesIn({ bytes, offset }: { bytes: Buffer; offset: number }, pattern: RegExp): Placed[] {
+  const found = [...bytes.toString("latin1").matchAll(pattern)];
+  return [...new Set(found.reverse().map(({ index }) => bytes.lastIndexOf(NEWLINE, index) + 1))].flatMap((start) => {
+    const entry = parseLine(bytes.toString("utf8", start, bytes.indexOf(NEWLINE, start) + 1 || bytes.length));
+    return typeof entry === "object" ? { entry, offset: offset + start } : [];
+  });
+}
+
+/** The same for a whole log. */
+export function* entriesBackward(path: string, pattern: RegExp, range?: Range): Generator<Placed> {
+  for (const block of blocksBackward(path, range)) yield* entriesIn(block, pattern);
+}
+
+export const USER_LINE = /"kind" ?: ?"user"/g;
+
 /** Yields the summaries, the fresh starts and the undos that took a summary back, before an offset and newest first. */
-export function* markersBackward(path: string, to: number): Generator<{ entry: Entry; offset: number }> {
-  for (const { bytes, offset } of blocksBackward(path, { to })) {
-    // Scanning raw bytes is many times faster than parsing. Inside a text these quotes would be escaped.
-    const found = [...bytes.toString("latin1").matchAll(/"kind" ?: ?"(?:summary|new)"|"summaries" ?:/g)];
-    for (const start of new Set(found.reverse().map(({ index }) => bytes.lastIndexOf(NEWLINE, index) + 1))) {
-      const entry = parseLine(bytes.toString("utf8", start, bytes.indexOf(NEWLINE, start) + 1 || bytes.length));
-      if (typeof entry === "object") yield { entry, offset: offset + start };
-    }
-  }
+export const markersBackward = (path: string, to: number): Generator<Placed> =>
+  entriesBackward(path, /"kind" ?: ?"(?:summary|new)"|"summaries" ?:/g, { to });
+
+/** The ids of the turns that an undo in this range takes back. */
+export function undoneTurns(path: string, range: Range): Set<string> {
+  const undone = new Set<string>();
+  for (const { entry } of entriesBackward(path, /"kind" ?: ?"exclude"/g, range))
+    if (entry.kind === "exclude" && (entry.reason ?? "undo") === "undo") undone.add(entry.turn);
+  return undone;
 }
 
 /** Yields the objects in any file of JSON lines, newest first. Damaged lines are passed over. */
@@ -167,7 +192,7 @@ export function turnStart(path: string, line: Line): { id: string; offset: numbe
 }
 
 /** A turn that was written without an id goes by its offset. */
-const turnId = ({ id }: UserEntry, offset: number): string => id || `@${offset}`;
+export const turnId = ({ id }: UserEntry, offset: number): string => id || `@${offset}`;
 
 /** The size of a log, which is where its next line will start; 0 if there is none. */
 export const logSize = (path: string): number => statSync(path, { throwIfNoEntry: false })?.size ?? 0;

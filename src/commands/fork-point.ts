@@ -1,0 +1,98 @@
+/** Cuts a copied session back to an earlier moment. What is left of each log is its start, so every offset stays true. */
+import { rmSync, truncateSync } from "node:fs";
+import type { Entry, UserEntry } from "../core/entries.ts";
+import { AgentError } from "../core/errors.ts";
+import { asObject } from "../core/json.ts";
+import { agentStore, conversationsIn } from "../features/sub-agents/storage.ts";
+import { readJson, storing } from "../store/files.ts";
+import { entriesForward } from "../store/log-forward.ts";
+import { entriesBackward, logSize, turnId, USER_LINE, undoneTurns } from "../store/log-reader.ts";
+import type { SessionFiles } from "../store/paths.ts";
+import { readSkip, writeSkip } from "../store/skip.ts";
+import type { Session } from "../turn/session-lock.ts";
+
+/** Ids of turns, as `history --json` gives them. With neither, a fork has all of the session. */
+export interface ForkPoint {
+  /** The fork has the context as it was when this turn ended, even if the turn was undone or closed since. */
+  at?: string;
+  /** The fork has the context as it was when this turn's message was sent. */
+  before?: string;
+}
+
+export interface Cut {
+  /** How many bytes of the session's log stay. */
+  length: number;
+  /** When the first turn that goes began. */
+  time?: string;
+}
+
+const isUndo = (entry: Entry): entry is Entry & { kind: "exclude" } =>
+  entry.kind === "exclude" && (entry.reason ?? "undo") === "undo";
+
+/** Where a session's log is cut for a fork; undefined for a whole copy. */
+export function findCut({ name, files }: Session, { at, before }: ForkPoint): Cut | undefined {
+  const id = at ?? before;
+  if (id === undefined) return undefined;
+  const turn = findTurn(files.log, id);
+  if (!turn) {
+    throw new AgentError(
+      "usage",
+      `The session "${name}" has no turn ${JSON.stringify(id)}. For the ids, see: agent history --json -s ${name}`,
+    );
+  }
+  return at === undefined ? { length: turn.offset, time: turn.entry.time } : endOfTurn(files.log, turn.offset);
+}
+
+function findTurn(log: string, id: string): { entry: UserEntry; offset: number } | undefined {
+  const place = Number(/^@(\d{1,15})$/.exec(id)?.[1] ?? -1);
+  const lines = place < 0 ? entriesBackward(log, USER_LINE) : entriesForward(log, place, place + 1);
+  for (const { entry, offset } of lines)
+    if (entry.kind === "user" && turnId(entry, offset) === id) return { entry, offset };
+  return undefined;
+}
+
+/** What `undo`, `new` and `compact` appended stands among a turn's lines, but came after it. */
+function endOfTurn(log: string, start: number): Cut {
+  let closed: number | undefined;
+  let summarised: number | undefined;
+  for (const { entry, offset } of entriesForward(log, start)) {
+    if (entry.kind === "user" && offset > start) return { length: summarised ?? closed ?? offset, time: entry.time };
+    if (closed !== undefined) continue;
+    if (entry.kind === "new" || isUndo(entry)) closed = offset;
+    else if (entry.kind === "summary") summarised ??= offset;
+    // The turn went on, so that summary was its own.
+    else if (/^(assistant|tool_call|tool_result)$/.test(entry.kind)) summarised = undefined;
+  }
+  return { length: summarised ?? closed ?? logSize(log) };
+}
+
+/** Cuts the copy of a session, and takes its sub-agents back to the same moment. */
+export function cutBack(copy: SessionFiles, { length, time }: Cut): void {
+  const undoneLater = undoneTurns(copy.log, { from: length });
+  const agents = agentStore(copy);
+  // These are spawned only once in a session, so they stay, with no messages.
+  const automatic = Object.values(agents.autoSpawned()).map((note) => asObject(note).id);
+  for (const { id, created } of agents.living()) {
+    if (time && created >= time && !automatic.includes(id)) rmSync(agents.filesOf(id).folder, { recursive: true });
+  }
+  for (const files of conversationsIn(copy)) shorten(files, subAgentLength(files.log, time, undoneLater));
+  shorten(copy, length);
+}
+
+/** A sub-agent keeps the turns that began before a time, and not the undos that its parent's copy has lost. */
+function subAgentLength(log: string, time: string | undefined, undoneLater: Set<string>): number {
+  const senders = new Map<string, string | undefined>();
+  for (const { entry, offset } of entriesForward(log)) {
+    if (entry.kind === "user" && time && (entry.time ?? "") >= time) return offset;
+    if (entry.kind === "user") senders.set(turnId(entry, offset), entry.sender);
+    if (isUndo(entry) && undoneLater.has(senders.get(entry.turn) ?? "")) return offset;
+  }
+  return logSize(log);
+}
+
+function shorten({ log, skip }: SessionFiles, length: number): void {
+  if (length === logSize(log)) return;
+  storing(log, () => truncateSync(log, length));
+  // The start of the context may have been moved by a turn that is gone. What is known of the window still holds.
+  for (const model of Object.keys(readJson(skip))) writeSkip(skip, model, { learnt: readSkip(skip, model).learnt });
+}
