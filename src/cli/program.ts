@@ -89,12 +89,14 @@ function addConversationCommands(program: Command): void {
       (app, caller) => app.startFresh(caller),
     ),
   );
-  add(program, "undo", "take back the last turn and its file edits", session, json).action(
-    printsReport(
-      () => import("../features/checkpoints/undo.ts"),
-      (app, caller) => app.undo(caller),
-    ),
-  );
+  add(program, "undo", "take back the last turn and its file edits", session, json)
+    .option("-y, --yes", "undo it even if it was made in another project or folder")
+    .action(
+      printsReport(
+        () => import("../features/checkpoints/undo.ts"),
+        (app, caller) => app.undo(caller),
+      ),
+    );
   add(program, "compact", "summarise the older turns now", session, model).action(
     printsReport(
       () => import("../commands/context.ts"),

@@ -6,6 +6,7 @@ import { fill, newId } from "../core/text.ts";
 import { shellTool } from "../tools/shell.ts";
 import { nothingSpent } from "../turn/budget.ts";
 import type { Caller } from "../turn/caller.ts";
+import { pointToEarlierTurns } from "../turn/earlier-turns.ts";
 import { underLock, withResultEvent } from "../turn/lifecycle.ts";
 import { withHeldLock } from "../turn/lock.ts";
 import { userEntry } from "../turn/message.ts";
@@ -25,7 +26,9 @@ export function runYourself({ runtime, options, front }: Caller, command: string
   return withResultEvent(front, spent, async () =>
     underLock(await setUp(runtime, options, front), spent, async (turn) => {
       const { setup, window, recorder } = turn;
-      recorder.record(...repairsFor(turnToRepair(setup), window.damagedLines(), setup));
+      const last = turnToRepair(setup);
+      if (!last?.id) pointToEarlierTurns(setup);
+      recorder.record(...repairsFor(last, window.damagedLines(), setup));
       recorder.emit({ type: "tool_call", id, name, arguments: call.arguments });
       const tool = shellTool(runtime.children);
       // The person typed it, so it gets their whole environment. Its output is masked like any other.

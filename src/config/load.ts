@@ -3,7 +3,9 @@
 import { AgentError } from "../core/errors.ts";
 import { asObject, isObject, type JsonObject, mapStrings, nestedAt } from "../core/json.ts";
 import type { Environment } from "../core/tool.ts";
+import { projectName, projectOf } from "../store/project.ts";
 import { readText } from "../store/read.ts";
+import { realPath } from "../store/real-path.ts";
 import { normaliseVendorVariable } from "./built-in-providers.ts";
 import { type Config, configSchema } from "./schema.ts";
 import { whyWithheld } from "./secrets.ts";
@@ -17,6 +19,8 @@ export interface ConfigSources {
   /** The options of one turn: flags of the command, or arguments in the library. */
   flags?: JsonObject;
   code?: JsonObject;
+  /** The working folder, which decides the project, and the home folder. Without them no project counts. */
+  place?: { folder: string; home: string };
 }
 
 export interface LoadedConfig {
@@ -25,6 +29,8 @@ export interface LoadedConfig {
   sourceOf(path: readonly string[]): string;
   /** The model that holds when no flag names one. */
   standingModel?: string;
+  /** The root of the project that holds the working folder. */
+  project?: string;
 }
 
 interface Layer {
@@ -51,6 +57,7 @@ export async function loadConfig(sources: ConfigSources): Promise<LoadedConfig> 
   const standing: Layer[] = [{ ...file, value }, ...environmentLayers(sources.env)];
   const code: Layer = { value: sources.code ?? {}, locate: () => "code" };
   const flags: Layer = { value: sources.flags ?? {}, locate: (path) => `--${path.at(-1)?.replaceAll("_", "-")}` };
+  const project = sources.place && projectOf(realPath(sources.place.folder), realPath(sources.place.home));
   const layers = [...standing, code, flags];
 
   const layerOf = (path: readonly string[]): Layer | undefined =>
@@ -66,10 +73,12 @@ export async function loadConfig(sources: ConfigSources): Promise<LoadedConfig> 
       : `${(layerOf(path) ?? layerOf(path.slice(0, -1)) ?? file).locate(path)}: ${problem}`;
   });
   for (const entry of missing) failOnUse(config, entry.path, complaint(entry));
+  if (project && valueAt(mergeAll(layers), ["session"]) == null) config.session = projectName(project);
 
   const standingModel = valueAt(mergeAll([...standing, code]), ["model"]);
   return {
     config,
+    project,
     sourceOf: (path) => layerOf(path)?.locate(path) ?? "default",
     standingModel: standingModel ? String(standingModel) : undefined,
   };

@@ -31,7 +31,10 @@ export interface AgentOptions extends Omit<Extension, "delivery"> {
 }
 
 export interface RunOptions {
+  /** Default: the session of the working folder's project, or "default" outside any. */
   session?: string;
+  /** The working folder. It decides the default session and which project's settings hold. */
+  folder?: string;
   signal?: AbortSignal;
   onEvent?: (event: AgentEvent) => void;
   approve?: FrontEnd["approve"];
@@ -46,7 +49,6 @@ export interface AskOptions extends RunOptions {
   system?: string;
   /** The memory scope. */
   memory?: string;
-  folder?: string;
   /** Paths of text files or images to attach. */
   files?: string[];
   /** A JSON Schema that the answer's text is valid under. */

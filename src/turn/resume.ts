@@ -3,6 +3,7 @@
 import { existsSync } from "node:fs";
 import { basisOf, type CheckedCall, checkCall, type PermitScope, refusedByUser } from "../calls/permit.ts";
 import { runRound } from "../calls/round.ts";
+import { howToAnswer } from "../core/describe.ts";
 import type { LoggedTurn, PauseEntry, PendingCall, ToolCallEntry } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
 import type { FrontEnd, Pause, PauseAnswer, TurnResult } from "../core/events.ts";
@@ -37,13 +38,20 @@ export function resumeTurn(
 ): Promise<TurnResult> {
   const spent = nothingSpent();
   return withResultEvent(front, spent, async () => {
-    const { session } = (await runtime.loadConfig(configFlags({ session: options.session }))).config;
+    const { session } = (await runtime.loadConfig(configFlags({ session: options.session, folder: options.folder })))
+      .config;
     const pause = findPauses(runtime.paths, given.id ? undefined : session).find(
       ({ id }) => !given.id || id === given.id,
     );
+    const others = pause || given.id ? [] : findPauses(runtime.paths).slice(0, 5);
     const gone = new AgentError(
       "failed",
-      `Nothing waits for approval ${given.id ? `under the id ${given.id}` : `in the session "${session}"`}. See: agent pending`,
+      [
+        `Nothing waits for approval ${given.id ? `under the id ${given.id}` : `in the session "${session}"`}. See: agent pending`,
+        ...others.map(
+          ({ id, session, settings }) => `A turn waits in "${session}", in ${settings.folder}. ${howToAnswer(id)}`,
+        ),
+      ].join("\n"),
     );
     if (!pause) throw gone;
     Object.assign(spent, pause.spent);

@@ -33,8 +33,15 @@ export function newRuntime({ env, folder, configFile, config, features, extensio
     return {
       paths,
       namedConfig: paths.configFile === findPaths(env).configFile ? undefined : paths.configFile,
-      loadConfig: (flags) =>
-        loadConfig({ file: paths.configFile, fileRequired: Boolean(file), env, flags, code: config }),
+      loadConfig: ({ folder: chosen = folder, ...flags } = {}) =>
+        loadConfig({
+          file: paths.configFile,
+          fileRequired: Boolean(file),
+          env,
+          flags,
+          code: config,
+          place: { folder: chosen, home: paths.home },
+        }),
     };
   };
   const hasRules = ["ask", "deny"].some((kind) => valueAt(config, ["permissions", kind]));

@@ -6,7 +6,7 @@ import { findSecrets } from "../config/secrets.ts";
 import type { TurnSettings } from "../core/entries.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import type { AgentEvent, FrontEnd } from "../core/events.ts";
-import { DEEPEST_ARGUMENTS, isTooDeep, type JsonObject } from "../core/json.ts";
+import { DEEPEST_ARGUMENTS, isTooDeep } from "../core/json.ts";
 import { redact } from "../core/secrets.ts";
 import { blobsIn, blobsInMemory } from "../store/blobs.ts";
 import { checkName, sessionFiles } from "../store/paths.ts";
@@ -14,14 +14,15 @@ import { realPath } from "../store/real-path.ts";
 import { scratchFolder } from "../store/spill.ts";
 import { refuseIfNested } from "./lock.ts";
 import { emitTo } from "./recorder.ts";
-import type { Runtime, Setup, TurnOptions } from "./types.ts";
+import type { ConfigFlags, Runtime, Setup, TurnOptions } from "./types.ts";
 
 /** Nobody watches these turns, so they get fewer rounds unless the person has set a limit. */
 const BACKGROUND_ORIGINS = ["heartbeat", "job", "followup"];
 const BACKGROUND_STEPS = 50;
 
 /** A turn's options as the top layer of the config. */
-export const configFlags = ({ model, thinking, session, maxSteps }: TurnOptions): JsonObject => ({
+export const configFlags = ({ model, thinking, session, maxSteps, folder }: TurnOptions): ConfigFlags => ({
+  folder,
   model,
   thinking,
   session,
@@ -78,6 +79,7 @@ export async function setUp(
     session: config.session,
     files,
     folder,
+    project: loaded.project,
     secrets,
     blobs: options.history === false ? blobsInMemory() : blobsIn(files.blobs),
     signal: front.signal ?? new AbortController().signal,

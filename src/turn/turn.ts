@@ -13,6 +13,7 @@ import { fill, newId } from "../core/text.ts";
 import { answer } from "./answer.ts";
 import { askModel } from "./ask-model.ts";
 import { nothingSpent } from "./budget.ts";
+import { pointToEarlierTurns } from "./earlier-turns.ts";
 import { leaveOutRejected, underLock, withResultEvent } from "./lifecycle.ts";
 import { type Composed, compose, type Question, userEntry } from "./message.ts";
 import type { TurnParts } from "./parts.ts";
@@ -44,6 +45,7 @@ export async function begin(turn: TurnParts, message: Composed): Promise<Outcome
   if (origin && origin !== "agent" && lastRound(last?.entries ?? [])?.pause) {
     throw new AgentError("busy", "A turn in this session waits for approval, and only a person may close it.");
   }
+  if (!last?.id) pointToEarlierTurns(setup);
   for (const start of toolkit.starters) await start(turnHandle(turn));
   recorder.record(...repairsFor(last, window.damagedLines(), setup));
   recorder.record({ ...userEntry(setup, recorder.turnId, message), sender: setup.options.child?.sender });

@@ -24,6 +24,9 @@ export interface Closable {
   close(): unknown;
 }
 
+/** The settings that a turn's options give, and the folder that it works in. */
+export type ConfigFlags = JsonObject & { folder?: string };
+
 /** What the turns of one process share: where things are, and what is worth keeping open between turns. */
 export interface Runtime {
   env: Environment;
@@ -43,7 +46,8 @@ export interface Runtime {
   isGuarded: boolean;
   /** The same runtime, reading another config file. */
   withConfig(file: string): Runtime;
-  loadConfig(flags?: JsonObject): Promise<LoadedConfig>;
+  /** The config for a turn. Its folder, by default the runtime's, decides the default session and the project's settings. */
+  loadConfig(flags?: ConfigFlags): Promise<LoadedConfig>;
   connections(): Promise<Connections>;
   children(): Promise<Children>;
   /** The thing kept under a name. It is opened on first use, and closed with the runtime. */
@@ -95,6 +99,8 @@ export interface Setup {
   readonly session: string;
   readonly files: SessionFiles;
   readonly folder: string;
+  /** The root of the project that holds the folder. */
+  readonly project?: string;
   readonly secrets: string[];
   readonly blobs: Blobs;
   readonly signal: AbortSignal;
