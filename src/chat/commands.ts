@@ -38,6 +38,15 @@ const reporting =
       },
     });
 
+/** A command that waits for the running turn, and then works on the conversation that the log holds. */
+const onStored =
+  (action: (chat: Chat, caller: Caller, argument: string) => Promise<void>): Command["run"] =>
+  (chat, argument, typed) => {
+    if (chat.caller.options.history === false)
+      throw new AgentError("usage", "This chat keeps no history. Open one without --no-history.");
+    enqueue(chat, { typed, run: (caller) => action(chat, caller, argument) });
+  };
+
 async function copyAnswer(chat: Chat): Promise<void> {
   if (!chat.lastAnswer) throw new AgentError("usage", "There is no answer to copy yet.");
   await (await import("./clipboard.ts")).copyToClipboard(chat.lastAnswer, chat.caller.runtime.env);
@@ -52,6 +61,7 @@ const KEY_HELP = [
   ["Ctrl+G", "write in $EDITOR"],
   ["Ctrl+O", "show the last output whole"],
   ["Esc", "stop the turn"],
+  ["Esc Esc", "go back to an earlier message"],
   ["Ctrl+C, Ctrl+D", "clear, then quit; quit"],
 ];
 
@@ -102,6 +112,14 @@ export const COMMANDS: Record<string, Command> = {
     about: "show or edit the memory blocks",
     choices: ["show", "edit"],
     run: reporting(memoryReport),
+  },
+  resume: {
+    about: "find an earlier conversation",
+    run: onStored(async (chat, caller) => (await import("./resume.ts")).resume(chat, caller)),
+  },
+  back: {
+    about: "go back to a message and say it differently",
+    run: onStored(async (chat, caller) => (await import("./go-back.ts")).goBack(chat, caller)),
   },
   session: { takes: "[NAME | fork NAME]", about: "switch to another conversation", run: reporting(switchSession) },
   agents: {

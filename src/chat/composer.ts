@@ -85,6 +85,9 @@ function send(chat: Chat): void {
   submit(chat, typed, (part) => unfolded(chat, part));
 }
 
+/** A logged message without the files and the output that were added to it. */
+export const typedPart = (text: string): string => text.replace(/\n\n<(file name=|output>).*/s, "");
+
 function earlierPrompts(chat: Chat): string[] {
   if (chat.prompts) return chat.prompts;
   const { entries } = entriesSince(
@@ -94,7 +97,7 @@ function earlierPrompts(chat: Chat): string[] {
   );
   const typed = ofKind(entries, "user")
     .filter(({ origin }) => !origin || origin === "shell")
-    .map(({ text }) => text.replace(/\n\n<(file name=|output>).*/s, ""));
+    .map(({ text }) => typedPart(text));
   chat.prompts = [...new Set(typed.filter((text) => text.length <= LONGEST_RECALLED).reverse())];
   return chat.prompts;
 }
@@ -110,11 +113,8 @@ function moveOrRecall(chat: Chat, step: 1 | -1): void {
 }
 
 async function searchPrompts(chat: Chat): Promise<void> {
-  const chosen = await pick(
-    chat,
-    "Earlier prompts",
-    earlierPrompts(chat).map((text) => ({ label: oneLine(text, 500), text })),
-  );
+  const items = earlierPrompts(chat).map((text) => ({ label: oneLine(text, 500), text }));
+  const chosen = await pick(chat, { title: "Earlier prompts", items });
   if (chosen) chat.draft = draftOf(chosen.text, chat.draft.text || chat.draft.cut);
 }
 

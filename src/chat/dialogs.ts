@@ -2,6 +2,7 @@
 import { abortable, deferred } from "../core/abort.ts";
 import type { Input } from "./bindings.ts";
 import { draftOf, edited } from "./draft.ts";
+import { guarded } from "./guarded.ts";
 import type { Chat, Dialog, Menu, MenuItem } from "./state.ts";
 
 /**
@@ -72,34 +73,50 @@ function typeInto(dialog: Dialog, input: Input): void {
   if (dialog.field && input.action !== "newline") dialog.field = edited(dialog.field, line) ?? dialog.field;
 }
 
+export interface List<Item> extends Pick<Menu, "keepsHints"> {
+  title: string;
+  items: Item[];
+  /** The list that Tab puts in its place. What was typed narrows that one too. */
+  other?(): Promise<List<Item>>;
+}
+
 /** The item that the person chose, or undefined. Typing narrows the list. */
 export function pick<Item extends MenuItem>(
   chat: Chat,
-  title: string,
-  items: Item[],
+  first: List<Item>,
   selected = 0,
   signal?: AbortSignal,
 ): Promise<Item | undefined> {
   return show<Item | undefined>(
     chat,
     (answer) => {
-      const menu = { items, selected: Math.max(0, selected) };
+      let list = first;
+      const menu = { items: list.items, selected: Math.max(0, selected), keepsHints: list.keepsHints };
       const dialog: Dialog = {
-        title,
+        title: list.title,
         menu,
         field: draftOf(""),
         placeholder: "Type to narrow · Enter chooses · Esc cancels",
         handle(input) {
           if (cancels(input)) answer(undefined);
           else if (input.action === "submit" && menu.items.length) answer(menu.items[menu.selected]);
-          else if (!moveIn(menu, input.action === "search" ? { action: "down" } : input)) narrow(input);
+          else if (input.action === "complete") guarded(chat, swap);
+          else if (!moveIn(menu, input.action === "search" ? { action: "down" } : input)) {
+            typeInto(dialog, input);
+            narrow();
+          }
           return true;
         },
       };
-      function narrow(input: Input): void {
-        typeInto(dialog, input);
+      async function swap(): Promise<void> {
+        if (!list.other) return;
+        list = await list.other();
+        dialog.title = list.title;
+        narrow();
+      }
+      function narrow(): void {
         const words = dialog.field?.text.toLowerCase().split(" ") ?? [];
-        menu.items = items.filter(({ label, hint = "" }) =>
+        menu.items = list.items.filter(({ label, hint = "" }) =>
           words.every((word) => `${label} ${hint}`.toLowerCase().includes(word)),
         );
         menu.selected = 0;
@@ -118,7 +135,7 @@ export async function pickName(
   current = "",
 ): Promise<string | undefined> {
   const items = names.map((label) => ({ label }));
-  return (await pick(chat, title, items, names.indexOf(current)))?.label;
+  return (await pick(chat, { title, items }, names.indexOf(current)))?.label;
 }
 
 /** The line that the person typed, or undefined if they cancelled. */

@@ -35,7 +35,7 @@ export async function firstRun(chat: Chat): Promise<boolean> {
     },
   ];
   for (;;) {
-    const way = await pick(chat, "No model is set up yet. What would you like to use?", ways);
+    const way = await pick(chat, { title: "No model is set up yet. What would you like to use?", items: ways });
     if (!way) return false;
     const choice: Choice | undefined = await way.choose(chat);
     try {
@@ -50,14 +50,14 @@ async function chooseHosted(chat: Chat): Promise<Choice | undefined> {
   const hosted = Object.entries(BUILT_IN_PROVIDERS).flatMap(([label, { model, keyVariable }]) =>
     model ? { label, hint: model, keyVariable } : [],
   );
-  const chosen = await pick(chat, "Which provider?", hosted);
+  const chosen = await pick(chat, { title: "Which provider?", items: hosted });
   const placeholder = `It is saved in config.yaml. To avoid that, set ${chosen?.keyVariable}.`;
   const key = chosen && (await askLine(chat, { title: `Paste your ${chosen.label} key`, placeholder, isSecret: true }));
   return chosen && key ? { provider: chosen.label, settings: { api_key: key } } : undefined;
 }
 
 async function chooseLocal(chat: Chat): Promise<Choice | undefined> {
-  const chosen = await pick(chat, "Which server?", LOCAL_SERVERS);
+  const chosen = await pick(chat, { title: "Which server?", items: LOCAL_SERVERS });
   const placeholder = `Enter takes the usual one, ${BUILT_IN_PROVIDERS[chosen?.provider ?? ""]?.baseUrl}`;
   const address = chosen && (await askLine(chat, { title: `The address of ${chosen.label}`, placeholder }));
   if (!chosen || address === undefined) return undefined;

@@ -5,7 +5,7 @@ import { fit, widthOf } from "./cells.ts";
 import { type Draft, draftOf } from "./draft.ts";
 import { draftRows } from "./draft-rows.ts";
 import type { Frame } from "./frame-rows.ts";
-import type { Chat, Menu } from "./state.ts";
+import type { Chat, Menu, MenuItem } from "./state.ts";
 
 const PROMPT_CELLS = 2;
 /** The rule, the gap and the status line. */
@@ -13,6 +13,8 @@ const TRIMMING_ROWS = 3;
 const LOWEST_ROOMY_WINDOW = 12;
 const MOST_INPUT_ROWS = 10;
 const MOST_MENU_ROWS = 8;
+/** The pointer, and the gap between a label and its hint. */
+const MENU_TRIMMING_CELLS = 4;
 const SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏";
 export const SPINNER_MS = 120;
 
@@ -66,12 +68,17 @@ function rowsAbove({ work, queue, dialog, theme }: Chat): string[] {
   return work ? [...work.view.liveRows(spinner), ...queued] : [""];
 }
 
-function menuRows({ items, selected }: Menu, height: number, { theme }: Chat): string[] {
+function menuRows({ items, selected, keepsHints }: Menu, height: number, { theme, screen }: Chat): string[] {
   const top = Math.max(0, Math.min(selected - (height >> 1), items.length - height));
   const visible = items.slice(top, top + Math.max(0, height));
-  const labelWidth = Math.max(0, ...visible.map(({ label }) => label.length));
+  const widest = (part: keyof MenuItem): number =>
+    Math.max(0, ...visible.map((item) => widthOf(inert(item[part] ?? ""))));
+  const room = screen.width() - MENU_TRIMMING_CELLS;
+  const labelWidth = Math.min(widest("label"), keepsHints ? Math.max(room >> 1, room - widest("hint")) : room);
   return visible.map(({ label, hint }, index) => {
-    const text = inert(hint ? label.padEnd(labelWidth) : label).replaceAll("\n", " ");
+    const whole = inert(label).replaceAll("\n", " ");
+    const shown = keepsHints ? fit(whole, labelWidth) : whole;
+    const text = hint ? shown + " ".repeat(Math.max(0, labelWidth - widthOf(shown))) : shown;
     return `${top + index === selected ? theme.accent(`❯ ${text}`) : `  ${text}`}${hint ? `  ${theme.dim(inert(hint))}` : ""}`;
   });
 }

@@ -2,6 +2,7 @@
 import { formatBytes } from "../core/format.ts";
 import { readBytes } from "../store/read.ts";
 import { actionOf, type Input } from "./bindings.ts";
+import { COMMANDS } from "./commands.ts";
 import { compose } from "./composer.ts";
 import { draftOf } from "./draft.ts";
 import { guarded } from "./guarded.ts";
@@ -10,6 +11,7 @@ import type { Chat } from "./state.ts";
 import { printNotice, printText } from "./transcript.ts";
 
 const LONGEST_SHOWN_BYTES = 2 * 1024 * 1024;
+const GO_BACK_HINT = "Esc again goes back to a message.";
 
 /** Acts on one key. */
 export function onKey(chat: Chat, key: Exclude<Key, { type: "background" }>): void {
@@ -17,8 +19,10 @@ export function onKey(chat: Chat, key: Exclude<Key, { type: "background" }>): vo
   const input: Input | undefined =
     key.type === "key" ? action && { action } : { text: key.text, isPaste: key.type === "paste" };
   if (!input) return;
+  const goesBack = action === "stop" && chat.hint === GO_BACK_HINT && !chat.dialog;
   chat.hint = undefined;
-  if (action === "suspend") guarded(chat, () => chat.lendTerminal(suspend));
+  if (goesBack) guarded(chat, () => COMMANDS.back?.run(chat, "", ""));
+  else if (action === "suspend") guarded(chat, () => chat.lendTerminal(suspend));
   else if (action === "expand") guarded(chat, () => showLastOutput(chat));
   else if (action === "redraw")
     guarded(chat, () => chat.lendTerminal(async () => process.stdout.write("\x1b[H\x1b[2J")));
@@ -34,6 +38,8 @@ function stopOrQuit(chat: Chat, { action }: Input): boolean {
   } else if (action === "clearOrQuit" && draft.text) {
     Object.assign(chat, { draft: draftOf("", draft.text), completion: undefined, recall: undefined });
     chat.hint = work ? "Cleared. Ctrl+C again stops the turn." : "Cleared (Ctrl+Y puts it back). Ctrl+C again quits.";
+  } else if (action === "stop" && !work && !draft.text) {
+    chat.hint = GO_BACK_HINT;
   } else if (action === "stop" || (action === "clearOrQuit" && work)) {
     work?.controller.abort();
   } else if (action === "clearOrQuit" || (action === "deleteOrQuit" && !draft.text)) {

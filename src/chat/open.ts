@@ -19,7 +19,7 @@ import type { Chat } from "./state.ts";
 import { refreshStatus, restartBackground, setTheme, watchConfig } from "./status.ts";
 import { ASK_BACKGROUND, newKeyboard } from "./terminal.ts";
 import { newTheme, shadeFrom } from "./theme.ts";
-import { printNotice } from "./transcript.ts";
+import { printNotice, shortPath } from "./transcript.ts";
 import { queuePause } from "./work.ts";
 
 /** Runs the chat until the person quits or the caller's signal aborts. */
@@ -66,9 +66,7 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
     },
   };
 
-  const place = inert(
-    folder === paths.home || folder.startsWith(`${paths.home}/`) ? `~${folder.slice(paths.home.length)}` : folder,
-  );
+  const place = inert(shortPath(folder, paths.home));
   screen.print([
     fit(`${chat.theme.bold("turnlog")} ${chat.theme.dim(`${manifest.version} · ${place}`)}`, screen.width()),
   ]);

@@ -28,10 +28,15 @@ export async function switchSession(caller: Caller, argument: string, chat: Chat
   const items = listing.data.map(({ name, updated }) => ({ label: name, hint: localTime(updated) }));
   const session =
     fork ??
-    (argument || (items.length ? (await pick(chat, "Session", items, 0, caller.front.signal))?.label : undefined));
+    (argument ||
+      (items.length ? (await pick(chat, { title: "Session", items }, 0, caller.front.signal))?.label : undefined));
   if (!session) return listing;
   await change(chat, { session });
-  return { data: { session }, text: `This chat is now in the session "${session}".` };
+  const isNew = !fork && !listing.data.some(({ name }) => name === session);
+  const text = isNew
+    ? `This chat is now in a new session, "${session}". /resume finds earlier ones.`
+    : `This chat is now in the session "${session}".`;
+  return { data: { session }, text };
 }
 
 /** /agents. */

@@ -16,6 +16,8 @@ export interface Menu {
   items: MenuItem[];
   /** -1 for none. */
   selected: number;
+  /** In a narrow window the labels are cut, so that the hints stay in view. */
+  keepsHints?: boolean;
 }
 
 /** A question that takes the keys until it is answered. */

@@ -28,6 +28,10 @@ function folded(lines: string[], shown: number, { theme }: Chat, remark = ""): s
     : [...lines.slice(0, shown), theme.dim(`  … ${count(lines.length - shown, "more line")}${remark}`)];
 }
 
+/** A path with ~ for the home folder. */
+export const shortPath = (path: string, home: string): string =>
+  path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+
 /** Marks what follows as coming from elsewhere. */
 export const sourceRow = ({ theme, screen }: Chat, source: string): string =>
   theme.dim(fit(`── ${inert(source)} ──`, screen.width()));

@@ -247,10 +247,12 @@ test("NO_COLOR, 40 columns and resizing leave one live area", async () => {
     { columns: 70, env: { NO_COLOR: "1" } },
   );
   await terminal.type("a draft that is longer than forty columns are wide");
+  // A frame that is still on its way would be drawn for the old width.
+  await terminal.sees(/columns are wide\n\ncustom\/m .* tokens$/);
   terminal.resize(40, 12);
   await terminal.sees("forty \n  columns".replace(" \n", "\n"));
   await terminal.send();
-  expect(terminal.text()).toMatch(
+  await terminal.sees(
     /\nSome words that need more than one row\nof forty columns\.\n\n─{40}\n› .*\n\ncustom\/m · default · \d+$/,
   );
   expect(occurrences(terminal.text(), "─")).toBe(40);

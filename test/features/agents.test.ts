@@ -237,7 +237,10 @@ test("the chat nests a child's calls, and names it in an approval", async () => 
   await terminal.sees(
     /▸ send_agent_message helper go\n {2}helper ✓ shell true.*\n✓ send_agent_message.*\n {2}all done/,
   );
-  await terminal.type("/agents spawn reviewer area=the API\r", "/agents\r");
+  await terminal.type("/agents spawn reviewer area=the API\r");
+  // Two lines that arrive in one read are taken for a paste.
+  await terminal.sees("the_api_reviewer");
+  await terminal.type("/agents\r");
   await terminal.sees(/the_api_reviewer +Reviews one area/);
 });
 
