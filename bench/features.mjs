@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { jsonLines, ROOT } from "../test/support/sandbox.js";
 import { fromSameLog } from "./core.mjs";
-import { prose, rounds, writeLog } from "./inputs.mjs";
+import { prose, rounds, turn, writeLog } from "./inputs.mjs";
 import { footprint, mb, ms, race, row, rowsBesideBare, times, withBoxes } from "./measure.mjs";
 
 const ASK = ["ask", "hello"];
@@ -85,6 +85,7 @@ export const commands = () =>
             before: () => rmSync(join(box.home, "sessions/copy"), { recursive: true, force: true }),
             run: box.job(["sessions", "fork", "copy"]),
           },
+          "`export` of 400 kB": box.job(["export"]),
           "`usage` of 8,400 requests": box.job(["usage"]),
           "`approve`": { before: pausing.job(ASK, { code: 3 }), run: pausing.job(["approve"]) },
           "`agents spawn` from a template": box.job(["agents", "spawn", "--template", "t", "--var", "x=1"]),
@@ -105,6 +106,27 @@ export const commands = () =>
       );
     },
   );
+
+export const manySessions = () =>
+  withBoxes([{}], async (box) => {
+    writeLog(box, 2 ** 30);
+    for (let n = 1; n < 1000; n++) {
+      const entries = many(8, (index) => turn(n + index)).flat();
+      Object.assign(entries[0], { folder: box.path(`project${n % 50}`) });
+      box.write(box.logPath(`s${n}`), jsonLines(entries));
+    }
+    await rowsBesideBare(
+      box,
+      {
+        "`sessions` of 1,000, one of them 1 GB, with no hint": {
+          before: () => rmSync(join(box.logPath(), "../history.starts"), { force: true }),
+          run: box.job(["sessions"]),
+        },
+        "`history --all` of those": box.job(["history", "--all"]),
+      },
+      9,
+    );
+  });
 
 /** [the work at its usual size, a function from a scale to its sandbox and options] */
 const SCALED = [

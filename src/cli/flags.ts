@@ -14,6 +14,7 @@ export interface Flags extends TurnArguments, PrintOptions {
   reason?: string;
   turns?: string;
   search?: string;
+  all?: boolean;
   days?: string;
   in?: string;
   at?: string;

@@ -106,12 +106,16 @@ function addConversationCommands(program: Command): void {
   add(program, "history", "show the last turns, or those that match", session, json)
     .option("-n, --turns <n>", "how many turns (default: 10)")
     .option("--search <text>", "only turns with an entry that holds all these words, in any case")
+    .option("--all", "look in every session, and show the newest first")
     .action(
       printsReport(
         () => import("../features/history-search/command.ts"),
         (app, caller, _, flags) => app.showHistory(caller, flags),
       ),
     );
+  add(program, "export", "print the current conversation as Markdown", session).action(async (flags) =>
+    (await import("./export.ts")).printExport(flags),
+  );
 
   const sessions = program.command("sessions").description("list, fork or remove named conversations");
   const sessionsApp = () => import("../commands/sessions.ts");

@@ -6,7 +6,7 @@ import { asObject } from "../core/json.ts";
 import { agentStore, conversationsIn } from "../features/sub-agents/storage.ts";
 import { readJson, storing } from "../store/files.ts";
 import { entriesForward } from "../store/log-forward.ts";
-import { entriesBackward, logSize, turnId, USER_LINE, undoneTurns } from "../store/log-reader.ts";
+import { entriesBackward, excludedTurns, logSize, turnId, USER_LINE } from "../store/log-reader.ts";
 import type { SessionFiles } from "../store/paths.ts";
 import { readSkip, writeSkip } from "../store/skip.ts";
 import type { Session } from "../turn/session-lock.ts";
@@ -68,24 +68,24 @@ function endOfTurn(log: string, start: number): Cut {
 
 /** Cuts the copy of a session, and takes its sub-agents back to the same moment. */
 export function cutBack(copy: SessionFiles, { length, time }: Cut): void {
-  const undoneLater = undoneTurns(copy.log, { from: length });
+  const excludedLater = excludedTurns(copy.log, { from: length });
   const agents = agentStore(copy);
   // These are spawned only once in a session, so they stay, with no messages.
   const automatic = Object.values(agents.autoSpawned()).map((note) => asObject(note).id);
   for (const { id, created } of agents.living()) {
     if (time && created >= time && !automatic.includes(id)) rmSync(agents.filesOf(id).folder, { recursive: true });
   }
-  for (const files of conversationsIn(copy)) shorten(files, subAgentLength(files.log, time, undoneLater));
+  for (const files of conversationsIn(copy)) shorten(files, subAgentLength(files.log, time, excludedLater));
   shorten(copy, length);
 }
 
 /** A sub-agent keeps the turns that began before a time, and not the undos that its parent's copy has lost. */
-function subAgentLength(log: string, time: string | undefined, undoneLater: Set<string>): number {
+function subAgentLength(log: string, time: string | undefined, excludedLater: Map<string, string>): number {
   const senders = new Map<string, string | undefined>();
   for (const { entry, offset } of entriesForward(log)) {
     if (entry.kind === "user" && time && (entry.time ?? "") >= time) return offset;
     if (entry.kind === "user") senders.set(turnId(entry, offset), entry.sender);
-    if (isUndo(entry) && undoneLater.has(senders.get(entry.turn) ?? "")) return offset;
+    if (isUndo(entry) && excludedLater.get(senders.get(entry.turn) ?? "") === "undo") return offset;
   }
   return logSize(log);
 }

@@ -11,7 +11,7 @@ import type { SessionFiles } from "./paths.ts";
 /** A shorter log is scanned as fast as its hint is read. */
 const HINTED_FROM_BYTES = 128 * 1024;
 const CHECKED_BYTES = 64 * 1024;
-export const FRESH_START = /"kind" ?: ?"new"/g;
+const FRESH_START = /"kind" ?: ?"new"/g;
 
 /** Whole lines of a log, and the offsets of the fresh starts among them, newest first. */
 interface Scanned {

@@ -105,12 +105,12 @@ export const USER_LINE = /"kind" ?: ?"user"/g;
 export const markersBackward = (path: string, to: number): Generator<Placed> =>
   entriesBackward(path, /"kind" ?: ?"(?:summary|new)"|"summaries" ?:/g, { to });
 
-/** The ids of the turns that an undo in this range takes back. */
-export function undoneTurns(path: string, range: Range): Set<string> {
-  const undone = new Set<string>();
+/** For each turn that a marker in this range takes out of the context, the latest reason. */
+export function excludedTurns(path: string, range: Range): Map<string, string> {
+  const reasons = new Map<string, string>();
   for (const { entry } of entriesBackward(path, /"kind" ?: ?"exclude"/g, range))
-    if (entry.kind === "exclude" && (entry.reason ?? "undo") === "undo") undone.add(entry.turn);
-  return undone;
+    if (entry.kind === "exclude" && !reasons.has(entry.turn)) reasons.set(entry.turn, entry.reason ?? "undo");
+  return reasons;
 }
 
 /** Yields the objects in any file of JSON lines, newest first. Damaged lines are passed over. */

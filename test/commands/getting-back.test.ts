@@ -117,3 +117,15 @@ test("the title of a long log follows the log when it grows or is replaced", asy
   box.write(box.logPath(), jsonLines([...turn("d"), ...long, ...plainTurns(50)]));
   expect(await title()).toBe("ask-d");
 });
+
+test("history --all names each turn's session, newest first, with and without a search", async () => {
+  const box = await sandbox();
+  const on = (day, text) => turn(`t${day}`, { time: `2026-01-0${day}T00:00:00.000Z`, text });
+  box.write(box.logPath("one"), jsonLines([...on(1, "gnu"), ...on(3, "yak"), ...on(5, "gnu"), undo("t5")]));
+  box.write(box.logPath("two"), jsonLines([...on(2, "gnu"), ...on(4, "yak")]));
+  const found = async (...args) =>
+    (await box.json("history", "--all", ...args)).map(({ session, id }) => `${session} ${id}`);
+  expect(await found("-n", "3")).toEqual(["one t5", "two t4", "one t3"]);
+  expect(await found("--search", "GNU")).toEqual(["one t5", "two t2", "one t1"]);
+  expect((await box.run(["history", "--all"])).stdout).toMatch(/^── .* in one \(left out of the context\)\n/);
+});

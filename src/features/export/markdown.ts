@@ -1,0 +1,78 @@
+/** Puts anybody's text into a Markdown document, so that it cannot reach outside its own place. */
+import { lexer, type Token, walkTokens } from "marked";
+import { attempt } from "../../core/errors.ts";
+import { inert } from "../../core/text.ts";
+
+/** Parsing can take quadratic time, so a longer text that needs it is shown as code. */
+const LONGEST_PARSED = 64 * 1024;
+/** The document's own headings have the levels up to this one. */
+const OWN_LEVELS = 2;
+/** What must not stay as it is, unless it is code. An escaped character is matched only to be passed over. */
+const RISKY = new RegExp(
+  [
+    /\\[\\<![]|<https?:\/\/[\w./?=&%#:~+-]+>/,
+    /<|!(?=\[)/, // HTML, and an image, which a viewer would fetch
+    /\[(?=(?:[^[\]\\]|\\.){1,999}\]:)/, // a link definition, which holds for the whole document
+    /(?<=^[ \t>*+\-\d.)]{0,40})#{1,6}(?=\s|$)/, // a heading
+    /(?<=[^\n]\n[ \t>]{0,40})(?:=+|-+)(?=[ \t]*$)/, // the line under a heading
+  ]
+    .map(({ source }) => source)
+    .join("|"),
+  "gm",
+);
+
+const plain = (text: string): string => inert(text).replace(/[\u2028\u2029]/g, "\n");
+
+/** A block of code, whose fence is longer than any in the text. */
+export function fenced(text: string, language = ""): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${plain(text).replace(/\n$/, "")}\n${fence}`;
+}
+
+/** Blocks that are hidden behind one line of plain text. */
+export function folded(summary: string, ...blocks: string[]): string {
+  const line = inert(summary.replace(/\s+/g, " ")).replace(/&/g, "&amp;").replace(/</g, "&lt;").replace(/>/g, "&gt;");
+  return [`<details>\n<summary>${line}</summary>`, ...blocks, "</details>"].join("\n\n");
+}
+
+/** Text for a heading, in which no character has a meaning. */
+export const literal = (line: string): string => line.replace(/[\\`*_[\]<>&#~|!]/g, "\\$&");
+
+/** Markdown that still renders. It is a quotation, as that ends every fence and list that the text leaves open. */
+export function quoted(markdown: string): string {
+  const text = plain(markdown).replace(/^\n+/, "").trimEnd();
+  if (text.search(RISKY) < 0) return quote(text);
+  const safe = text.length <= LONGEST_PARSED && attempt(() => checked(quote(defused(text))));
+  return safe || fenced(text);
+}
+
+const quote = (text: string): string => text.replace(/^/gm, "> ").replace(/^> $/gm, ">");
+
+function tokensOf(markdown: string): Token[] {
+  const tokens: Token[] = [];
+  walkTokens(lexer(markdown), (token) => void tokens.push(token));
+  return tokens;
+}
+
+/** Each risky place is numbered, and the parser tells which numbers are in code. The text has no control codes of its own. */
+function defused(text: string): string {
+  const numbered = text.replace(RISKY, (_, at: number) => `\x01${at}\x02`);
+  const code = tokensOf(quote(numbered)).filter(({ type }) => type === "code" || type === "codespan");
+  const inCode = new Set(code.flatMap(({ raw }) => raw.match(/(?<=\x01)\d+/g) ?? []).map(Number));
+  return text.replace(RISKY, (found, at: number) => (inCode.has(at) ? found : harmless(found)));
+}
+
+function harmless(found: string): string {
+  if (found.startsWith("#")) return "#".repeat(Math.min(6, found.length + OWN_LEVELS));
+  if (/^[=-]/.test(found)) return `\n${found}`;
+  if (found === "<") return "&lt;";
+  return found.length === 1 ? `\\${found}` : found;
+}
+
+/** A change can alter how the rest is read, so the result is parsed once more. */
+function checked(markdown: string): string | undefined {
+  const reachesOut = (token: Token): boolean =>
+    /^(html|def|image)$/.test(token.type) || (token.type === "heading" && token.depth <= OWN_LEVELS);
+  return tokensOf(markdown).some(reachesOut) ? undefined : markdown;
+}
