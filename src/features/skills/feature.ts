@@ -10,27 +10,15 @@ import { fill } from "../../core/text.ts";
 import { defineTool, parameters, type Tool } from "../../core/tool.ts";
 import { configPath } from "../../store/paths.ts";
 import { foldersFromRepositoryRoot } from "../../store/repository.ts";
-import type { Feature } from "../../turn/types.ts";
+import type { Feature, Setup } from "../../turn/types.ts";
 import { findSkills, type Skill } from "./find-skills.ts";
 
 /** Names and descriptions in the prompt, and the tool that gives a skill's body. */
 export const skillsFeature: Feature = {
-  async contribute({ runtime: { paths }, config, folder, options, warnOnce }) {
+  async contribute(setup) {
+    const { options } = setup;
     if (options.access === "none" || options.child?.tools.includes("load_skill") === false) return undefined;
-    const chain = foldersFromRepositoryRoot(folder);
-    const configured = config.skills.map((path) => configPath(path, paths));
-    for (const path of configured)
-      if (!statSync(path, { throwIfNoEntry: false })) warnOnce(`The skills folder ${path} does not exist.`);
-    const skills = await findSkills(
-      [
-        ...chain
-          .filter((each) => each !== paths.home)
-          .reverse()
-          .map((each) => ({ path: join(each, ".agents/skills"), confinedTo: chain[0] })),
-        ...[...configured, join(paths.home, ".agents/skills")].map((path) => ({ path })),
-      ],
-      warnOnce,
-    );
+    const skills = (await skillsOf(setup)).filter(({ isForPersonOnly }) => !isForPersonOnly);
     if (!skills.length) return undefined;
     const list = skills.map((skill) => `- ${skill.name}: ${skill.description}`).join("\n");
     return {
@@ -41,6 +29,27 @@ export const skillsFeature: Feature = {
     };
   },
 };
+
+const skillFoldersIn = (folder: string): string[] => [join(folder, ".agents/skills"), join(folder, ".claude/skills")];
+
+/** Every skill, also those that the model is not offered. */
+function skillsOf({ runtime: { paths }, config, folder, warnOnce }: Setup): Promise<Skill[]> {
+  const chain = foldersFromRepositoryRoot(folder);
+  const configured = config.skills.map((path) => configPath(path, paths));
+  for (const path of configured)
+    if (!statSync(path, { throwIfNoEntry: false })) warnOnce(`The skills folder ${path} does not exist.`);
+  return findSkills(
+    [
+      ...chain
+        .filter((each) => each !== paths.home)
+        .reverse()
+        .flatMap(skillFoldersIn)
+        .map((path) => ({ path, confinedTo: chain[0] })),
+      ...[...configured, ...skillFoldersIn(paths.home)].map((path) => ({ path })),
+    ],
+    warnOnce,
+  );
+}
 
 const loadedSkills: Reminder = {
   label: "Skills that were loaded (call load_skill again before you go on with what they cover)",

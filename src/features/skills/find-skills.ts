@@ -14,6 +14,8 @@ export interface Skill {
   body: string;
   /** A real path. */
   folder: string;
+  /** It has `disable-model-invocation`, so only a person may start it. */
+  isForPersonOnly: boolean;
 }
 
 export interface SkillFolder {
@@ -29,6 +31,7 @@ const LONGEST_DESCRIPTION = 1024;
 export async function findSkills(folders: SkillFolder[], warn: (text: string) => void): Promise<Skill[]> {
   const skills = new Map<string, Skill>();
   const seen = new Set<string>();
+  const readFolders = new Set<string>();
   for (const { path, confinedTo } of folders) {
     const names = attempt(() => namesIn(path)) ?? [];
     for (const file of names.length ? [path, ...names.map((name) => join(path, name))].flatMap(skillFileIn) : []) {
@@ -38,6 +41,9 @@ export async function findSkills(folders: SkillFolder[], warn: (text: string) =>
         const folder = realPath(dirname(file));
         if (confinedTo && ![realPath(file), folder].every((each) => isInside(each, confinedTo)))
           throw new Error("it leads outside the repository");
+        // One skills folder is often a link to the other.
+        if (readFolders.has(folder)) continue;
+        readFolders.add(folder);
         const skill = await readSkill(file, folder);
         if (!skills.has(skill.name.toLowerCase())) skills.set(skill.name.toLowerCase(), skill);
       } catch (error) {
@@ -58,21 +64,23 @@ async function readSkill(file: string, folder: string): Promise<Skill> {
   const [header, frontMatter] = /^\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)/s.exec(text) ?? [];
   if (!header || !frontMatter) throw new Error("it must start with name and description between two --- lines.");
   const description = await fieldOf(frontMatter, "description");
-  if (!description) throw new Error("it has no description.");
+  const isForPersonOnly = /^(true|yes|on|1)\b/i.test(await fieldOf(frontMatter, "disable-model-invocation"));
+  if (!description && !isForPersonOnly) throw new Error("it has no description.");
   return {
     name: oneLine((await fieldOf(frontMatter, "name")) || basename(dirname(file)), 64),
     description: oneLine(description, LONGEST_DESCRIPTION),
     body: text.slice(header.length).trim(),
     folder,
+    isForPersonOnly,
   };
 }
 
 /**
- * Each of the two fields is read by itself, and to the letter if need be: people
+ * Each field is read by itself, and to the letter if need be: people
  * put colons and # in them without quotes.
  */
 async function fieldOf(frontMatter: string, key: string): Promise<string> {
-  const written = new RegExp(`^${key}[ \\t]*:(.*(?:\\n(?:[ \\t].*)?$)*)`, "im").exec(frontMatter)?.[1] ?? "";
+  const written = new RegExp(`^["']?${key}["']?[ \\t]*:(.*(?:\\n(?:[ \\t].*)?$)*)`, "im").exec(frontMatter)?.[1] ?? "";
   if (!/^\s*["'>|]/.test(written)) return written.trim();
   const { parseYaml } = await import("../../config/yaml.ts");
   return asString(
