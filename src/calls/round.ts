@@ -1,5 +1,6 @@
 /** Runs the calls of one reply. Results enter the log in the order of the calls, and each call gets exactly one. */
 
+import { relative } from "node:path";
 import type { Entry, PendingCall, SeenFile, ToolCallEntry } from "../core/entries.ts";
 import type { Call } from "../core/extension.ts";
 import { parseArguments } from "../core/json.ts";
@@ -8,11 +9,12 @@ import { redactContent } from "../core/secrets.ts";
 import { paragraphs } from "../core/text.ts";
 import { effectOf } from "../core/tool.ts";
 import { tellHooks } from "./hooks.ts";
+import { type InstructionScope, newInstructions } from "./instructions.ts";
 import { basisOf, type CheckedCall, checkCall, type PermitScope, permit, verdictOn } from "./permit.ts";
 import { type Ran, type RunScope, runCall } from "./run-call.ts";
 
 /** What a round needs of its turn. */
-export interface RoundScope extends PermitScope, RunScope {
+export interface RoundScope extends PermitScope, RunScope, InstructionScope {
   front: PermitScope["front"] & RunScope["front"];
   record(...entries: Entry[]): void;
   /** Returns once all that was recorded would survive a power cut. */
@@ -113,6 +115,7 @@ async function recordResult(
   const call = { name, arguments: isValid ? checked.args : (parseArguments(checked.call.arguments) ?? {}) };
   const warning = scope.countCall(call, spill ? output.replace(spill, "") : output, hasEffects(checked));
   const edit = isValid && checked.isEdited && `[The user changed the arguments to ${JSON.stringify(checked.args)}.]`;
+  const instructions = isValid && status !== "interrupted" ? await newInstructions(scope, checked) : [];
   scope.record({
     kind: "tool_result",
     id,
@@ -120,8 +123,10 @@ async function recordResult(
     status: status === "ok" ? undefined : status,
     images,
     seen,
+    instructions: instructions.length ? instructions : undefined,
   });
   scope.emit({ type: "tool_result", id, name, status, output, ms, diff, file: spill });
+  for (const { path } of instructions) scope.notify("instructions", `Following ${relative(scope.folder, path)}.`);
   await tellHooks(scope, "afterTool", { ...call, status, output });
 }
 

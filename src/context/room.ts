@@ -123,7 +123,8 @@ export function shortenToFit(room: Room, limit: number): void {
 function sharing(room: Room, { turn, step, logged }: Item, bytesToFree: number): Marker[] {
   const entriesOf = (round: Item["step"]): ToolEntry[] =>
     round.kind === "round" ? round.calls.flatMap(({ call, result }) => (result ? [call, result] : call)) : [];
-  const sizes = entriesOf(step).map(bytesOfEntry);
+  // Instructions are never shortened, so all the room must come from the rest.
+  const sizes = entriesOf(step).map((entry) => bytesOfEntry(entry) - bytesOfInstructions(entry));
   // The model wrote the arguments, and has yet to see the results. So long arguments go first, and whole.
   const isLongCall = (entry: ToolEntry, index: number): boolean =>
     entry.kind === "tool_call" && (sizes[index] ?? 0) > 4 * SMALLEST_WORTH_A_POINTER;
@@ -142,6 +143,9 @@ function sharing(room: Room, { turn, step, logged }: Item, bytesToFree: number):
     return [{ kind: "shrink", turn, position, text, model }];
   });
 }
+
+const bytesOfInstructions = (entry: ToolEntry): number =>
+  entry.kind === "tool_result" ? sumOf(entry.instructions ?? [], ({ text }) => Buffer.byteLength(text)) : 0;
 
 /** The size to which the largest must be cut to free this many bytes. */
 function levelFor(sizes: number[], bytesToFree: number): number {

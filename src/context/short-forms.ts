@@ -49,4 +49,9 @@ export function shortText(entry: ToolEntry, path: string, keptBytes = 0): string
 export const WITHHELD = fill(withheldNote);
 
 export const withheld = <T extends ToolEntry>(entry: T): T =>
-  withText(entry, entry.kind === "tool_call" ? mapArguments(entry, () => WITHHELD) : WITHHELD);
+  entry.kind === "tool_call"
+    ? withText(
+        entry,
+        mapArguments(entry, () => WITHHELD),
+      )
+    : { ...withText(entry, WITHHELD), instructions: undefined };

@@ -53,6 +53,8 @@ export interface View {
   copies: Map<string, string>;
   /** The names of those copies of which nothing but the pointer is shown. */
   pointers: Set<string>;
+  /** The instructions that are shown with results. */
+  instructions: Set<string>;
 }
 
 /** The name of the copy of a turn's nth call or result. */
@@ -87,6 +89,7 @@ export function viewOf(conversation: Conversation, viewer: Viewer): View {
     items: [],
     copies: new Map(),
     pointers: new Set(),
+    instructions: new Set(),
   };
 
   for (const turn of turns.slice(first ? (order.get(first.turn) ?? 0) : 0)) {
@@ -126,10 +129,23 @@ export function viewOf(conversation: Conversation, viewer: Viewer): View {
         step = withholding(step, marker.images ?? [], from ? (marker.parts ?? []) : []);
       }
       step = step.kind === "round" ? roundWithPaths(step, redirect) : withPaths(step, redirect);
+      if (step.kind === "round") step = withInstructions(step, view.instructions);
       view.items.push({ ...place, step, logged, bytes: bytesOfStep(step), isBehindPointers });
     }
   }
   return view;
+}
+
+/** Adds each result's instructions to its output, and to `shown`. This comes last, so that no pointer takes them. */
+function withInstructions(round: Round, shown: Set<string>): Round {
+  const calls = round.calls.map((each) => {
+    const { result } = each;
+    if (!result?.instructions) return each;
+    const texts = result.instructions.map(({ text }) => text);
+    for (const text of texts) shown.add(text);
+    return { ...each, result: { ...result, output: paragraphs(result.output, ...texts) } };
+  });
+  return { ...round, calls };
 }
 
 function withPaths<T extends { text: string }>(entry: T, redirect: (text: string) => string): T {

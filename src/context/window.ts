@@ -58,6 +58,10 @@ export interface ContextWindow {
   compactNow(): Promise<number>;
   /** How much of one tool's output may be shown. */
   outputBytes(): number;
+  /** How much of the window one text may take, whatever the limit on tool output is. */
+  mostBytesOfOneText(): number;
+  /** True if these instructions are shown with a result. */
+  showsInstructions(text: string): boolean;
   windowTokens(): number | undefined;
   report(): ContextReport;
 }
@@ -195,6 +199,9 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
     return items.some((item) => item !== newest && !isQuestionOf(shown.currentTurn(), item));
   }
 
+  const mostBytesOfOneText = (): number =>
+    Math.max(256, Math.floor((capacity.window() ?? Number.POSITIVE_INFINITY) * OUTPUT_BYTES_PER_WINDOW_TOKEN));
+
   return {
     damagedLines: () => history.damaged,
     add(entries) {
@@ -216,11 +223,9 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
       return true;
     },
     compactNow: compactor.compactNow,
-    outputBytes: () =>
-      Math.min(
-        settings.toolOutputBytes,
-        Math.max(256, Math.floor((capacity.window() ?? Number.POSITIVE_INFINITY) * OUTPUT_BYTES_PER_WINDOW_TOKEN)),
-      ),
+    outputBytes: () => Math.min(settings.toolOutputBytes, mostBytesOfOneText()),
+    mostBytesOfOneText,
+    showsInstructions: (text) => shown.view().instructions.has(text),
     windowTokens: capacity.window,
     report() {
       const view = shown.view();

@@ -71,11 +71,19 @@ export interface ToolCallEntry extends Replayable {
   masked?: boolean;
 }
 
+/** What a file such as AGENTS.md says, as the model is shown it. */
+export interface Instructions {
+  path: string;
+  text: string;
+}
+
 export interface ToolResultEntry {
   kind: "tool_result";
   id: string;
   output: string;
   status?: ToolStatus;
+  /** Shown after the output, and whole even where that is shortened. */
+  instructions?: Instructions[];
   images?: ImageRef[];
   seen?: SeenFile[];
 }

@@ -19,6 +19,7 @@ const listOf =
     Array.isArray(value) && value.every(check);
 const images = maybe(listOf(shaped({ blob: text, media_type: text })));
 const seen = maybe(listOf(shaped({ path: text, version: text })));
+const instructions = maybe(listOf(shaped({ path: text, text })));
 const native = maybe(isObject);
 const place = shaped({ turn: text, round: number });
 const texts = maybe(listOf(text));
@@ -32,7 +33,7 @@ const SHAPES: Record<Entry["kind"], Check> = {
   reasoning: shaped({ text, native }),
   tool_call: shaped({ id: text, name: text, arguments: text, native }),
   tool_start: shaped({ id: text }),
-  tool_result: shaped({ id: text, output: text, images, seen }),
+  tool_result: shaped({ id: text, output: text, images, seen, instructions }),
   usage: shaped({ ...tokens, bytes: number }),
   shrink: shaped({ position: number, text }),
   note: shaped({ text }),

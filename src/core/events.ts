@@ -18,7 +18,7 @@ export interface TurnResult {
 }
 
 export type NoticeTopic =
-  "lock" | "retry" | "trim" | "compaction" | "repair" | "memory" | "followup" | "input" | "warning";
+  "lock" | "retry" | "trim" | "compaction" | "repair" | "memory" | "followup" | "input" | "instructions" | "warning";
 
 export type AgentEvent = (
   | { type: "turn_start"; turn: string; session: string; model: string }

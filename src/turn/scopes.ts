@@ -67,6 +67,8 @@ export function roundScope(turn: TurnParts): RoundScope {
     env: handle.env,
     outputFolder: setup.files.output,
     outputBytes: window.outputBytes,
+    instructionsFor: (path) => toolkit.instructionsFor(path, window.mostBytesOfOneText()),
+    showsInstructions: window.showsInstructions,
     recordChange: handle.recordChange,
     withFileLock: (path, work) => withFileLock(setup.runtime.paths.state, path, work, setup.signal),
     seenOf: (path) => seenOf(setup, recorder, path),

@@ -1,5 +1,6 @@
 import schemaPrompt from "../../prompts/schema.md?raw";
 import systemPrompt from "../../prompts/system.md?raw";
+import type { Instructions } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
 import type { CallPolicy, Hooks } from "../core/extension.ts";
 import type { Reminder } from "../core/reminder.ts";
@@ -28,6 +29,7 @@ export interface Toolkit {
   readonly hooks: Hooks[];
   readonly policies: CallPolicy[];
   readonly policy: Policy;
+  instructionsFor(path: string, maxBytes: number): Promise<Instructions[]>;
   /** What runs when a new turn is about to be recorded. */
   readonly starters: ((turn: TurnHandle) => Promise<void>)[];
 }
@@ -60,10 +62,18 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
   const isOffered = (tool: Tool | TurnTool): boolean =>
     OFFERED[options.access ?? "all"].includes(effectOf(tool)) && (options.child?.tools.includes(tool.name) ?? true);
 
+  const policy: Policy = {
+    rules: readRules(setup, allTools, setup.runtime.env, setup.warnOnce),
+    grants: grantsOf(setup),
+    places: placesOf(
+      setup,
+      added.flatMap(({ readable }) => readable ?? []),
+    ),
+  };
   const builtIn = fill(systemPrompt, { folder, platform: process.platform });
   const sections: Record<string, string> = Object.assign(
     { "system prompt": paragraphs(builtIn, config.system_prompt.trim(), options.system?.trim()) },
-    ...added.map((each) => each.sections),
+    ...(await Promise.all(added.map(({ sections: own }) => (typeof own === "function" ? own(policy) : own)))),
     options.schema && { schema: fill(schemaPrompt, { schema: JSON.stringify(options.schema) }) },
   );
   return {
@@ -74,14 +84,9 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
     hooks: added.flatMap(({ hooks }) => hooks ?? []),
     starters: added.flatMap(({ onStart }) => onStart ?? []),
     policies: added.flatMap(({ policies }) => policies ?? []),
-    policy: {
-      rules: readRules(setup, allTools, setup.runtime.env, setup.warnOnce),
-      grants: grantsOf(setup),
-      places: placesOf(
-        setup,
-        added.flatMap(({ readable }) => readable ?? []),
-      ),
-    },
+    policy,
+    instructionsFor: async (path, maxBytes) =>
+      (await Promise.all(added.map((each) => each.instructionsFor?.(path, policy, maxBytes) ?? []))).flat(),
   };
 }
 

@@ -6,13 +6,14 @@
 import type { Endpoint } from "../config/endpoint.ts";
 import type { LoadedConfig } from "../config/load.ts";
 import type { Config } from "../config/schema.ts";
-import type { Spent, TurnSettings, UserEntry } from "../core/entries.ts";
+import type { Instructions, Spent, TurnSettings, UserEntry } from "../core/entries.ts";
 import type { FrontEnd, NoticeTopic, TurnResult } from "../core/events.ts";
 import type { CallPolicy, Extension, Hooks, InboxItem } from "../core/extension.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { MemoryStore } from "../core/memory.ts";
 import type { Reminder } from "../core/reminder.ts";
 import type { Environment, Tool } from "../core/tool.ts";
+import type { Policy } from "../policy/verdict.ts";
 import type { Children } from "../process/reaper.ts";
 import type { Connections } from "../providers/connections.ts";
 import type { Blobs } from "../store/blobs.ts";
@@ -112,8 +113,10 @@ export interface Setup {
 /** What one feature adds to a turn's toolkit. */
 export interface Contribution {
   tools?: (Tool | TurnTool)[];
-  /** Parts of the system prompt, by what they are. */
-  sections?: Record<string, string>;
+  /** Parts of the system prompt, by what they are. A function is for those that depend on what may be read. */
+  sections?: Record<string, string> | ((policy: Policy) => Promise<Record<string, string>>);
+  /** What the model should be told once a call has touched this real path. */
+  instructionsFor?(path: string, policy: Policy, maxBytes: number): Promise<Instructions[]>;
   reminders?: Reminder[];
   hooks?: Hooks[];
   policies?: CallPolicy[];

@@ -1,51 +1,64 @@
-/** AGENTS.md files, as a feature of a turn. */
-import { closeSync, openSync, readSync, statSync } from "node:fs";
-import { dirname, join } from "node:path";
+/** AGENTS.md and CLAUDE.md files, as a feature of a turn. */
+import { dirname } from "node:path";
 import instructions from "../../../prompts/instructions.md?raw";
-import { attempt, messageOf } from "../../core/errors.ts";
-import { formatBytes } from "../../core/format.ts";
-import { decode, fill, paragraphs } from "../../core/text.ts";
-import { looksSecret } from "../../policy/places.ts";
-import { isInside, realPath } from "../../store/real-path.ts";
+import folderInstructions from "../../../prompts/notes/folder-instructions.md?raw";
+import type { Instructions } from "../../core/entries.ts";
+import type { Reminder } from "../../core/reminder.ts";
+import { fill, paragraphs } from "../../core/text.ts";
+import { isInside } from "../../store/real-path.ts";
 import { foldersFromRepositoryRoot } from "../../store/repository.ts";
-import { headOf } from "../../tools/guard.ts";
-import type { Feature, Setup } from "../../turn/types.ts";
+import type { Feature } from "../../turn/types.ts";
+import { instructionFilesIn, MAX_INSTRUCTION_BYTES, readInstructions } from "./read-instructions.ts";
 
-const INSTRUCTION_NAMES = ["AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"];
-const MAX_INSTRUCTION_BYTES = 32 * 1024;
-
-/** The AGENTS.md beside config.yaml, then each from the repository's root down to the working folder. */
+/**
+ * The prompt holds the instructions beside config.yaml, then those from the repository's root down to the working
+ * folder. Those further down come with a call's result, so that the prompt never changes.
+ */
 export const instructionsFeature: Feature = {
-  contribute(setup) {
-    const folders = foldersFromRepositoryRoot(setup.folder);
-    const own = dirname(setup.runtime.paths.configFile);
-    const texts = [...new Set([own, ...folders])].map((folder) => {
-      const path = INSTRUCTION_NAMES.map((name) => join(folder, name)).find((each) =>
-        attempt(() => statSync(each, { throwIfNoEntry: false })?.isFile()),
-      );
-      try {
-        const text = path && readInstructions(path, folder === own ? undefined : folders[0], setup);
-        return text && fill(instructions, { path: path ?? "", text });
-      } catch (error) {
-        setup.warnOnce(`Skipped ${path}: ${messageOf(error)}`);
-        return "";
-      }
-    });
-    return { sections: { "AGENTS.md": paragraphs(...texts) } };
+  contribute({ runtime, folder: workingFolder, warnOnce: warn }) {
+    const inPrompt = new Set<string>();
+    return {
+      reminders: [givenInstructions],
+      async sections(policy) {
+        const folders = foldersFromRepositoryRoot(workingFolder);
+        const own = dirname(runtime.paths.configFile);
+        const found: Instructions[] = [];
+        for (const folder of new Set([own, ...folders])) {
+          const repository = folder === own ? undefined : folders[0];
+          const reading = { repository, policy, given: inPrompt, maxBytes: MAX_INSTRUCTION_BYTES, warn };
+          found.push(...(await readInstructions(instructionFilesIn(folder), reading)));
+        }
+        return { "AGENTS.md": paragraphs(...found.map((each) => fill(instructions, { ...each }))) };
+      },
+      async instructionsFor(touched, policy, room) {
+        const given = new Set(inPrompt);
+        const maxBytes = Math.min(room, MAX_INSTRUCTION_BYTES);
+        const found: Instructions[] = [];
+        for (const folder of levelsBelow(workingFolder, touched)) {
+          const files = instructionFilesIn(folder);
+          if (!files.length) continue;
+          const [repository = folder] = foldersFromRepositoryRoot(folder);
+          // A call on the file itself shows its text already.
+          for (const { path, text } of await readInstructions(files, { repository, policy, given, maxBytes, warn }))
+            if (path !== touched) found.push({ path, text: fill(folderInstructions, { path, folder, text }) });
+        }
+        return found;
+      },
+    };
   },
 };
 
-function readInstructions(path: string, repository: string | undefined, setup: Setup): string {
-  const real = realPath(path);
-  if (repository && !isInside(real, repository)) throw new Error("it leads outside the repository.");
-  if (repository && looksSecret(real)) throw new Error("it leads to a file that may hold secrets.");
-  const file = openSync(real, "r");
-  const buffer = Buffer.allocUnsafe(MAX_INSTRUCTION_BYTES + 1);
-  const bytes = buffer.subarray(0, readSync(file, buffer));
-  closeSync(file);
-  if (bytes.includes(0)) throw new Error("it is not UTF-8 text. Save it as UTF-8.");
-  const text = decode(headOf(bytes, MAX_INSTRUCTION_BYTES)).replace(/\r\n?/g, "\n").trim();
-  if (bytes.length <= MAX_INSTRUCTION_BYTES) return text;
-  setup.warnOnce(`Only the first ${formatBytes(MAX_INSTRUCTION_BYTES)} of ${path} are used. Shorten it.`);
-  return `${text}\n[The file goes on.]`;
-}
+/** The paths on the way down from a folder to a path, which is the last of them. */
+const levelsBelow = (folder: string, path: string): string[] =>
+  path !== folder && isInside(path, folder) ? [...levelsBelow(folder, dirname(path)), path] : [];
+
+const givenInstructions: Reminder = {
+  label: "Instructions that were given (read them again before you change files in their folders)",
+  items: (rounds, earlier) => [
+    ...earlier,
+    ...rounds
+      .flatMap(({ calls }) => calls)
+      .flatMap(({ result }) => result?.instructions ?? [])
+      .map(({ path }) => path),
+  ],
+};

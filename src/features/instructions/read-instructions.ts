@@ -1,0 +1,100 @@
+/** Reads the instructions of one folder: its AGENTS.md, or else its CLAUDE.md with the files that it imports. */
+import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { basename, dirname, join, resolve } from "node:path";
+import type { Instructions } from "../../core/entries.ts";
+import { attempt, messageOf } from "../../core/errors.ts";
+import { formatBytes } from "../../core/format.ts";
+import { decode } from "../../core/text.ts";
+import { hiddenPaths } from "../../policy/judge-file.ts";
+import { looksSecret } from "../../policy/places.ts";
+import type { Policy } from "../../policy/verdict.ts";
+import { isInside, realPath } from "../../store/real-path.ts";
+import { headOf } from "../../tools/guard.ts";
+
+export const MAX_INSTRUCTION_BYTES = 32 * 1024;
+const AGENTS_NAMES = ["AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"];
+const CLAUDE_NAMES = ["CLAUDE.md", "claude.md", "Claude.md", "CLAUDE.MD"];
+const CODE = /(`+|~{3,})[\s\S]*?\1/g;
+const IMPORT = /(?<=^|\s)@((?:\\ |\S)+)/g;
+
+export interface Reading {
+  /** No file outside this folder is read. Absent for the person's own file. */
+  repository?: string;
+  policy: Policy;
+  /** The real paths that are given already. Those that are read are added. */
+  given: Set<string>;
+  /** For all the files of the folder together. */
+  maxBytes: number;
+  warn(text: string): void;
+}
+
+const isFile = (path: string): boolean => Boolean(attempt(() => statSync(path, { throwIfNoEntry: false })?.isFile()));
+const firstIn = (folder: string, names: string[]): string | undefined =>
+  names.map((name) => join(folder, name)).find(isFile);
+const isAgentsFile = (path: string): boolean => AGENTS_NAMES.includes(basename(path));
+
+/** The files that hold a folder's instructions. */
+export function instructionFilesIn(folder: string): string[] {
+  const agents = firstIn(folder, AGENTS_NAMES);
+  if (agents) return [agents];
+  // What lies in .claude belongs to the folder above.
+  if (basename(folder) === ".claude") return [];
+  return [folder, join(folder, ".claude")].flatMap((each) => firstIn(each, CLAUDE_NAMES) ?? []);
+}
+
+/** The text of each file, and then of what they import. One that cannot be used costs a warning. */
+export async function readInstructions(files: string[], reading: Reading): Promise<Instructions[]> {
+  const found: Instructions[] = [];
+  const queue = [...files];
+  let room = reading.maxBytes;
+  for (const path of queue) {
+    try {
+      const real = realPath(path);
+      if (reading.given.has(real)) continue;
+      await checkAllowed(path, real, reading);
+      const limit = formatBytes(reading.maxBytes);
+      if (room <= 0) throw new Error(`the instructions of a folder may take ${limit} in all. Shorten them.`);
+      const bytes = startOf(real, room + 1);
+      if (bytes.includes(0)) throw new Error("it is not UTF-8 text. Save it as UTF-8.");
+      const text = decode(headOf(bytes, room)).replace(/\r\n?/g, "\n").trim();
+      const isCut = bytes.length > room;
+      if (isCut) reading.warn(`Only the first ${formatBytes(room)} of ${path} are used. Shorten it.`);
+      room -= bytes.length;
+      reading.given.add(real);
+      if (text) found.push({ path, text: isCut ? `${text}\n[The file goes on.]` : text });
+      if (reading.repository && !isAgentsFile(path)) queue.push(...importsOf(text, dirname(real), reading.policy));
+    } catch (error) {
+      reading.warn(`Skipped ${path}: ${messageOf(error)}`);
+    }
+  }
+  return found;
+}
+
+async function checkAllowed(path: string, real: string, { repository, policy }: Reading): Promise<void> {
+  if (!repository) return;
+  if (!isInside(real, repository)) throw new Error("it leads outside the repository.");
+  if (looksSecret(real)) throw new Error("it leads to a file that may hold secrets.");
+  // Starting the agent under an AGENTS.md is asking for it, whatever the rules keep from the model's tools.
+  if (path === real && isAgentsFile(path) && isInside(policy.places.folder, dirname(path))) return;
+  const hasPatterns = [...policy.rules.deny, ...policy.rules.ask].some(({ pattern }) => pattern);
+  const patterns = hasPatterns ? await import("../../policy/file-patterns.ts") : undefined;
+  if ([path, real].some(hiddenPaths({ ...policy, patterns }))) throw new Error("the rules keep it from being read.");
+}
+
+function startOf(path: string, size: number): Buffer {
+  const file = openSync(path, "r");
+  try {
+    const buffer = Buffer.allocUnsafe(size);
+    return buffer.subarray(0, readSync(file, buffer));
+  } finally {
+    closeSync(file);
+  }
+}
+
+/** The files that `@path` names outside code. Any other word with an @, such as a package, is just text. */
+function importsOf(text: string, folder: string, { places }: Policy): string[] {
+  return [...text.replace(CODE, " ").matchAll(IMPORT)].flatMap(([, written = ""]) => {
+    const name = written.replaceAll("\\ ", " ").replace(/^~(?=\/)/, () => places.home);
+    return [name, name.replace(/[.,;:!?)]{1,4}$/, "")].map((each) => resolve(folder, each)).find(isFile) ?? [];
+  });
+}
