@@ -47,6 +47,12 @@ const onStored =
     enqueue(chat, { typed, run: (caller) => action(chat, caller, argument) });
   };
 
+async function exportChat(chat: Chat, caller: Caller, argument: string): Promise<void> {
+  const { exportToFile } = await import("../features/export/command.ts");
+  // People quote a name with spaces, as they would in a shell.
+  printNotice(chat, (await exportToFile(caller, argument.replace(/^(["'])(.*)\1$/, "$2"))).text);
+}
+
 async function copyAnswer(chat: Chat): Promise<void> {
   if (!chat.lastAnswer) throw new AgentError("usage", "There is no answer to copy yet.");
   await (await import("./clipboard.ts")).copyToClipboard(chat.lastAnswer, chat.caller.runtime.env);
@@ -149,6 +155,7 @@ export const COMMANDS: Record<string, Command> = {
     choices: ["show", "edit"],
     run: reporting(configReport),
   },
+  export: { takes: "[FILE]", about: "write this conversation as Markdown", run: onStored(exportChat) },
   copy: { about: "copy the last answer", run: copyAnswer },
   quit: { about: "leave the chat", run: (chat) => chat.quit() },
 };

@@ -95,3 +95,15 @@ test("a chat without history does not reach into the stored session", async () =
   const terminal = await chatIn(await sandbox({ log: plainTurns(1) }), {}, ["chat", "--no-history"]);
   await terminal.enter("/back", "This chat keeps no history");
 });
+
+test("/export writes a new file, says where, and overwrites none", async () => {
+  const box = await sandbox({ log: plainTurns(1), files: { "notes.md": "mine" } });
+  const terminal = await chatIn(box);
+  await terminal.enter("/export notes.md", /exists\s+already/);
+  expect(box.read("notes.md")).toBe("mine");
+  await terminal.enter('/export "our talk.md"', /Wrote the conversation to\s+\S+our\s+talk\.md/);
+  expect(box.read("our talk.md")).toMatch(/question 0.*answer 0/s);
+  const defaultName = /\S+conversation-[\d-]+\.md/;
+  await terminal.enter("/export", defaultName);
+  expect(box.read(defaultName.exec(terminal.text())[0])).toBe(box.read("our talk.md"));
+});
