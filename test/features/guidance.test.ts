@@ -157,3 +157,13 @@ test("they are capped, and never come against a rule or from outside", async () 
   await box.ask("go");
   expect(box.requests.at(-1).results.map(rulesIn)).toEqual([["rule-b"], [], []]);
 });
+
+test("a small window gets as much of them as leaves room to work", async () => {
+  const files = { "a/AGENTS.md": `rule-a\n${"some words\n".repeat(2900)}rule-end`, "a/y": "long line\n".repeat(3000) };
+  const box = await sandbox({ files, config: { providers: { custom: { context_tokens: 6000 } } } });
+  box.server.script = [read("a/y")];
+  const { code, stderr } = await box.ask("go");
+  expect(code, stderr).toBe(0);
+  expect(stderr).toContain("Only the first");
+  expect(rulesIn(box.requests.at(-1).results)).toEqual(["rule-a"]);
+});
