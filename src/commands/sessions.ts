@@ -41,9 +41,11 @@ export async function listSessions(caller: Caller): Promise<Report<SessionInfo[]
   const { paths } = caller.runtime;
   await discardAbandoned(paths);
   const label = labeller(caller, current);
-  const data = sessionNames(paths).map((name): SessionInfo => {
-    const files = sessionFiles(paths, name);
-    const stats = statSync(files.log, { throwIfNoEntry: false });
+  const data = namesIn(join(paths.state, "sessions")).flatMap((name): SessionInfo | [] => {
+    // Not sessionNames, which would read each folder: with many sessions, that is a tenth of the time.
+    const files = attempt(() => sessionFiles(paths, name));
+    const stats = files && attempt(() => statSync(files.log));
+    if (!files || !(stats || existsSync(join(files.folder, "agents")))) return [];
     const bytes = stats?.size ?? 0;
     const updated = (stats ?? statSync(files.folder)).mtime.toISOString();
     // A log that cannot be read is still listed, so that it can be removed.

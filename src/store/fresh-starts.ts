@@ -44,8 +44,9 @@ function scan(log: string, from: number, to: number, maxBytes: number): Scanned 
   for (const block of blocksBackward(log, { from, to })) {
     // A line that is still being written is scanned again next time.
     if (scanned.from === to) scanned.to = block.offset + block.bytes.lastIndexOf("\n") + 1;
-    for (const { offset } of entriesIn(block, FRESH_START).filter(({ entry }) => entry.kind === "new"))
-      scanned.starts.push(offset);
+    // The end of "new" is rare, and much faster to rule out than the pattern.
+    const found = block.bytes.includes('w"') ? entriesIn(block, FRESH_START) : [];
+    for (const { entry, offset } of found) if (entry.kind === "new") scanned.starts.push(offset);
     scanned.from = block.offset;
     if (to - block.offset >= maxBytes) break;
   }

@@ -3,8 +3,8 @@ import { closeSync, openSync, readSync } from "node:fs";
 import { unlessMissing } from "../core/errors.ts";
 import { BLOCK_BYTES, MAX_LINE_BYTES, type Placed, parseLine } from "./log-reader.ts";
 
-/** Small enough to come from Node's pool, as a listing wants only the first line of each of many logs. */
-const FIRST_READ_BYTES = 2048;
+/** Small, as a listing wants only the first line of each of many logs. */
+const FIRST_READ_BYTES = 512;
 
 /** Yields the entries whose lines start at `from` or later, and before `to`. Damaged lines are passed over. */
 export function* entriesForward(path: string, from = 0, to = Number.POSITIVE_INFINITY): Generator<Placed> {

@@ -22,15 +22,20 @@ export interface Range {
   maxBytes?: number;
 }
 
+/** The first buffer of the last reading that ended. Fresh memory costs more than reading a short log into it. */
+let spare: Buffer | undefined;
+
 /** Yields runs of whole lines, last run first. The bytes are valid until the next one is asked for. */
 export function* blocksBackward(path: string, range: Range = {}): Generator<{ bytes: Buffer; offset: number }> {
   const file = unlessMissing(() => openSync(path, "r"));
   if (file === undefined) return;
+  const first = spare ?? Buffer.allocUnsafe(FIRST_BLOCK_BYTES);
+  spare = undefined;
   try {
     const from = range.from ?? 0;
     let end = Math.min(fstatSync(file).size, range.to ?? Number.POSITIVE_INFINITY);
     const floor = Math.max(from, end - (range.maxBytes ?? end) - 1);
-    let buffer = Buffer.allocUnsafe(FIRST_BLOCK_BYTES);
+    let buffer = first;
     while (end > floor) {
       const start = Math.max(floor, end - buffer.length);
       const bytes = buffer.subarray(0, readSync(file, buffer, 0, end - start, start));
@@ -42,6 +47,7 @@ export function* blocksBackward(path: string, range: Range = {}): Generator<{ by
       if (buffer.length < (foundLine ? BLOCK_BYTES : MAX_LINE_BYTES)) buffer = Buffer.allocUnsafe(buffer.length * 4);
     }
   } finally {
+    spare = first;
     closeSync(file);
   }
 }
