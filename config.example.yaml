@@ -6,7 +6,8 @@
 #model: anthropic/claude-sonnet-5-6    # example
 # off, minimal, low, medium, high, xhigh or max. Unset: the provider's own default.
 #thinking: medium                      # example
-#session: default
+# Unset: each project has a session of its own, and outside any it is "default".
+#session: work                         # example
 #system_prompt: ""                     # added to the built-in prompt
 #prompt_caching: true
 #theme: auto                           # the chat's colours: auto, dark or light
@@ -44,6 +45,7 @@
 #  blocks:                             # limits count characters; more blocks may be added
 #    memory: { limit: 2200, description: facts and lessons }
 #    user: { limit: 1375, description: who you work for }
+#    project: { limit: 2200, description: facts about this project only }
 #skills: []                            # more folders, beside .agents/skills and ~/.agents/skills
 #extensions: []                        # modules whose default export is { tools, hooks, policy, delivery }
 
@@ -57,6 +59,13 @@
 #  remote:
 #    url: https://example.com/mcp
 #    headers: { Authorization: "Bearer ${REMOTE_TOKEN}" }
+
+# Settings for one project: a git repository or worktree, or a working folder outside any. Lists add to the general ones.
+#projects:
+#  ~/code/shop:                        # example; it may also have model and mcp_servers
+#    thinking: high
+#    system_prompt: Prices are in cents.
+#    permissions: { allow: ["shell(git commit*)"] }
 
 # Sub-agents are off without this key.
 #agents:

@@ -169,7 +169,7 @@ export async function permit(scope: PermitScope, checked: CheckedCall, callsThat
     if (verdict.decision !== "ask") return verdict.decision === "allow" ? checked : deny(checked.call, verdict.reason);
     if (!approve) return deny(checked.call, `${verdict.reason} That needs approval, and nobody is there to give it.`);
     const basis = basisOf(checked, scope.folder);
-    const request = await approvalRequest(scope, checked, verdict);
+    const request = { ...(await approvalRequest(scope, checked, verdict)), folder: scope.folder };
     const answer = await awaitForeign(scope, () => approve(request, scope.signal));
     const { approved, reason } = asObject(answer);
     return answer === true || approved === true ? { ...checked, basis } : refusedByUser(checked.call, asString(reason));

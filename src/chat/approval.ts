@@ -39,17 +39,16 @@ export function askApproval(chat: Chat, request: ApprovalRequest, signal: AbortS
     return { approved: true };
   };
   const save = async (): Promise<Approval> => {
-    const { writeConfigValues } = await import("../commands/config.ts");
-    const edits = rules.map((value) => ({ path: ["permissions", "allow"], value, append: true }));
+    const { allowAlways } = await import("../commands/config.ts");
     await guarded(chat, async () => {
-      await writeConfigValues(runtime.paths.configFile, edits);
-      printNotice(chat, `Saved ${rules.join(", ")} under permissions.allow.`);
+      const key = await allowAlways(runtime, rules, request.folder);
+      printNotice(chat, `Saved ${rules.join(", ")} in config.yaml, for ${key}.`);
     });
     return grant();
   };
   const lasting: Choice<Approval>[] = [
     { label: "Yes, for this chat", hint: rules.join(", "), answer: grant },
-    { label: "Always", hint: "saves that rule in config.yaml", answer: save },
+    { label: "Always", hint: "saves that rule for this project", answer: save },
   ];
   printRequest(chat, request);
   // Beside its choice, a long rule would be cut, and nobody should grant what they cannot read.
@@ -59,7 +58,9 @@ export function askApproval(chat: Chat, request: ApprovalRequest, signal: AbortS
   const choices: Choice<Approval>[] = [
     { label: "Yes, once", answer: () => ({ approved: true }) },
     ...(rules.length ? lasting : []),
-    { label: "No, and say why", answer: (reason) => askWhyNot(chat, signal, reason) },
+    request.title
+      ? { label: "No", answer: () => false }
+      : { label: "No, and say why", answer: (reason) => askWhyNot(chat, signal, reason) },
   ];
   const lines = request.detail.split("\n").length;
   const extent = lines > chat.screen.height() / 2 ? ` (all ${lines} lines above)` : "";

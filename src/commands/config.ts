@@ -4,6 +4,7 @@ import { existsSync } from "node:fs";
 import example from "../../config.example.yaml?raw";
 import type { ConfigEdit } from "../config/edit.ts";
 import { findEndpoint, modelId } from "../config/endpoint.ts";
+import { keyToSaveUnder } from "../config/projects.ts";
 import { findSecrets, isSecretSetting } from "../config/secrets.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import { columns } from "../core/format.ts";
@@ -16,6 +17,7 @@ import { withLock } from "../store/lock.ts";
 import { MAX_TEXT_BYTES, readBytes } from "../store/read.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { configFlags } from "../turn/setup.ts";
+import type { Runtime } from "../turn/types.ts";
 
 interface Setting {
   key: string;
@@ -31,7 +33,8 @@ export async function showConfig({ runtime, options }: Caller): Promise<Report> 
     return Object.keys(section).flatMap((name) => {
       const path = [...parents, name];
       const value = attempt(() => section[name] ?? null);
-      if (value === null) return [];
+      const isUnsetInProject = path[0] === "projects" && Array.isArray(value) && !value.length;
+      if (value === null || isUnsetInProject) return [];
       if (isObject(value)) return settingsIn(value, path);
       const isSecret = typeof value === "string" && (holdsCredentials(value) || isSecretSetting(path));
       const shown = value === undefined ? "(needs a variable that is not set)" : attempt(() => structuredClone(value));
@@ -76,6 +79,14 @@ export async function writeConfigValues(file: string, edits: ConfigEdit[]): Prom
   await withLock(file, () =>
     storeFile(file, editYamlFile(readBytes(file, MAX_TEXT_BYTES) ?? Buffer.from(`${example}\n`), edits)),
   );
+}
+
+/** Saves `allow` rules for a folder's project, or for the folder itself outside any. Returns the key under `projects:`. */
+export async function allowAlways(runtime: Runtime, rules: string[], folder = runtime.folder): Promise<string> {
+  const key = keyToSaveUnder((await runtime.loadConfig({ folder })).config.projects, folder, runtime.paths);
+  const edits = rules.map((value) => ({ path: ["projects", key, "permissions", "allow"], value, append: true }));
+  await writeConfigValues(runtime.paths.configFile, edits);
+  return key;
 }
 
 /** Where config.yaml is. With --json, where the state is too. */

@@ -100,7 +100,8 @@ function checkState(state: string): string {
 }
 
 async function checkAdditions({ runtime }: Caller, check: Check): Promise<void> {
-  const { config } = await runtime.loadConfig();
+  const loaded = await runtime.loadConfig();
+  const { config } = loaded;
   const { heartbeat, delivery, agents } = config;
   for (const name of agents ? Object.keys(agents.templates) : []) {
     await check(`template ${name}`, () =>
@@ -124,7 +125,7 @@ async function checkAdditions({ runtime }: Caller, check: Check): Promise<void> 
       return `${path} loads, with ${count((await loadExtension(path)).tools?.length ?? 0, "tool")}`;
     });
   }
-  for (const { name, tools, fault } of await mcpServers(runtime, config, true)) {
+  for (const { name, tools, fault } of await mcpServers(runtime, loaded, true)) {
     await check(`MCP server ${name}`, () =>
       fault ? Promise.reject(new Error(fault)) : `offers ${count(tools.length, "tool")}`,
     );

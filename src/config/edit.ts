@@ -58,9 +58,9 @@ export function editYaml(source: string, { path, value: written, append }: Confi
   }
 
   function inMap(map: YAMLMap, [key = "", ...rest]: string[]): string {
-    const node = map.items.find(
-      (pair) => isScalar(pair.key) && `${pair.key.value}`.toLowerCase() === key.toLowerCase(),
-    )?.value;
+    // Letter case tells folders apart.
+    const spelt = (name: string): string => (key.includes("/") ? name : name.toLowerCase());
+    const node = map.items.find((pair) => isScalar(pair.key) && spelt(`${pair.key.value}`) === spelt(key))?.value;
     if (!isNode(node)) {
       return map.flow
         ? inside(map, map.items.at(-1)?.value, `${JSON.stringify(key)}: ${JSON.stringify(nested(rest))}`)

@@ -1,13 +1,15 @@
-/** Builds the config from its layers: defaults < file < environment < code < the options of one turn. */
+/** Builds the config from its layers: defaults < file < project < environment < code < the options of one turn. */
 
 import { AgentError } from "../core/errors.ts";
 import { asObject, isObject, type JsonObject, mapStrings, nestedAt } from "../core/json.ts";
 import type { Environment } from "../core/tool.ts";
-import { projectName, projectOf } from "../store/project.ts";
+import type { Paths } from "../store/paths.ts";
+import { projectName } from "../store/project.ts";
 import { readText } from "../store/read.ts";
-import { realPath } from "../store/real-path.ts";
 import { normaliseVendorVariable } from "./built-in-providers.ts";
-import { type Config, configSchema } from "./schema.ts";
+import { isIndex, keyIn, type Layer, mergeAll, type Origin, originsOf, valueAt } from "./layers.ts";
+import { keysFor, placeOf } from "./projects.ts";
+import { type Config, configSchema, projectSchema } from "./schema.ts";
 import { whyWithheld } from "./secrets.ts";
 import { validate } from "./validate.ts";
 
@@ -19,8 +21,8 @@ export interface ConfigSources {
   /** The options of one turn: flags of the command, or arguments in the library. */
   flags?: JsonObject;
   code?: JsonObject;
-  /** The working folder, which decides the project, and the home folder. Without them no project counts. */
-  place?: { folder: string; home: string };
+  /** The working folder, which decides the project, and where paths start. Without it no project counts. */
+  where?: { folder: string; paths: Paths };
 }
 
 export interface LoadedConfig {
@@ -31,11 +33,8 @@ export interface LoadedConfig {
   standingModel?: string;
   /** The root of the project that holds the working folder. */
   project?: string;
-}
-
-interface Layer {
-  value: unknown;
-  locate(path: readonly string[]): string;
+  /** The keys under `projects:` whose settings hold. */
+  projectKeys: string[];
 }
 
 const VARIABLES: Record<string, string> = {
@@ -52,36 +51,64 @@ const VARIABLES: Record<string, string> = {
 
 /** Reads the config afresh. Any fault in it is a usage error; it never falls back to defaults. */
 export async function loadConfig(sources: ConfigSources): Promise<LoadedConfig> {
-  const file = await fileLayer(sources);
-  const { value, unset } = expandVariables(file.value, sources.env);
-  const standing: Layer[] = [{ ...file, value }, ...environmentLayers(sources.env)];
+  const { env, where } = sources;
+  const written = await fileLayer(sources);
+  const { value, unset } = expandVariables(written.value, env);
+  const file: Layer = { ...written, value };
   const code: Layer = { value: sources.code ?? {}, locate: () => "code" };
   const flags: Layer = { value: sources.flags ?? {}, locate: (path) => `--${path.at(-1)?.replaceAll("_", "-")}` };
-  const project = sources.place && projectOf(realPath(sources.place.folder), realPath(sources.place.home));
-  const layers = [...standing, code, flags];
-
-  const layerOf = (path: readonly string[]): Layer | undefined =>
-    layers.findLast((layer) => valueAt(layer.value, path) !== undefined);
-  const missing = unset.filter(({ path }) => layerOf(path) === layers[0]);
   const complaint = ({ path, variable }: Unset): string =>
-    `${file.locate(path)}: ${path.join(".")} needs the environment variable ${variable}, which is not set. ${whyWithheld(sources.env, variable) ?? ""}`.trimEnd();
+    `${file.locate(path)}: ${path.join(".")} needs the environment variable ${variable}, which is not set. ${whyWithheld(env, variable) ?? ""}`.trimEnd();
 
-  const config = validate(configSchema, mergeAll(layers), (path, problem) => {
-    const cause = missing.find((entry) => entry.path.join().toLowerCase() === path.join().toLowerCase());
-    return cause
-      ? complaint(cause)
-      : `${(layerOf(path) ?? layerOf(path.slice(0, -1)) ?? file).locate(path)}: ${problem}`;
-  });
-  for (const entry of missing) failOnUse(config, entry.path, complaint(entry));
-  if (project && valueAt(mergeAll(layers), ["session"]) == null) config.session = projectName(project);
+  function check(layers: Layer[]): Config {
+    const missing = unset.filter(({ path }) => originsOf(layers, path).some(({ layer }) => layer === file));
+    return validate(configSchema, mergeAll(layers), (path, problem) => {
+      const cause = missing.find((entry) => entry.path.join().toLowerCase() === path.join().toLowerCase());
+      const origin = originsOf(layers, path).at(-1) ?? originsOf(layers, path.slice(0, -1)).at(-1);
+      return cause
+        ? complaint(cause)
+        : `${origin?.layer.locate([...origin.path, ...path.slice(origin.path.length)]) ?? file.locate(path)}: ${problem}`;
+    });
+  }
 
-  const standingModel = valueAt(mergeAll([...standing, code]), ["model"]);
+  const general = [file, ...environmentLayers(env), code, flags];
+  const checked = check(general);
+  const place = where && placeOf(where.folder, where.paths);
+  const projectKeys = place ? keysFor(checked.projects, place, where.paths) : [];
+  const layers = general.flatMap((layer) => [layer, ...projectKeys.flatMap((key) => projectLayer(layer, key))]);
+  const config = projectKeys.length ? check(layers) : checked;
+  if (place?.project && valueAt(mergeAll(layers), ["session"]) == null) config.session = projectName(place.project);
+
+  for (const missing of unset) {
+    const { path } = missing;
+    if (originsOf(layers, path).some(({ layer }) => layer === file)) failOnUse(config, path, complaint(missing));
+    // A project's setting also stands among the general ones. There, a list fails as a whole.
+    const setting = path.slice(2).filter((step) => !isIndex(step));
+    const holds = ({ layer: { entry } }: Origin): boolean => entry?.layer === file && entry.key === path[1];
+    if (/^projects$/i.test(path[0] ?? "") && originsOf(layers, setting).some(holds))
+      failOnUse(config, setting, complaint(missing));
+  }
+
+  const standingModel = valueAt(mergeAll(layers.filter((layer) => layer !== flags)), ["model"]);
   return {
     config,
-    project,
-    sourceOf: (path) => layerOf(path)?.locate(path) ?? "default",
+    project: place?.project,
+    projectKeys,
+    sourceOf: (path) =>
+      originsOf(layers, path)
+        .map((origin) => origin.layer.locate(origin.path))
+        .join(" + ") || "default",
     standingModel: standingModel ? String(standingModel) : undefined,
   };
+}
+
+/** What a layer says under one key of `projects:`, which has been checked, as a layer of its own. */
+function projectLayer(layer: Layer, key: string): Layer[] {
+  const projects = asObject(valueAt(layer.value, ["projects"]));
+  if (!projects[key]) return [];
+  // A project's MCP servers are started apart from the general ones, so they are not merged with them.
+  const { mcp_servers: _, ...settings } = validate(projectSchema, projects[key], (_, problem) => problem);
+  return [{ value: settings, entry: { layer, key }, locate: (path) => layer.locate(["projects", key, ...path]) }];
 }
 
 async function fileLayer({ file, fileRequired }: ConfigSources): Promise<Layer> {
@@ -143,32 +170,4 @@ function failOnUse(config: Config, path: string[], message: string): void {
     });
     return;
   }
-}
-
-/** The key as a map spells it. */
-function keyIn(map: unknown, key: string): string {
-  const keys = Object.keys(asObject(map));
-  return keys.includes(key) ? key : (keys.find((other) => other.toLowerCase() === key.toLowerCase()) ?? key);
-}
-
-/** The value at a path, whatever the letter case of its keys. */
-export function valueAt(value: unknown, path: readonly string[]): unknown {
-  return path.reduce(
-    (inner, key) => (Array.isArray(inner) ? inner[Number(key)] : asObject(inner)[keyIn(inner, key)]),
-    value,
-  );
-}
-
-const mergeAll = (layers: Layer[]): unknown => layers.map((layer) => layer.value).reduce(merge);
-
-function merge(under: unknown, over: unknown): unknown {
-  if (!isObject(under) || !isObject(over)) return over === undefined ? under : over;
-  const merged = { ...under };
-  for (const [key, value] of Object.entries(over)) {
-    const spelt = keyIn(under, key);
-    // Forbidding one more thing must not allow what a lower layer forbade.
-    const joins = /^(deny|ask)$/i.test(key) && under[spelt] && value && !isObject(value);
-    merged[spelt] = joins ? [under[spelt], value].flat() : merge(under[spelt], value);
-  }
-  return merged;
 }

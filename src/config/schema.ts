@@ -71,6 +71,11 @@ const forbiddingRule = v.pipe(
 );
 const forbiddingRules = v.optional(listOf(forbiddingRule), []);
 
+const permissions = v.optional(
+  section({ allow: v.optional(listOf(rule), []), ask: forbiddingRules, deny: forbiddingRules }),
+  {},
+);
+
 const mcpServer = v.pipe(
   section({
     command: v.optional(command),
@@ -114,6 +119,21 @@ const heartbeat = v.pipe(
 
 const followups = section({ max_delay: v.optional(duration, "24h"), max_pending: v.optional(whole(), 10) });
 
+/** What a project may set. Its lists add to the general ones. Any other key has no default, which would hide the general value. */
+export const projectSchema = section({
+  model: v.optional(text),
+  thinking: v.optional(choice(THINKING_LEVELS)),
+  system_prompt: v.optional(text),
+  permissions,
+  mcp_servers: mapOf(mcpServer, NAME),
+});
+
+/** YAML reads a bare ~ as no key at all, which arrives as "". */
+const PROJECT_FOLDER = v.pipe(
+  v.string(),
+  v.regex(/^(~|\.\.?)?(\/|$)/, "must be a folder's path that starts with ~/, / or ./, such as ~/code/shop."),
+);
+
 /** They also serve `agent compact` where compaction is off. */
 export const COMPACTION_DEFAULTS = { trigger_tokens: 80_000, keep_tokens: 20_000 };
 
@@ -128,10 +148,7 @@ export const configSchema = section(
     theme: v.optional(choice(["auto", "dark", "light"]), "auto"),
     providers: mapOf(orEmpty(provider)),
     limits: v.optional(limits, {}),
-    permissions: v.optional(
-      section({ allow: v.optional(listOf(rule), []), ask: forbiddingRules, deny: forbiddingRules }),
-      {},
-    ),
+    permissions,
     compaction: switchable(
       section({
         trigger_tokens: v.optional(whole(), COMPACTION_DEFAULTS.trigger_tokens),
@@ -144,6 +161,7 @@ export const configSchema = section(
     skills: v.optional(listOf(filledText), []),
     extensions: v.optional(listOf(filledText), []),
     mcp_servers: mapOf(mcpServer, NAME),
+    projects: mapOf(orEmpty(projectSchema), PROJECT_FOLDER, true),
     agents: unlessOff(agents),
     heartbeat: unlessOff(heartbeat),
     followups: unlessOff(followups),

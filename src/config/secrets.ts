@@ -30,8 +30,12 @@ function namesASecret(name: string): boolean {
   return SECRET_WORD.test(words) && !HARMLESS_NAME.test(words);
 }
 
+/** The path of a project's setting as that of the general one. */
+const asGeneral = (path: readonly string[]): readonly string[] => (path[0] === "projects" ? path.slice(2) : path);
+
 /** True for a setting whose whole value is a credential. */
-export function isSecretSetting(path: readonly string[]): boolean {
+export function isSecretSetting(written: readonly string[]): boolean {
+  const path = asGeneral(written);
   const isNamedFreely = /^(headers|env|body)$/.test(path[2] ?? "");
   return (
     /^(providers\..*\.api_key|delivery\.webhook)$/.test(path.join(".")) ||
@@ -50,7 +54,7 @@ export function findSecrets(config: Config, env: Environment): string[] {
   const found = [
     ...variables.flatMap((name) => partsOf(env[name] ?? "")),
     ...settings.flatMap(({ path, text }) => [...(isSecretSetting(path) ? partsOf(text) : []), ...inAddresses(text)]),
-    ...settings.filter(({ path }) => path[2] === "env").flatMap(({ text }) => inOptions(text)),
+    ...settings.filter(({ path }) => asGeneral(path)[2] === "env").flatMap(({ text }) => inOptions(text)),
     ...commands.flatMap(inOptions),
   ];
   const real = found.filter((secret) => !PLACEHOLDER.test(secret) && !(secret.startsWith("/") && existsSync(secret)));

@@ -1,6 +1,7 @@
 /** Makes the messages of a request from steps. Whatever they hold, every server accepts the result. */
 
 import goOn from "../../prompts/notes/continue.md?raw";
+import folderChanged from "../../prompts/notes/folder-changed.md?raw";
 import unanswered from "../../prompts/notes/unanswered.md?raw";
 import type { ImageRef, ReplyPart, ToolCallEntry } from "../core/entries.ts";
 import { localDay } from "../core/format.ts";
@@ -20,6 +21,7 @@ export function toMessages(steps: readonly Step[], audience: Audience, preface =
   const messages: Message[] = [];
   const wireId = uniqueIds(audience.dialect);
   let day: string | undefined;
+  let folder: string | undefined;
   let awaitsReply = false;
 
   function tell(text: string, images: Image[] = []): void {
@@ -41,12 +43,16 @@ export function toMessages(steps: readonly Step[], audience: Audience, preface =
     const stepDay = step.kind === "user" ? localDay(step.time) : "";
     const dateLine = day !== undefined && stepDay && stepDay !== day && `[Date: ${stepDay}]`;
     day = stepDay || day;
+    const stepFolder = step.kind === "user" ? step.folder : undefined;
+    const folderLine =
+      folder && stepFolder && stepFolder !== folder && fill(folderChanged, { folder: stepFolder, earlier: folder });
+    folder = stepFolder ?? folder;
     const { text, images } = withImages(
       step.text.trim() ? step.text : "(empty)",
       step.kind === "user" ? step.images : [],
       audience,
     );
-    tell(paragraphs(dateLine, text), images);
+    tell(paragraphs(dateLine, folderLine, text), images);
   }
   if (messages.at(-1)?.role === "assistant") tell(fill(goOn));
   return messages;

@@ -31,5 +31,13 @@ export function describePause({ id, calls }: NonNullable<TurnResult["pause"]>): 
 }
 
 /** Who wants to call what. For a diff it names the file, which the diff does not. */
-export const describeRequest = ({ agent, name, isDiff, arguments: args }: Omit<ApprovalRequest, "rules">): string =>
-  inert(`${agent ?? "The agent"} wants to call ${name}${isDiff ? ` on ${describeArguments(args, 4096)}` : ""}`);
+export const describeRequest = ({
+  title,
+  agent,
+  name,
+  isDiff,
+  arguments: args,
+}: Omit<ApprovalRequest, "rules">): string =>
+  inert(
+    title ?? `${agent ?? "The agent"} wants to call ${name}${isDiff ? ` on ${describeArguments(args, 4096)}` : ""}`,
+  );

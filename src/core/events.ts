@@ -56,6 +56,10 @@ export interface ApprovalRequest {
   isDiff: boolean;
   /** Narrow rules that would allow such calls. Empty if none can, or if an `ask` rule forces the question. */
   rules: string[];
+  /** The working folder of the turn that asks. */
+  folder?: string;
+  /** The question, where it is about one of the person's own commands and not about a call. */
+  title?: string;
   agent?: string;
 }
 

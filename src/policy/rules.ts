@@ -40,7 +40,7 @@ function rewritten({ written, name, pattern }: Rule, { PATH = "" }: Environment)
  * A name that may be another program's tool is a warning where it forbids.
  */
 export function readRules(
-  { config: { permissions }, sourceOf }: LoadedConfig,
+  { config: { permissions }, sourceOf }: Pick<LoadedConfig, "config" | "sourceOf">,
   tools: Omit<Tool, "run">[],
   env: Environment,
   warn: (text: string) => void,

@@ -1,6 +1,7 @@
-import { loadConfig, valueAt } from "../config/load.ts";
+import { valueAt } from "../config/layers.ts";
+import { loadConfig } from "../config/load.ts";
 import type { Extension } from "../core/extension.ts";
-import type { JsonObject } from "../core/json.ts";
+import { asObject, type JsonObject } from "../core/json.ts";
 import type { MemoryStore } from "../core/memory.ts";
 import type { Environment } from "../core/tool.ts";
 import { findPaths } from "../store/paths.ts";
@@ -40,11 +41,13 @@ export function newRuntime({ env, folder, configFile, config, features, extensio
           env,
           flags,
           code: config,
-          place: { folder: chosen, home: paths.home },
+          where: { folder: chosen, paths },
         }),
     };
   };
-  const hasRules = ["ask", "deny"].some((kind) => valueAt(config, ["permissions", kind]));
+  const hasRules = [config, ...Object.values(asObject(valueAt(config, ["projects"])))].some((settings) =>
+    ["ask", "deny"].some((kind) => valueAt(settings, ["permissions", kind])),
+  );
 
   const runtime: Runtime = {
     ...reading(configFile),

@@ -14,12 +14,14 @@ export interface Session {
   name: string;
   config: Config;
   files: SessionFiles;
+  /** The root of the project that the caller works in. */
+  project?: string;
 }
 
 /** The session that the caller means, or another by name. */
 export async function sessionOf({ runtime, options }: Caller, name?: string): Promise<Session> {
-  const { config } = await runtime.loadConfig(configFlags(options));
-  return { name: name ?? config.session, config, files: sessionFiles(runtime.paths, name ?? config.session) };
+  const { config, project } = await runtime.loadConfig(configFlags(options));
+  return { name: name ?? config.session, config, project, files: sessionFiles(runtime.paths, name ?? config.session) };
 }
 
 /** Runs work under a session's lock, and syncs what it appended. */

@@ -80,6 +80,7 @@ export async function setUp(
     files,
     folder,
     project: loaded.project,
+    projectKeys: loaded.projectKeys,
     secrets,
     blobs: options.history === false ? blobsInMemory() : blobsIn(files.blobs),
     signal: front.signal ?? new AbortController().signal,

@@ -1,5 +1,6 @@
 import schemaPrompt from "../../prompts/schema.md?raw";
 import systemPrompt from "../../prompts/system.md?raw";
+import { keysBelow } from "../config/projects.ts";
 import type { Instructions } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
 import type { CallPolicy, Hooks } from "../core/extension.ts";
@@ -53,6 +54,10 @@ export const basicTools = ({ children }: Runtime): Tool[] => [
 /** Asks each feature what it adds, in order, and keeps the tools that the turn may offer. */
 export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
   const { runtime, options, config, folder } = setup;
+  for (const key of setup.project ? keysBelow(config.projects, setup.project, runtime.paths) : [])
+    setup.warnOnce(
+      `${setup.sourceOf(["projects", key])}: the settings under ${key} are not used. Name the project's root instead: ${setup.project}`,
+    );
   const added = (await Promise.all(runtime.features.map((feature) => feature.contribute(setup)))).flatMap(
     (each) => each ?? [],
   );

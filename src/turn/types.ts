@@ -102,6 +102,7 @@ export interface Setup {
   readonly folder: string;
   /** The root of the project that holds the folder. */
   readonly project?: string;
+  readonly projectKeys: LoadedConfig["projectKeys"];
   readonly secrets: string[];
   readonly blobs: Blobs;
   readonly signal: AbortSignal;

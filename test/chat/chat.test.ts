@@ -173,7 +173,9 @@ test("approvals: inert detail, for this chat, no with a reason, and always", asy
   await terminal.sees(/\nok\n/);
   expect(box.requests.at(-1).results[2]).toContain("not now");
   expect([box.exists("f"), box.exists("kept")]).toEqual([false, true]);
-  expect(box.read("../agent/config.yaml")).toBe(config.replace("ls)'\r\n", "ls)'\r\n      - shell(touch kept)\r\n"));
+  expect(box.read("../agent/config.yaml")).toBe(
+    `${config}projects:\r\n  ${box.work}:\r\n    permissions:\r\n      allow:\r\n        - shell(touch kept)\r\n`,
+  );
 });
 
 test("typing 'yes and' as an approval appears approves nothing and keeps the draft", async () => {

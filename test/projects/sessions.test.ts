@@ -1,5 +1,7 @@
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { call } from "../support/fake-server.js";
+import { openTerminal } from "../support/terminal.js";
 import { withProjects } from "./world.ts";
 
 test("each project and worktree has its own conversation, which its folders share", async () => {
@@ -41,4 +43,56 @@ test("approve answers this project's pause, and says how to answer one in anothe
   const [, id] = /in "default".*agent approve (\w+)/.exec((await box.runIn("a/shop", "approve")).stderr);
   await box.runIn("b/shop", "approve", id);
   expect(box.read("a/shop/old.txt")).toBe("x");
+});
+
+test("a session that spans folders tells the model, and leaves the earlier messages as they were", async () => {
+  const box = await withProjects();
+  for (const folder of ["a/shop", "b/shop", "b/shop"]) await box.runIn(folder, "ask", "-s", "both", "hi");
+  const [first, second, third] = box.requests;
+  expect(second.last.text).toContain(`from ${box.path("a/shop")} to ${box.path("b/shop")}`);
+  expect(second.messages.slice(0, first.messages.length)).toEqual(first.messages);
+  expect(third.messages.slice(0, second.messages.length)).toEqual(second.messages);
+  expect(third.last.text).toBe("hi");
+});
+
+test("undo takes back another project's turn only with a yes", async () => {
+  const write = (path) => [call("write_file", { path, content: "x" }), "ok"];
+  const box = await withProjects({ config: { session: "both" }, script: [...write("one"), ...write("two")] });
+  for (const prompt of ["one", "two"]) await box.runIn("a/shop", "ask", "--yes", prompt);
+  const log = box.entries("both");
+  expect(await box.runIn("b/shop", "undo")).toMatchObject({ code: 1, stdout: expect.stringContaining("--yes") });
+  expect(box.entries("both")).toEqual(log);
+  expect(box.exists("a/shop/two")).toBe(true);
+  await box.runIn("b/shop", "undo", "--yes");
+  expect(box.exists("a/shop/two")).toBe(false);
+  await box.runIn("a/shop/src", "undo");
+  expect(box.exists("a/shop/one")).toBe(false);
+});
+
+test("a job runs in the session and with the settings of the project that booked it", async () => {
+  const box = await withProjects({ script: [call("write_file", { path: "made", content: "x" })] });
+  box.configure({ projects: { [box.path("a/shop")]: { permissions: { allow: "write_file" } } } });
+  await box.runIn("a/shop", "jobs", "add", "write");
+  await box.runIn("b/shop", "watch", "--once");
+  expect(box.read("a/shop/made")).toBe("x");
+  expect((await box.runIn("a/shop", "history")).stdout).toContain("write");
+});
+
+test("on a terminal and in the chat, undo asks about another folder's turn", async () => {
+  const box = await withProjects({ script: [call("write_file", { path: "made", content: "x" })] });
+  await box.runIn("a/shop", "ask", "-s", "default", "--yes", "write");
+  const command = openTerminal(box, ["undo"]);
+  await command.sees("Allow?");
+  await command.type("n\r");
+  expect(await command.exited).toBe(1);
+  expect(box.exists("a/shop/made")).toBe(true);
+
+  const chat = openTerminal(box, []);
+  await chat.sees("custom/m · ");
+  await chat.type("/undo", "\r");
+  await chat.sees("1. Yes, once");
+  await sleep(600);
+  await chat.type("\r");
+  await chat.sees("Undid");
+  expect(box.exists("a/shop/made")).toBe(false);
 });

@@ -75,7 +75,9 @@ test("version 2: a summary inside a turn, pointers, shortened and withheld resul
   cpSync(join(ROOT, "test/fixtures/state-2"), box.home, { recursive: true });
   expect(await box.ask("next")).toMatchObject({ code: 0, stderr: "" });
   const { text, results } = box.requests[0];
-  expect(text).toMatch(/Summary 2\.\nFiles changed: \S+a\.txt[\s\S]*Read the pages\.[\s\S]*All read\.\nnext$/);
+  expect(text).toMatch(
+    /Summary 2\.\nFiles changed: \S+a\.txt[\s\S]*Read the pages\.[\s\S]*All read\.\n\[The working folder .*\n\nnext$/,
+  );
   expect(box.read(/in (\/\S+)/.exec(results[0])[1])).toMatch(/^Page 12\. /);
   expect(results.at(-1)).toContain("Left out");
   await box.run(["undo"]);

@@ -9,6 +9,7 @@ import { forgetSkipsBy } from "../../store/skip.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import { repairSession, type Session, sessionOf, withLocks } from "../../turn/session-lock.ts";
 import type { Undone } from "../../turn/types.ts";
+import { refusalToUndo } from "./elsewhere.ts";
 import { findUndo, type Undoable } from "./find-undo.ts";
 import { restoreFiles } from "./restore.ts";
 
@@ -41,6 +42,8 @@ async function takeBack(
   const last = turns.at(-1);
   if (!last) return NOTHING;
   const question = `"${oneLine(last.question, 60)}"`;
+  const refusal = await refusalToUndo(caller, turns, question);
+  if (refusal) return { data: null, text: refusal, isFault: true };
   const restored = await restoreFiles(runtime.paths.state, turns);
   const data = { turn: last.id, files: restored.map(({ path, fault }) => ({ path, restored: !fault, fault })) };
   const lines = restored.map(({ text }) => text);

@@ -4,7 +4,7 @@ import { mcpServers } from "./feature.ts";
 
 /** `/mcp`: each server with its tools, or why it has none. */
 export async function showMcp({ runtime }: Caller): Promise<Report> {
-  const servers = await mcpServers(runtime, (await runtime.loadConfig()).config, true);
+  const servers = await mcpServers(runtime, await runtime.loadConfig(), true);
   const data = servers.map(({ name, fault, tools }) => ({ name, fault, tools: tools.map((tool) => tool.name) }));
   const shown = data.map(({ name, fault, tools }) =>
     [`${name}: ${fault ?? count(tools.length, "tool")}`, ...tools].join("\n  "),

@@ -20,8 +20,14 @@ export interface McpServer {
   fault?: string;
 }
 
+export interface PoolOptions {
+  retry: boolean;
+  /** True for a server that this turn does not want. It is neither started nor stopped. */
+  isLeftOut?(name: string): boolean;
+}
+
 export interface Pool {
-  servers(configs: Record<string, McpServerConfig>, host: ServerHost, retry: boolean): Promise<McpServer[]>;
+  servers(configs: Record<string, McpServerConfig>, host: ServerHost, options: PoolOptions): Promise<McpServer[]>;
   close(): Promise<void>;
 }
 
@@ -58,13 +64,15 @@ export function newPool(): Pool {
   }
 
   return {
-    servers(configs, host, retry) {
+    servers(configs, host, { retry, isLeftOut }) {
       for (const name of running.keys()) if (!Object.hasOwn(configs, name)) void stop(name);
       const leftOut =
         (name: string) =>
         (error: unknown): McpServer => ({ name, tools: [], fault: messageOf(error) });
       return Promise.all(
-        Object.entries(configs).map(([name, config]) => server(name, config, host, retry).catch(leftOut(name))),
+        Object.entries(configs)
+          .filter(([name]) => !isLeftOut?.(name))
+          .map(([name, config]) => server(name, config, host, retry).catch(leftOut(name))),
       );
     },
     close: async () => void (await Promise.all([...running.keys()].map(stop))),

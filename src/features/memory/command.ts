@@ -11,15 +11,23 @@ import { readText } from "../../store/read.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import { sessionOf } from "../../turn/session-lock.ts";
 import { fillOf } from "./edits.ts";
-import { blocksOf, scopeOf, strayNote } from "./feature.ts";
-import { asListItem, changeBlock, memoryFile, memoryStore, parseMemory, rewriteMemory } from "./storage.ts";
+import { blocksOf, readMemory, scopesOf } from "./feature.ts";
+import {
+  asListItem,
+  changeBlock,
+  memoryFile,
+  PROJECT_BLOCK,
+  parseMemory,
+  rewriteMemory,
+  splitOffProject,
+} from "./storage.ts";
 
 /** Each block with its entries and its fill. */
 export async function showMemory(caller: Caller): Promise<Report> {
-  const { config, name: session } = await sessionOf(caller);
+  const { config, project, name: session } = await sessionOf(caller);
   if (!config.memory) return { data: [], text: "Memory is turned off in config.yaml." };
-  const stored = await memoryStore(caller.runtime).read(scopeOf(caller.options, session));
-  const blocks = blocksOf(config);
+  const blocks = blocksOf(config, project);
+  const { stored, strays } = await readMemory(caller.runtime, scopesOf({ ...caller, session, project }), blocks);
   const data = blocks.map(({ name, limit }) => ({
     block: name,
     limit,
@@ -29,18 +37,24 @@ export async function showMemory(caller: Caller): Promise<Report> {
   const shown = data.map(({ block, limit, fill, entries }) =>
     [`## ${block} (${grouped(fill)} of ${grouped(limit)})`, ...entries.map(asListItem)].join("\n"),
   );
-  return { data, text: paragraphs(...shown, strayNote(stored, blocks)) };
+  return { data, text: paragraphs(...shown, strays) };
 }
 
 /** Opens a copy in the editor. What the agent wrote in the meantime is merged into what the person saves. */
 export async function editMemory(caller: Caller): Promise<Report> {
-  const { config, name: session } = await sessionOf(caller);
-  const file = memoryFile(caller.runtime.paths.state, scopeOf(caller.options, session));
-  const original =
+  const { config, project, name: session } = await sessionOf(caller);
+  const { state } = caller.runtime.paths;
+  const scopes = scopesOf({ ...caller, session, project });
+  const file = memoryFile(state, scopes.general);
+  const projectFile = scopes.project && memoryFile(state, scopes.project);
+  const general =
     readText(file) ??
-    blocksOf(config)
+    blocksOf(config, undefined)
       .map(({ name }) => `## ${name}\n`)
       .join("\n");
+  const own = (projectFile && readText(projectFile)) ?? "";
+  const heading = /^##?\s+project\s/i.test(own) ? "" : `## ${PROJECT_BLOCK}\n`;
+  const original = projectFile ? `${general.trimEnd()}\n\n${heading}${own}` : general;
   const copy = `${dirname(file)}/.editing-${newId()}.md`;
   storeFile(copy, original);
   await openEditor(copy, caller.runtime.env).catch((error: AgentError) => {
@@ -49,7 +63,9 @@ export async function editMemory(caller: Caller): Promise<Report> {
     throw new AgentError(error.kind, `${error.message} Memory is unchanged; what you saved is in ${copy}.`);
   });
   const edited = readText(copy) ?? original;
-  await rewriteMemory(file, (current) => withChanges(edited, original, current));
+  const parts = projectFile ? splitOffProject(edited) : { general: edited, project: "" };
+  if (projectFile) await rewriteMemory(projectFile, (current) => withChanges(parts.project, own, current));
+  await rewriteMemory(file, (current) => withChanges(parts.general, general, current));
   rmSync(copy, { force: true });
   return showMemory(caller);
 }

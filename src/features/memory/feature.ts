@@ -7,9 +7,10 @@ import type { Blocks } from "../../core/memory.ts";
 import { redact } from "../../core/secrets.ts";
 import { fill } from "../../core/text.ts";
 import { defineTool, parameters, type Tool } from "../../core/tool.ts";
-import type { Feature, Setup, TurnOptions } from "../../turn/types.ts";
+import { projectName } from "../../store/project.ts";
+import type { Feature, Runtime, Setup } from "../../turn/types.ts";
 import { editEntries, fillOf, type MemoryEdit } from "./edits.ts";
-import { asListItem, memoryStore, setAgentMemoryAside } from "./storage.ts";
+import { asListItem, memoryStore, PROJECT_BLOCK, setAgentMemoryAside } from "./storage.ts";
 
 export interface Block {
   name: string;
@@ -20,10 +21,11 @@ export interface Block {
 const DEFAULT_BLOCKS: Block[] = [
   { name: "memory", limit: 2200, description: "facts and lessons" },
   { name: "user", limit: 1375, description: "who you work for" },
+  { name: PROJECT_BLOCK, limit: 2200, description: "facts about this project only" },
 ];
 
-/** The two usual blocks, with what the config changes and adds. */
-export function blocksOf({ memory }: Config): Block[] {
+/** The usual blocks, with what the config changes and adds. */
+export function blocksOf({ memory }: Config, project: string | undefined): Block[] {
   if (!memory) return [];
   const blocks = new Map(DEFAULT_BLOCKS.map((block) => [block.name, block]));
   for (const [written, { limit, description }] of Object.entries(memory.blocks)) {
@@ -31,20 +33,29 @@ export function blocksOf({ memory }: Config): Block[] {
     const usual = blocks.get(name) ?? { limit: 2200, description: "" };
     blocks.set(name, { name, limit: limit ?? usual.limit, description: description ?? usual.description });
   }
+  if (!project) blocks.delete(PROJECT_BLOCK);
   return [...blocks.values()];
 }
 
+/** Where a turn's blocks are stored. The `project` block has a scope of its own in each project. */
+export interface Scopes {
+  general: string;
+  project?: string;
+}
+
 /** Whose memory a turn uses. A sub-agent has its own, in each session. */
-export const scopeOf = ({ memory = "agent", child }: TurnOptions, session: string): string =>
-  child ? `${memory}/${session}/${child.id}` : memory;
+export function scopesOf({ options, session, project }: Pick<Setup, "options" | "session" | "project">): Scopes {
+  const { memory = "agent", child } = options;
+  const general = child ? `${memory}/${session}/${child.id}` : memory;
+  return { general, project: project && `${general}/${projectName(project)}` };
+}
 
 /** The blocks as they are when the turn starts, and the tool. */
 export const memoryFeature: Feature = {
   async contribute(setup) {
-    const blocks = blocksOf(setup.config);
+    const blocks = blocksOf(setup.config, setup.project);
     if (!blocks.length || setup.options.child?.tools.includes("memory") === false) return undefined;
-    const stored = await memoryStore(setup.runtime).read(scopeOf(setup.options, setup.session));
-    const strays = strayNote(stored, blocks);
+    const { stored, strays } = await readMemory(setup.runtime, scopesOf(setup), blocks);
     if (strays) setup.warnOnce(strays);
     const shown = blocks.map((block) =>
       showBlock(block, Object.hasOwn(stored, block.name) ? (stored[block.name] ?? []) : []),
@@ -57,14 +68,27 @@ export const memoryFeature: Feature = {
   onAgentCreated: ({ runtime, session }, id) => setAgentMemoryAside(runtime.paths.state, session, id),
 };
 
-/** Says which stored blocks the config does not have; "" if none. */
-export function strayNote(stored: Blocks, blocks: Block[]): string {
-  const strays = Object.keys(stored).filter(
-    (name) => stored[name]?.length && !blocks.some((block) => block.name === name),
-  );
-  return strays.length
-    ? `The model does not see the memory under "${strays.join('", "')}". Move it (agent memory edit), or add that block in config.yaml.`
-    : "";
+/** The entries of each block, and a note on those that are stored where the model does not see them; "" if none. */
+export async function readMemory(
+  runtime: Runtime,
+  scopes: Scopes,
+  blocks: Block[],
+): Promise<{ stored: Blocks; strays: string }> {
+  const store = memoryStore(runtime);
+  const general = await store.read(scopes.general);
+  const own = scopes.project ? await store.read(scopes.project) : {};
+  const filled = (some: Blocks): string[] => Object.keys(some).filter((name) => some[name]?.length);
+  const strays = [
+    ...filled(general).filter((name) => name !== PROJECT_BLOCK && !blocks.some((block) => block.name === name)),
+    ...filled(own).filter((name) => name !== PROJECT_BLOCK),
+  ];
+  const notes = [
+    strays.length > 0 &&
+      `The model does not see the memory under "${strays.join('", "')}". Move it (agent memory edit), or add that block in config.yaml.`,
+    filled(general).includes(PROJECT_BLOCK) &&
+      `The model does not see what "${PROJECT_BLOCK}" holds in the general memory, as each project has its own. To move it to a project, run this there: agent memory edit`,
+  ];
+  return { stored: { ...general, [PROJECT_BLOCK]: own[PROJECT_BLOCK] ?? [] }, strays: notes.filter(Boolean).join(" ") };
 }
 
 /** No entry can close its block or open another. */
@@ -98,7 +122,9 @@ const memoryTool = (setup: Setup, blocks: Block[]): Tool =>
         throw new Error(`There is no block "${args.block}". Use one of: ${blocks.map(({ name }) => name).join(", ")}.`);
       let removed: string | undefined;
       let size = 0;
-      await memoryStore(setup.runtime).update(scopeOf(setup.options, setup.session), block.name, (entries) => {
+      const scopes = scopesOf(setup);
+      const scope = (block.name === PROJECT_BLOCK && scopes.project) || scopes.general;
+      await memoryStore(setup.runtime).update(scope, block.name, (entries) => {
         const result = editEntries(entries, redact(args, setup.secrets), block.limit);
         [removed, size] = [entries.find((entry) => !result.includes(entry)), fillOf(result)];
         return result;

@@ -17,6 +17,7 @@ import type { Runtime } from "../../turn/types.ts";
 import { tidyEntry } from "./edits.ts";
 
 const DEFAULT_BLOCK = "memory";
+export const PROJECT_BLOCK = "project";
 const HEADING = /^#{1,6}[ \t]/;
 /** Only a top heading of one word names a block. Others are the person's own order within one. */
 const BLOCK_HEADING = /^##?[ \t]+([\p{L}\p{N}_-]+)[\s:#]*$/u;
@@ -29,7 +30,7 @@ interface Piece {
   isEntry: boolean;
 }
 
-/** The file of a scope. A sub-agent's scope is "scope/session/agent". */
+/** The file of a scope. A sub-agent's scope is "scope/session/agent", and a project's is "scope/project". */
 export const memoryFile = (state: string, scope: string): string =>
   `${join(state, "memory", ...scope.split("/").map((part) => checkName(part, "a memory scope")))}.md`;
 
@@ -63,6 +64,18 @@ export function parseMemory(text: string): Blocks {
     if (piece.isEntry) blocks[piece.block]?.push(entryOf(piece));
   }
   return blocks;
+}
+
+/** A text in two parts: the lines of the `project` block, and all others. */
+export function splitOffProject(text: string): { general: string; project: string } {
+  const pieces = toPieces(text);
+  const part = (isProject: boolean): string =>
+    pieces
+      .filter(({ block }) => (block === PROJECT_BLOCK) === isProject)
+      .flatMap(({ lines }) => lines.map((line) => `${line}\n`))
+      .join("")
+      .replace(/\n+$/, "\n");
+  return { general: part(false), project: part(true) };
 }
 
 /** The text with one block's entries changed. */
@@ -113,6 +126,9 @@ export const agentMemoryFolders = (state: string, session: string): string[] =>
 
 /** Renames the memory files of a sub-agent, so that they are kept but no longer read. */
 export function setAgentMemoryAside(state: string, session: string, id: string): void {
+  const aside = `${id}~${newId()}`;
+  // The folder beside its file holds its `project` blocks.
   for (const folder of agentMemoryFolders(state, session))
-    unlessMissing(() => renameSync(join(folder, `${id}.md`), join(folder, `${id}~${newId()}.md`)));
+    for (const ending of [".md", ""])
+      unlessMissing(() => renameSync(join(folder, id + ending), join(folder, aside + ending)));
 }
