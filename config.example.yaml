@@ -7,7 +7,7 @@
 # off, minimal, low, medium, high, xhigh or max. Unset: the provider's own default.
 #thinking: medium                      # example
 # Unset: each project has a session of its own, and outside any it is "default".
-#session: work                         # example
+#session: default                      # example: one conversation for all folders
 #system_prompt: ""                     # added to the built-in prompt
 #prompt_caching: true
 #theme: auto                           # the chat's colours: auto, dark or light

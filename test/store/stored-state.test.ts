@@ -81,7 +81,7 @@ test("version 2: a summary inside a turn, pointers, shortened and withheld resul
   expect(box.read(/in (\/\S+)/.exec(results[0])[1])).toMatch(/^Page 12\. /);
   expect(results.at(-1)).toContain("Left out");
   await box.run(["undo"]);
-  expect((await box.run(["undo"])).stdout).toContain('Undid "Read the pages."');
+  expect((await box.run(["undo", "--yes"])).stdout).toContain('Undid "Read the pages."');
   await box.ask("alone");
   expect(box.requests.at(-1).text).toBe("alone");
 });
