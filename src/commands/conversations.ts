@@ -66,12 +66,15 @@ function lastKeptTurn(log: string, from: number, to: number): ReadTurn | undefin
   return undefined;
 }
 
+/** True for a message that can name its conversation. */
+export const isTitle = ({ origin, text }: UserEntry): boolean => !origin && /\S/.test(text);
+
 /** The first message that the person wrote in a part of a log; failing that, the first of any kind. */
 export function firstMessage(log: string, from: number, to: number): UserEntry | undefined {
   let other: UserEntry | undefined;
   for (const { entry } of entriesForward(log, from, Math.min(to, from + REACH_BYTES))) {
     if (entry.kind !== "user") continue;
-    if (!entry.origin && entry.text.trim()) return entry;
+    if (isTitle(entry)) return entry;
     other ??= entry;
   }
   return other;

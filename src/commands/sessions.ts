@@ -11,18 +11,18 @@ import { agentMemoryFolders } from "../features/memory/storage.ts";
 import { deleteJob, readJobs } from "../features/schedule/job-files.ts";
 import { conversationsIn } from "../features/sub-agents/storage.ts";
 import { makePrivateFolder, namesIn, storing } from "../store/files.ts";
-import { freshStarts } from "../store/fresh-starts.ts";
+import { freshStarts, openingOfShortLog } from "../store/fresh-starts.ts";
 import { openLog } from "../store/log.ts";
 import { openPause, turnsBackward } from "../store/log-reader.ts";
 import { filesIn, type SessionFiles, sessionFiles, sessionNames } from "../store/paths.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { type Session, sessionOf, withSessionLock } from "../turn/session-lock.ts";
-import { firstMessage, labeller } from "./conversations.ts";
+import { firstMessage, isTitle, labeller } from "./conversations.ts";
 import { cutBack, type ForkPoint, findCut } from "./fork-point.ts";
 import { discard, discardAbandoned, stagingFolder } from "./session-staging.ts";
 
 /** How much of each log one listing may scan for its last fresh start. */
-const SCANNED_BYTES = 16 * 1024 * 1024;
+const SCANNED_BYTES = 8 * 1024 * 1024;
 
 export interface SessionInfo {
   name: string;
@@ -44,7 +44,7 @@ export async function listSessions(caller: Caller): Promise<Report<SessionInfo[]
   const data = namesIn(join(paths.state, "sessions")).flatMap((name): SessionInfo | [] => {
     // Not sessionNames, which would read each folder: with many sessions, that is a tenth of the time.
     const files = attempt(() => sessionFiles(paths, name));
-    const stats = files && attempt(() => statSync(files.log));
+    const stats = files && attempt(() => statSync(files.log, { throwIfNoEntry: false }));
     if (!files || !(stats || existsSync(join(files.folder, "agents")))) return [];
     const bytes = stats?.size ?? 0;
     const updated = (stats ?? statSync(files.folder)).mtime.toISOString();
@@ -67,6 +67,9 @@ export async function listSessions(caller: Caller): Promise<Report<SessionInfo[]
 
 /** The first message of a session's current conversation, and its folder. An empty one has the folder of the one before. */
 function openingOf(files: SessionFiles, size: number): { first?: UserEntry; folder?: string } {
+  const opening = size ? openingOfShortLog(files.log, size) : undefined;
+  if (typeof opening === "object" && opening.kind === "user" && isTitle(opening))
+    return { first: opening, folder: opening.folder };
   const [start = 0, earlier = 0] = freshStarts(files, size, SCANNED_BYTES);
   const first = firstMessage(files.log, start, size);
   return { first, folder: (first ?? firstMessage(files.log, earlier, start))?.folder };

@@ -1,17 +1,19 @@
 /** Where a log's conversations begin. For a long log, history.starts notes what has been scanned. It is a hint only. */
-import { writeFileSync } from "node:fs";
+import { closeSync, openSync, readSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../core/errors.ts";
 import { asNumber } from "../core/json.ts";
 import { fingerprint } from "../core/text.ts";
 import { PRIVATE_FILE, readJson } from "./files.ts";
-import { blocksBackward, entriesIn } from "./log-reader.ts";
+import { blocksBackward, entriesIn, type Line, parseLine } from "./log-reader.ts";
 import type { SessionFiles } from "./paths.ts";
 
 /** A shorter log is scanned as fast as its hint is read. */
 const HINTED_FROM_BYTES = 128 * 1024;
 const CHECKED_BYTES = 64 * 1024;
 const FRESH_START = /"kind" ?: ?"new"/g;
+const MARK_END = Buffer.from('w"');
+let shortLog: Buffer | undefined;
 
 /** Whole lines of a log, and the offsets of the fresh starts among them, newest first. */
 interface Scanned {
@@ -39,13 +41,28 @@ export function freshStarts({ folder, log }: SessionFiles, size: number, maxByte
   return all.starts;
 }
 
+/** Much faster to rule out than the pattern, and its rare end is faster still. */
+const mayHoldOne = (bytes: Buffer): boolean => bytes.includes(MARK_END) && bytes.includes('"new"');
+
+/** The first entry of a short log that has no fresh start. Most logs are such, and this takes a single read. */
+export function openingOfShortLog(log: string, size: number): Line["entry"] | undefined {
+  if (size >= HINTED_FROM_BYTES) return undefined;
+  shortLog ??= Buffer.allocUnsafe(HINTED_FROM_BYTES);
+  const file = openSync(log, "r");
+  try {
+    const bytes = shortLog.subarray(0, readSync(file, shortLog, 0, size, 0));
+    return mayHoldOne(bytes) ? undefined : parseLine(bytes.toString("utf8", 0, bytes.indexOf(10) + 1));
+  } finally {
+    closeSync(file);
+  }
+}
+
 function scan(log: string, from: number, to: number, maxBytes: number): Scanned {
   const scanned: Scanned = { from: to, to, starts: [] };
   for (const block of blocksBackward(log, { from, to })) {
     // A line that is still being written is scanned again next time.
     if (scanned.from === to) scanned.to = block.offset + block.bytes.lastIndexOf("\n") + 1;
-    // The end of "new" is rare, and much faster to rule out than the pattern.
-    const found = block.bytes.includes('w"') ? entriesIn(block, FRESH_START) : [];
+    const found = mayHoldOne(block.bytes) ? entriesIn(block, FRESH_START) : [];
     for (const { entry, offset } of found) if (entry.kind === "new") scanned.starts.push(offset);
     scanned.from = block.offset;
     if (to - block.offset >= maxBytes) break;

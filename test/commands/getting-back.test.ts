@@ -107,7 +107,8 @@ test("a title is the person's first message since the fresh start, masked and on
 });
 
 test("the title of a long log follows the log when it grows or is replaced", async () => {
-  const long = plainTurns(20, 1_000_000);
+  // More than one listing scans, and less than two do.
+  const long = plainTurns(12, 1_000_000);
   const box = await sandbox({ log: [...turn("a"), NEW, ...turn("b"), ...long] });
   const title = async () => (await box.json("sessions"))[0].title;
   await title();
