@@ -12,7 +12,7 @@ import { readText } from "../store/read.ts";
 import type { Input } from "./bindings.ts";
 import { completed, completionFor } from "./completion.ts";
 import { moveIn, pick } from "./dialogs.ts";
-import { type Draft, draftOf, edited, FOLDED_PASTE, replaceTo } from "./draft.ts";
+import { type Draft, draftOf, edited, FOLDED_PASTE, replaceTo, typedPart } from "./draft.ts";
 import { movedByRow } from "./draft-rows.ts";
 import { draftWidth } from "./frame.ts";
 import { guarded } from "./guarded.ts";
@@ -84,9 +84,6 @@ function send(chat: Chat): void {
   chat.recall = undefined;
   submit(chat, typed, (part) => unfolded(chat, part));
 }
-
-/** A logged message without the files and the output that were added to it. */
-export const typedPart = (text: string): string => text.replace(/\n\n<(file name=|output>).*/s, "");
 
 function earlierPrompts(chat: Chat): string[] {
   if (chat.prompts) return chat.prompts;

@@ -101,3 +101,6 @@ export function edited(draft: Draft, { action, text }: Input): Draft | undefined
       return undefined;
   }
 }
+
+/** A logged message without the files and the output that were added to it. */
+export const typedPart = (text: string): string => text.replace(/\n\n<(file name=|output>).*/s, "");
