@@ -7,7 +7,10 @@ import { inert } from "../core/text.ts";
 import { openPause } from "../store/log-reader.ts";
 import { sessionFiles } from "../store/paths.ts";
 import type { Caller } from "../turn/caller.ts";
+import { pointToEarlierTurns } from "../turn/earlier-turns.ts";
 import { checkedPath } from "../turn/message.ts";
+import { lastTurn } from "../turn/repair.ts";
+import { configFlags } from "../turn/setup.ts";
 import { fit } from "./cells.ts";
 import { unfolded } from "./composer.ts";
 import { draftOf } from "./draft.ts";
@@ -21,6 +24,14 @@ import { ASK_BACKGROUND, newKeyboard } from "./terminal.ts";
 import { newTheme, shadeFrom } from "./theme.ts";
 import { printNotice, shortPath } from "./transcript.ts";
 import { queuePause } from "./work.ts";
+
+/** A person who expects their old conversation should learn where it is before they write anything. */
+async function explainEmptySession(chat: Chat): Promise<void> {
+  const { runtime, options } = chat.caller;
+  const loaded = await runtime.loadConfig(configFlags(options));
+  if (!loaded.project || lastTurn(sessionFiles(runtime.paths, loaded.config.session).log)?.id) return;
+  pointToEarlierTurns({ ...loaded, runtime, options, notify: (_, text) => printNotice(chat, text, "warning") });
+}
 
 /** Runs the chat until the person quits or the caller's signal aborts. */
 export async function openChat(caller: Caller, files: string[]): Promise<void> {
@@ -82,6 +93,7 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
   try {
     const isReady = hasModel || (await Promise.race([(await import("./first-run.ts")).firstRun(chat), ended.promise]));
     if (isReady === false) throw new NoModel();
+    await explainEmptySession(chat);
     await restartBackground(chat);
     if (caller.options.history !== false && openPause(sessionFiles(paths, chat.status.session).log)) queuePause(chat);
     await ended.promise;

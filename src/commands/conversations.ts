@@ -47,8 +47,11 @@ export async function listConversations(caller: Caller, { allProjects = false } 
       const last = lastKeptTurn(files.log, from, to);
       const [message] = ofKind(last?.entries ?? [], "user");
       const root = label.folder(message?.folder);
-      if (!last || !(allProjects || root === here || session === current.name)) return [];
-      const title = label.title(firstMessage(files.log, from, to));
+      if (!last) return [];
+      const first = firstMessage(files.log, from, to);
+      // One that spans folders belongs both where it began, as the list of sessions says, and where it ended.
+      if (!(allProjects || session === current.name || [root, label.folder(first?.folder)].includes(here))) return [];
+      const title = label.title(first);
       const updated = message?.time ?? mtime.toISOString();
       return { session, folder: root, title, updated, isOpen: index === 0, lastTurn: last.id };
     });

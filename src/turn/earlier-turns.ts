@@ -7,14 +7,17 @@ import { projectOf } from "../store/project.ts";
 import { realPath } from "../store/real-path.ts";
 import type { Setup } from "./types.ts";
 
-/** Says how to reach them. It is called for a session's first turn, so it is said once. */
-export function pointToEarlierTurns({ runtime: { paths }, project, session, sourceOf, options, notify }: Setup): void {
+type Start = Pick<Setup, "runtime" | "options" | "config" | "project" | "sourceOf" | "notify">;
+
+/** Says how to reach them. It is called while a session has no turn, and says nothing that this process has said. */
+export function pointToEarlierTurns({ runtime, project, config, sourceOf, options, notify }: Start): void {
   if (!project || options.history === false || sourceOf(["session"]) !== "default") return;
-  if (attempt(() => holdsTurnsOf(project, sessionFiles(paths, "default").log, realPath(paths.home))))
-    notify(
-      "warning",
-      `This project now has its own session, "${session}". Its earlier turns are in "default". To read them: agent history --session default. To go on there: agent --session default`,
-    );
+  const { paths, warnings } = runtime;
+  const text = `This project now has its own session, "${config.session}". Its earlier turns are in "default". To read them: agent history --session default. To go on there: agent --session default`;
+  if (warnings.has(text)) return;
+  if (!attempt(() => holdsTurnsOf(project, sessionFiles(paths, "default").log, realPath(paths.home)))) return;
+  warnings.add(text);
+  notify("warning", text);
 }
 
 function holdsTurnsOf(project: string, log: string, home: string): boolean {

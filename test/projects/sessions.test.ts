@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { call } from "../support/fake-server.js";
 import { openTerminal } from "../support/terminal.js";
 import { withProjects } from "./world.ts";
@@ -95,4 +95,29 @@ test("on a terminal and in the chat, undo asks about another folder's turn", asy
   await chat.type("\r");
   await chat.sees("Undid");
   expect(box.exists("a/shop/made")).toBe(false);
+});
+
+test("the chat points to the earlier turns as it opens, and not again with the first message", async () => {
+  const box = await withProjects({ script: ["old answer", "new answer"] });
+  await box.runIn("a/shop", "ask", "-s", "default", "old");
+  const chat = openTerminal({ ...box, work: box.path("a/shop/src") }, []);
+  onTestFinished(() => chat.child.kill());
+  await chat.sees("now has its own session");
+  await chat.type("hello", "\r");
+  await chat.sees("new answer");
+  expect(chat.text().match(/now has its own session/g)).toHaveLength(1);
+});
+
+test("/resume lists a conversation that began in this project and went on in another", async () => {
+  const box = await withProjects();
+  await box.runIn("a/shop", "ask", "-s", "both", "began here");
+  await box.runIn("b/shop", "ask", "-s", "both", "went on there");
+  await box.runIn("b/shop", "ask", "only there");
+  const chat = openTerminal({ ...box, work: box.path("a/shop") }, []);
+  onTestFinished(() => chat.child.kill());
+  await chat.sees("custom/m · ");
+  await chat.type("/resume", "\r");
+  await chat.sees("Tab: all projects");
+  expect(chat.text()).toContain("began here");
+  expect(chat.text()).not.toContain("only there");
 });
