@@ -121,3 +121,14 @@ test("/resume lists a conversation that began in this project and went on in ano
   expect(chat.text()).toContain("began here");
   expect(chat.text()).not.toContain("only there");
 });
+
+test("undo needs a yes for another project's file, also when the turn was made here", async () => {
+  const box = await withProjects({ script: ["ok", call("write_file", { path: "../../a/shop/far", content: "x" })] });
+  await box.runIn("a/shop", "ask", "-s", "both", "look around");
+  await box.runIn("b/shop", "ask", "-s", "both", "--yes", "write");
+  const refused = await box.runIn("b/shop", "undo", "-s", "both");
+  expect(refused).toMatchObject({ code: 1, stdout: expect.stringContaining(`changed files in ${box.path("a/shop")}`) });
+  expect(box.exists("a/shop/far")).toBe(true);
+  await box.runIn("b/shop", "undo", "-s", "both", "--yes");
+  expect(box.exists("a/shop/far")).toBe(false);
+});
