@@ -1,3 +1,5 @@
+import { legacyHookDecode } from "@exodus/bytes/encoding-lite.js";
+
 const CONTROL = /[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]/g;
 
 /** Text that cannot drive a terminal: control codes and direction overrides become visible signs. */
@@ -8,8 +10,8 @@ export function inert(text: string): string {
   });
 }
 
-/** Bytes as text, without a byte order mark. */
-export const decode = (bytes: Uint8Array): string => new TextDecoder().decode(bytes);
+/** Bytes as text: UTF-8, or what a byte order mark says. A byte that cannot be decoded becomes U+FFFD. */
+export const decode = (bytes: Uint8Array): string => legacyHookDecode(bytes);
 
 /** At most `length` characters, ending in an ellipsis if any were cut. */
 export const clip = (text: string, length: number): string =>
