@@ -5,8 +5,21 @@ import * as chat from "./chat.mjs";
 import { hugeOutput, largeLog, queue, startUp, takeover, toolRounds } from "./core.mjs";
 import * as features from "./features.mjs";
 import * as library from "./library.mjs";
+import { search } from "./search.mjs";
 
-const all = { startUp, toolRounds, largeLog, hugeOutput, queue, takeover, ...chat, ...features, ...library, bill };
+const all = {
+  startUp,
+  toolRounds,
+  largeLog,
+  hugeOutput,
+  queue,
+  takeover,
+  ...chat,
+  ...features,
+  ...library,
+  search,
+  bill,
+};
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(all);
 const unknown = names.find((name) => !all[name]);
 if (unknown) throw new Error(`There is no benchmark "${unknown}". There are: ${Object.keys(all).join(", ")}`);

@@ -1,25 +1,52 @@
 /** Offers endings for the /command or @path at the cursor. */
 import { readdirSync } from "node:fs";
-import { basename, relative } from "node:path";
+import { basename } from "node:path";
 import { attempt } from "../core/errors.ts";
 import { absolutePath } from "../store/paths.ts";
-import { walkFiles } from "../tools/walk.ts";
 import { COMMANDS } from "./commands.ts";
 import { type Draft, replaceTo } from "./draft.ts";
-import type { Completion, MenuItem } from "./state.ts";
+import { type FileIndex, indexFiles } from "./file-index.ts";
+import type { Chat, Completion, MenuItem } from "./state.ts";
 
 const MOST_ITEMS = 100;
-const SEARCH_MS = 15;
+
+/** A chat's files are listed once for each @word, so the list is never older than the word. */
+const indexes = new WeakMap<Chat, FileIndex>();
+
+/** Offers endings for the draft, and more of them as a large folder is listed. */
+export function offerCompletions(chat: Chat): void {
+  const { draft } = chat;
+  const { folder, env } = chat.caller.runtime;
+  const earlier = indexes.get(chat);
+  indexes.delete(chat);
+  let offered = completionFor(draft, folder, (word) => {
+    const index = earlier ?? indexFiles(folder, env);
+    indexes.set(chat, index);
+    return index.find(word, MOST_ITEMS, renew);
+  });
+  chat.completion = offered;
+  if (!indexes.has(chat)) earlier?.stop();
+
+  function renew(paths: string[]): void {
+    // A list that the person has closed or moved in stays as it is.
+    if (chat.draft !== draft || chat.completion !== offered || offered?.selected) return;
+    offered = completionFor(draft, folder, () => paths);
+    chat.completion = offered;
+    chat.screen.updateNow();
+  }
+}
+
+type FindFiles = (word: string) => string[];
 
 /** What could complete the word before the cursor, if anything. */
-export function completionFor({ text, cursor }: Draft, folder: string): Completion | undefined {
+function completionFor({ text, cursor }: Draft, folder: string, find: FindFiles): Completion | undefined {
   const before = text.slice(Math.max(0, cursor - 500), cursor);
   const [, command, argument] = (cursor <= 500 && /^(\/\w*)(?: (\w*))?$/.exec(before)) || [];
   const word = argument ?? command ?? /(?<=^|\s)@(?:"[^"\n]*|[^\s"]*)$/.exec(before)?.[0];
   if (word === undefined) return undefined;
   const items = command
     ? commandItems(command.slice(1).toLowerCase(), argument)
-    : pathItems(word.replace(/^@"?/, ""), folder);
+    : pathItems(word.replace(/^@"?/, ""), folder, find);
   return items.length ? { items, selected: argument === "" ? -1 : 0, from: cursor - word.length } : undefined;
 }
 
@@ -32,8 +59,8 @@ function commandItems(name: string, argument: string | undefined): MenuItem[] {
     .map(([each, { about }]) => ({ label: `/${each}`, hint: about }));
 }
 
-/** The entries of the folder typed so far, then files deeper down whose names hold the word. */
-function pathItems(typed: string, folder: string): MenuItem[] {
+/** The entries of the folder typed so far, then files deeper down whose names hold the word. Full names lead. */
+function pathItems(typed: string, folder: string, find: FindFiles): MenuItem[] {
   const parent = typed.slice(0, typed.lastIndexOf("/") + 1);
   const start = typed.slice(parent.length).toLowerCase();
   const entries = attempt(() => readdirSync(absolutePath(parent || ".", folder), { withFileTypes: true })) ?? [];
@@ -41,11 +68,9 @@ function pathItems(typed: string, folder: string): MenuItem[] {
     .filter(({ name }) => name.toLowerCase().startsWith(start) && (start || !name.startsWith(".")))
     .map((entry) => parent + entry.name + (entry.isDirectory() ? "/" : ""))
     .sort();
-  const until = performance.now() + SEARCH_MS;
-  for (const path of !parent && start.length > 1 ? walkFiles(folder, () => performance.now() > until) : []) {
-    if (basename(path).toLowerCase().includes(start)) paths.push(relative(folder, path));
-  }
-  return [...new Set(paths)]
+  if (!parent && start.length > 1) paths.push(...find(start));
+  const named = paths.filter((path) => basename(path).toLowerCase() === start);
+  return [...new Set([...named, ...paths])]
     .slice(0, MOST_ITEMS)
     .map((path) => ({ label: /\s/.test(path) ? `@"${path}${path.endsWith("/") ? "" : '"'}` : `@${path}` }));
 }

@@ -10,7 +10,7 @@ import { entriesSince } from "../store/log-reader.ts";
 import { sessionFiles } from "../store/paths.ts";
 import { readText } from "../store/read.ts";
 import type { Input } from "./bindings.ts";
-import { completed, completionFor } from "./completion.ts";
+import { completed, offerCompletions } from "./completion.ts";
 import { moveIn, pick } from "./dialogs.ts";
 import { type Draft, draftOf, edited, FOLDED_PASTE, replaceTo, typedPart } from "./draft.ts";
 import { movedByRow } from "./draft-rows.ts";
@@ -41,7 +41,7 @@ export function compose(chat: Chat, input: Input): void {
 
 function setDraft(chat: Chat, draft: Draft): void {
   chat.draft = draft;
-  chat.completion = completionFor(draft, chat.caller.runtime.folder);
+  offerCompletions(chat);
 }
 
 /** Says whether the open list of completions used the input up. */

@@ -7,7 +7,12 @@ import type { SearchArgs } from "./search.ts";
 export const searchFiles = defineTool<SearchArgs>({
   name: "search_files",
   description: fill(description),
-  parameters: parameters({ pattern: { type: "string" }, path: { type: "string" }, glob: { type: "string" } }),
+  parameters: parameters({
+    pattern: { type: "string" },
+    path: { type: "string" },
+    glob: { type: "string" },
+    context: { type: "integer", minimum: 0 },
+  }),
   effect: "read",
   subject: ({ path }) => ({ path: path || "." }),
   run: async (args, context) => (await import("./search.ts")).search(args, context),

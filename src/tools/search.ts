@@ -5,27 +5,27 @@ import { createContext, Script } from "node:vm";
 import picomatch from "picomatch";
 import { attempt, messageOf } from "../core/errors.ts";
 import { count } from "../core/format.ts";
-import { clip } from "../core/text.ts";
+import { decode } from "../core/text.ts";
 import type { ToolContext } from "../core/tool.ts";
 import { toolPath } from "../store/paths.ts";
-import { readBytes } from "../store/read.ts";
-import { isInside } from "../store/real-path.ts";
 import { sizeOfFile } from "./read-file.ts";
-import { walkFiles } from "./walk.ts";
+import { matchingLines } from "./search-lines.ts";
+import { fileReader } from "./search-read.ts";
+import { sieveFor } from "./search-sieve.ts";
+import { prefixOf, walkFiles } from "./walk.ts";
 
 export interface SearchArgs {
   pattern?: string;
   path?: string;
   glob?: string;
+  context?: number;
 }
 
 const GIVE_UP_MS = 7000;
 /** A pattern can backtrack for ever, and only a script's timeout can stop it. */
 const BATCH_TIMEOUT_MS = 2000;
 const BATCH_MS = 30;
-const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const MAX_RESULTS = 5000;
-const LINE_CHARACTERS = 300;
 
 /** Writes matching lines or file names to the output, and returns a closing remark if one is due. */
 export async function search(args: SearchArgs, context: ToolContext): Promise<string> {
@@ -33,11 +33,25 @@ export async function search(args: SearchArgs, context: ToolContext): Promise<st
   if (!existsSync(root)) throw new Error(`${root} does not exist.`);
   const isFolder = statSync(root).isDirectory();
   if (!isFolder) sizeOfFile(root);
-  const files = isFolder ? walkFiles(root, context.isHidden) : [root].values();
+  const files = isFolder ? walkFiles(root, context.env, context.isHidden) : [root].values();
   const pattern = args.pattern ? compile(args.pattern) : undefined;
   const isWanted = globMatcher(args.glob, root, context.folder);
   const found: string[] = [];
+  const mayMatch = pattern && sieveFor(pattern);
+  const read = fileReader();
+  const prefix = prefixOf(context.folder);
+  const shown = (path: string): string => (path.startsWith(prefix) ? path.slice(prefix.length) : path);
   let unread = 0;
+
+  function searchFile(path: string, pattern: RegExp): void {
+    const bytes = attempt(() => read(path));
+    if (!bytes) unread++;
+    if (!bytes || bytes === "binary" || !mayMatch?.(bytes)) return;
+    for (const line of matchingLines(context.mask(decode(bytes)), pattern, shown(path), args.context ?? 0)) {
+      if (found.length >= MAX_RESULTS) return;
+      if (found.length || line !== "--") found.push(line);
+    }
+  }
 
   /** Works for a short while, and says whether there is more to do. */
   function batch(): boolean {
@@ -45,11 +59,8 @@ export async function search(args: SearchArgs, context: ToolContext): Promise<st
       const { value: path } = files.next();
       if (!path) return false;
       if (!isWanted(path)) continue;
-      const shown = isInside(path, context.folder) ? relative(context.folder, path) : path;
-      const bytes = pattern && attempt(() => readBytes(path, MAX_FILE_BYTES));
-      if (!pattern) found.push(shown);
-      else if (!bytes) unread++;
-      else if (!bytes.subarray(0, 1024).includes(0)) addMatches(context.mask(bytes.toString()), pattern, shown, found);
+      if (pattern) searchFile(path, pattern);
+      else found.push(shown(path));
     }
     return found.length < MAX_RESULTS;
   }
@@ -88,21 +99,4 @@ function globMatcher(glob: string | undefined, root: string, folder: string): (p
   const matches = picomatch(glob, { dot: true });
   if (!glob.includes("/")) return (path) => matches(basename(path));
   return (path) => matches(relative(root, path)) || matches(relative(folder, path));
-}
-
-function addMatches(content: string, pattern: RegExp, name: string, found: string[]): void {
-  const text = content.replace(/^\ufeff/, "");
-  let line = 1;
-  let start = 0;
-  pattern.lastIndex = 0;
-  for (let match = pattern.exec(text); match && found.length < MAX_RESULTS; match = pattern.exec(text)) {
-    let end = text.indexOf("\n", start);
-    for (; end >= 0 && end < match.index; end = text.indexOf("\n", start)) [start, line] = [end + 1, line + 1];
-    if (start === text.length) return;
-    if (end < 0) end = text.length;
-    const from = Math.max(start, match.index - LINE_CHARACTERS / 2);
-    const excerpt = clip(text.slice(from, Math.min(end, from + LINE_CHARACTERS + 1)).trimEnd(), LINE_CHARACTERS);
-    found.push(`${name}:${line}:${from > start ? "…" : ""}${excerpt}`);
-    pattern.lastIndex = end + 1;
-  }
 }

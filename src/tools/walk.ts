@@ -1,53 +1,97 @@
 /** Lists the files below a folder as git would see them. */
 
-import { readdirSync, statSync } from "node:fs";
+import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { attempt } from "../core/errors.ts";
-import { readText } from "../store/read.ts";
 import { isInside, realPath } from "../store/real-path.ts";
 import { foldersFromRepositoryRoot } from "../store/repository.ts";
+import { type GitView, gitView, textOrNothing, type Variables } from "./git-view.ts";
 
 interface IgnoreFile {
-  folder: string;
+  /** How much of a path is the folder that the rules start from. */
+  prefixLength: number;
   rules: Ignore;
 }
 
+/** What decides about the entries of one folder. */
+interface Scope {
+  git?: GitView;
+  /** The strongest comes first. */
+  ignores: IgnoreFile[];
+  /** Inside an ignored folder, only tracked files count. */
+  isIgnored?: boolean;
+}
+
+/** What a folder's path has in front of the name of an entry. */
+export const prefixOf = (folder: string): string => (folder.endsWith("/") ? folder : `${folder}/`);
+
 /** Yields real paths in name order. It passes over .git, ignored and hidden paths, and links that lead outside. */
-export function walkFiles(root: string, isHidden: (path: string) => boolean): Generator<string> {
-  function* walk(folder: string, inherited: IgnoreFile[]): Generator<string> {
+export function* walkFiles(root: string, env: Variables, isHidden: (path: string) => boolean): Generator<string> {
+  function open(folder: string, outer: Scope) {
     const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
-    const ignores = entries.some(({ name }) => name === ".gitignore")
-      ? [...inherited, ...ignoreFileIn(folder)]
-      : inherited;
-    for (const entry of entries.sort((a, b) => (a.name < b.name ? -1 : 1))) {
-      const path = join(folder, entry.name);
-      if (entry.name === ".git" || isIgnored(entry.isDirectory() ? `${path}/` : path, ignores) || isHidden(path))
-        continue;
-      if (entry.isDirectory()) yield* walk(path, ignores);
-      else if (entry.isFile() || (entry.isSymbolicLink() && attempt(() => leadsToFileInside(path)))) yield path;
-    }
+    const scope = scopeIn(folder, outer, env, (wanted) => entries.some(({ name }) => name === wanted));
+    return { prefix: prefixOf(folder), scope, entries: entries.sort((a, b) => (a.name < b.name ? 1 : -1)) };
   }
 
-  function leadsToFileInside(link: string): boolean {
-    const target = realPath(link);
-    return isInside(target, root) && !isHidden(target) && statSync(target).isFile();
+  function isFileInside(entry: Dirent, path: string): boolean {
+    if (!entry.isSymbolicLink()) return entry.isFile();
+    const target = attempt(() => realPath(path));
+    return !!target && isInside(target, root) && !isHidden(target) && !!attempt(() => statSync(target).isFile());
   }
 
-  const above = foldersFromRepositoryRoot(root).slice(0, -1).flatMap(ignoreFileIn);
-  // Naming an ignored folder is a wish to see inside it.
-  return walk(root, isIgnored(`${root}/`, above) ? [] : above);
+  // A stack, because nested generators would hand each path up through every level.
+  const stack = [open(root, scopeAbove(root, env))];
+  for (let folder = stack.at(-1); folder; folder = stack.at(-1)) {
+    const { prefix, scope, entries } = folder;
+    const entry = entries.pop();
+    if (!entry) stack.pop();
+    if (!entry || entry.name === ".git") continue;
+    const path = prefix + entry.name;
+    const isFolder = entry.isDirectory();
+    const isIgnored = scope.isIgnored || matches(isFolder ? `${path}/` : path, scope.ignores);
+    if ((isIgnored && !scope.git?.isTracked(path)) || isHidden(path)) continue;
+    if (isFolder) stack.push(open(path, isIgnored ? { ...scope, isIgnored } : entering(path, scope)));
+    else if (isFileInside(entry, path)) yield path;
+  }
 }
 
-function ignoreFileIn(folder: string): IgnoreFile[] {
-  const path = join(folder, ".gitignore");
-  const text = attempt(() => statSync(path).isFile() && readText(path));
-  return text ? [{ folder, rules: ignore({ ignorecase: false, allowRelativePaths: true }).add(text) }] : [];
+function scopeAbove(root: string, env: Variables): Scope {
+  let scope: Scope = { ignores: [] };
+  for (const folder of foldersFromRepositoryRoot(root)) {
+    // Naming an ignored folder is a wish to see inside it.
+    scope = matches(`${folder}/`, scope.ignores) ? { ...scope, ignores: [] } : entering(folder, scope);
+    if (folder !== root) scope = scopeIn(folder, scope, env, (name) => existsSync(join(folder, name)));
+  }
+  return scope;
 }
 
-function isIgnored(path: string, ignores: IgnoreFile[]): boolean {
-  for (const { folder, rules } of ignores.toReversed()) {
-    const { ignored, unignored } = rules.test(path.slice(folder.length).replace(/^\//, ""));
+/** Adds a folder's own rules. A repository inside another follows only its own. */
+function scopeIn(folder: string, outer: Scope, env: Variables, has: (name: string) => boolean): Scope {
+  const own = has(".git") ? gitView(folder, env) : undefined;
+  const scope: Scope = own ? { git: own, ignores: [] } : outer;
+  const texts = [...(own?.excludes ?? []), has(".gitignore") ? textOrNothing(join(folder, ".gitignore")) : ""];
+  if (!texts.some(Boolean)) return scope;
+  const rules = newRules(scope).add(texts.join("\n"));
+  return { ...scope, ignores: [{ prefixLength: prefixOf(folder).length, rules }, ...scope.ignores] };
+}
+
+/** Where a stronger file lets a folder back in, a weaker one must stop ignoring all that lies inside it. */
+function entering(folder: string, scope: Scope): Scope {
+  const ignores = scope.ignores.map((file) => {
+    const below = `${folder.slice(file.prefixLength)}/`;
+    if (!file.rules.test(below).ignored) return file;
+    return { ...file, rules: newRules(scope).add([file.rules, `!/${below.replace(/[\\*?[]/g, "\\$&")}`]) };
+  });
+  return { ...scope, ignores };
+}
+
+const newRules = ({ git }: Scope): Ignore =>
+  ignore({ ignorecase: git?.ignoresCase ?? false, allowRelativePaths: true });
+
+function matches(path: string, ignores: IgnoreFile[]): boolean {
+  for (const { prefixLength, rules } of ignores) {
+    const { ignored, unignored } = rules.test(path.slice(prefixLength));
     if (ignored || unignored) return ignored;
   }
   return false;

@@ -1,0 +1,43 @@
+/** Reads many files in turn, with as few system calls and allocations as it can. */
+import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { decode } from "../core/text.ts";
+
+const MAX_FILE_BYTES = 64 * 1024 * 1024;
+const FIRST_READ_BYTES = 64 * 1024;
+const HEAD_BYTES = 1024;
+
+/** Zero bytes are part of UTF-16, but no text has a zero character. */
+function isBinary(bytes: Buffer): boolean {
+  const zero = bytes.indexOf(0);
+  return zero >= 0 && zero < HEAD_BYTES && decode(bytes.subarray(0, HEAD_BYTES)).includes("\0");
+}
+
+/** A reader whose bytes last until its next call. It throws for a file that cannot be read or is too large. */
+export function fileReader(): (path: string) => Buffer | "binary" {
+  let buffer = Buffer.allocUnsafe(FIRST_READ_BYTES * 4);
+
+  function readAll(fd: number): Buffer | "binary" {
+    let size = readSync(fd, buffer, 0, FIRST_READ_BYTES, null);
+    const start = buffer.subarray(0, size);
+    if (isBinary(start)) return "binary";
+    for (;;) {
+      if (size === buffer.length) {
+        const needed = Math.max(size, fstatSync(fd).size);
+        if (needed > MAX_FILE_BYTES) throw new Error("The file is too large.");
+        buffer = Buffer.concat([buffer], needed + FIRST_READ_BYTES);
+      }
+      const more = readSync(fd, buffer, size, buffer.length - size, null);
+      if (!more) return size === start.length ? start : buffer.subarray(0, size);
+      size += more;
+    }
+  }
+
+  return (path) => {
+    const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
+    try {
+      return readAll(fd);
+    } finally {
+      closeSync(fd);
+    }
+  };
+}
