@@ -62,7 +62,11 @@ function licences(chunks) {
 
 const bundle = await rolldown({
   cwd: root,
-  input: { cli: "src/cli/main.ts", library: "src/library/create-agent.ts" },
+  input: {
+    cli: "src/cli/main.ts",
+    library: "src/library/create-agent.ts",
+    "search-thread": "src/tools/search-thread.ts",
+  },
   platform: "node",
   transform: { target: "node20.19", inject: INJECTED, define: { "process.env.NODE_ENV": '"production"' } },
   plugins: [leanLibraries, rawText],

@@ -1,6 +1,9 @@
 /** Reads many files in turn, with as few system calls and allocations as it can. */
 import { closeSync, constants, fstatSync, openSync, readSync } from "node:fs";
+import { redact } from "../core/secrets.ts";
 import { decode } from "../core/text.ts";
+import type { Wanted } from "./search-scout.ts";
+import { sieveFor } from "./search-sieve.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const FIRST_READ_BYTES = 64 * 1024;
@@ -12,14 +15,18 @@ function isBinary(bytes: Buffer): boolean {
   return zero >= 0 && zero < HEAD_BYTES && decode(bytes.subarray(0, HEAD_BYTES)).includes("\0");
 }
 
-/** A reader whose bytes last until its next call. It throws for a file that cannot be read or is too large. */
-export function fileReader(): (path: string) => Buffer | "binary" {
+/**
+ * Gives a file's masked text, which is empty if the file is binary or plainly cannot match.
+ * It throws for a file that cannot be read or is too large.
+ */
+export function textReader({ pattern, secrets }: Wanted): (path: string) => string {
+  const mayMatch = sieveFor(pattern);
   let buffer = Buffer.allocUnsafe(FIRST_READ_BYTES * 4);
 
-  function readAll(fd: number): Buffer | "binary" {
+  function readAll(fd: number): Buffer | undefined {
     let size = readSync(fd, buffer, 0, FIRST_READ_BYTES, null);
     const start = buffer.subarray(0, size);
-    if (isBinary(start)) return "binary";
+    if (isBinary(start)) return undefined;
     for (;;) {
       if (size === buffer.length) {
         const needed = Math.max(size, fstatSync(fd).size);
@@ -32,12 +39,17 @@ export function fileReader(): (path: string) => Buffer | "binary" {
     }
   }
 
-  return (path) => {
+  function readFile(path: string): Buffer | undefined {
     const fd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
     try {
       return readAll(fd);
     } finally {
       closeSync(fd);
     }
+  }
+
+  return (path) => {
+    const bytes = readFile(path);
+    return bytes && mayMatch(bytes) ? redact(decode(bytes), secrets) : "";
   };
 }

@@ -76,6 +76,14 @@ test("a key is masked before a context line is cut, and a pattern cannot probe i
   expect(await search(box, { pattern: "redacted|sk-made" })).toBe(await search(box, { pattern: "redacted|sk-other" }));
 });
 
+test("a search that is large enough for two threads misses nothing and keeps its order", async () => {
+  const box = await sandbox();
+  const names = Array.from({ length: 12_000 }, (_, n) => `d${100 + Math.floor(n / 100)}/${100_000 + n}`);
+  for (const [n, name] of names.entries()) box.write(name, n % 199 ? "needles" : "needle");
+  const hits = names.filter((_, n) => n % 199 === 0).map((name) => `${name}:1:needle\n`);
+  expect(await search(box, { pattern: "needle$" })).toBe(hits.join(""));
+}, 60_000);
+
 test("the sieve never drops a text that matches", () => {
   const pieces = String.raw`x y xy yx X é . ? * + {0} {1,2} | (x|y) (?!xy) [x|(] \. \x78 \b \170 \( {`.split(" ");
   const joined = (parts) => fc.array(fc.constantFrom(...parts), { maxLength: 6 }).map((each) => each.join(""));
