@@ -24,7 +24,7 @@ const GIVE_UP_MS = 7000;
 /** A pattern can backtrack for ever, and only a script's timeout can stop it. */
 const BATCH_TIMEOUT_MS = 2000;
 const BATCH_MS = 30;
-const PAUSE_FILES = 250;
+const PAUSE_FILES = 25;
 const MAX_RESULTS = 5000;
 
 /** Writes matching lines or file names to the output, and returns a closing remark if one is due. */
