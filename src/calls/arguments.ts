@@ -1,5 +1,5 @@
 /** Checks the arguments of a call. A call means what it says, so an argument that would be ignored is a fault. */
-import { asObject, DEEPEST_ARGUMENTS, isObject, isTooDeep, type JsonObject } from "../core/json.ts";
+import { asArray, asObject, DEEPEST_ARGUMENTS, isObject, isTooDeep, type JsonObject, parseJson } from "../core/json.ts";
 import { nearMiss } from "../core/spelling.ts";
 import { clip } from "../core/text.ts";
 import type { Tool } from "../core/tool.ts";
@@ -18,19 +18,54 @@ const OPEN_ENDED = [
 ];
 
 /** The arguments as they are meant, or what to tell the model. Throws if the tool's schema cannot be used. */
-export function readArguments({ name, parameters }: Tool, written: unknown, text: string): JsonObject | string {
+export function readArguments({ name, parameters }: Tool, sent: unknown, text: string): JsonObject | string {
+  // Some models and gateways encode the arguments twice.
+  const written = typeof sent === "string" ? parseJson(sent) : sent;
   if (!isObject(written)) return `The arguments must be one JSON object, and were: ${clip(text, 200)}`;
   if (isTooDeep(written))
     return `The arguments are nested more than ${DEEPEST_ARGUMENTS} levels deep, which is the limit.`;
   if (!faultsIn(parameters, written)) return written;
+  const properties = asObject(parameters.properties);
   // Many models write null for an argument that they mean to leave out.
-  const meant = Object.fromEntries(Object.entries(written).filter(([, value]) => value !== null));
+  const given = Object.entries(written).filter(([, value]) => value !== null);
+  const meant = Object.fromEntries(given.map(([key, value]) => [key, asTyped(value, asObject(properties[key]), key)]));
   const faults = faultsIn(parameters, meant);
-  return faults ? `Wrong arguments for ${name}, so nothing was run. ${faults}` : meant;
+  return faults ? `Wrong arguments for ${name}, so nothing was run. ${faults} Send: ${outline(parameters)}` : meant;
+}
+
+/** A value of the wrong type as the type that is wanted, where it has only one reading. Any other stays as it is. */
+function asTyped(value: unknown, { type }: JsonObject, key: string): unknown {
+  const types = [type].flat();
+  if (types.includes(Array.isArray(value) ? "array" : typeof value)) return value;
+  if (typeof value !== "string") {
+    if (!types.includes("string")) return value;
+    // An object is the whole text of a JSON file. Anywhere else, its layout or its meaning would be a guess.
+    if (typeof value === "object")
+      return key === "content" && isObject(value) ? `${JSON.stringify(value, null, 2)}\n` : value;
+    // 1.0 and 1.10 would not come back as they were written.
+    return typeof value === "boolean" || Number.isSafeInteger(value) ? String(value) : value;
+  }
+  const parsed = parseJson(/^(true|false)$/i.test(value) ? value.toLowerCase() : value);
+  const parsedType = Array.isArray(parsed)
+    ? "array"
+    : Number.isInteger(parsed) && types.includes("integer")
+      ? "integer"
+      : typeof parsed;
+  return parsed !== null && types.includes(parsedType) && !isTooDeep(parsed) ? parsed : value;
+}
+
+/** The arguments of a tool at a glance, such as {"path": string, "offset"?: integer}. */
+function outline({ properties, required }: JsonObject): string {
+  const fields = Object.entries(asObject(properties)).map(([key, schema]) => {
+    const { type = "value", enum: choices } = asObject(schema);
+    const wanted = Array.isArray(choices) ? choices.map((each) => JSON.stringify(each)) : [type].flat();
+    return `"${key}"${asArray(required).includes(key) ? "" : "?"}: ${wanted.join(" or ")}`;
+  });
+  return clip(`{${fields.join(", ")}}`, 1000);
 }
 
 export const faultsIn = (schema: JsonObject, args: JsonObject): string =>
-  strays(schema, args) || schemaFaults(schema, args);
+  strays(schema, args) || inPlainWords(schemaFaults(schema, args));
 
 function strays(schema: JsonObject, args: JsonObject): string {
   if (!isObject(schema.properties) || OPEN_ENDED.some((keyword) => schema[keyword])) return "";
@@ -42,5 +77,15 @@ function strays(schema: JsonObject, args: JsonObject): string {
       const meant = nearMiss(name.toLowerCase(), known);
       return `It has no argument "${clip(name, 60)}"${meant ? `; did you mean "${meant}"?` : "."}`;
     });
-  return sentences.length ? `${sentences.join(" ")} It takes: ${known.join(", ") || "none"}.` : "";
+  return sentences.join(" ");
 }
+
+/** The validator's two commonest complaints, in words that a small model acts on. */
+const inPlainWords = (faults: string): string =>
+  faults
+    .replace(/Instance does not have required property ("[^"]*")\./g, "$1 is missing.")
+    .replace(
+      /: Instance type "(\w+)" is invalid\. Expected ([^.]*)\./g,
+      (_, was, wanted) => ` must be of type ${wanted.replaceAll('"', "")}, not ${was}.`,
+    )
+    .replaceAll(": Instance ", " ");

@@ -19,16 +19,17 @@ export async function ask(words: string[], flags: Flags): Promise<void> {
     files: flags.file,
     input: flags.stdin && isPiped() ? pipedInput() : undefined,
   };
-  const withSchema = (options: TurnOptions): TurnOptions => ({
+  const withOwnOptions = (options: TurnOptions): TurnOptions => ({
     ...options,
+    isPiped: !process.stdout.isTTY,
     schema: flags.schema === undefined ? undefined : readSchema(flags.schema),
   });
   if (flags.dryRun)
     return withCaller(flags, (caller) =>
-      printRequest({ ...caller, options: withSchema(caller.options) }, question, flags),
+      printRequest({ ...caller, options: withOwnOptions(caller.options) }, question, flags),
     );
   return runAsTurn({ ...flags, isWhole: flags.schema !== undefined }, ({ runtime, options, front }) =>
-    runTurn(runtime, question, withSchema(options), front),
+    runTurn(runtime, question, withOwnOptions(options), front),
   );
 }
 

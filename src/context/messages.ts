@@ -2,9 +2,11 @@
 
 import goOn from "../../prompts/notes/continue.md?raw";
 import folderChanged from "../../prompts/notes/folder-changed.md?raw";
+import gitNote from "../../prompts/notes/git.md?raw";
+import piped from "../../prompts/notes/piped.md?raw";
 import unanswered from "../../prompts/notes/unanswered.md?raw";
-import type { ImageRef, ReplyPart, ToolCallEntry } from "../core/entries.ts";
-import { localDay } from "../core/format.ts";
+import type { ImageRef, ReplyPart, ToolCallEntry, UserEntry } from "../core/entries.ts";
+import { count, localDay } from "../core/format.ts";
 import { parseArguments, sendableJson } from "../core/json.ts";
 import type { Image, Message } from "../core/model.ts";
 import { type Round, type Step, standIns } from "../core/rounds.ts";
@@ -22,6 +24,7 @@ export function toMessages(steps: readonly Step[], audience: Audience, preface =
   const wireId = uniqueIds(audience.dialect);
   let day: string | undefined;
   let folder: string | undefined;
+  let branch: string | undefined;
   let awaitsReply = false;
 
   function tell(text: string, images: Image[] = []): void {
@@ -52,10 +55,19 @@ export function toMessages(steps: readonly Step[], audience: Audience, preface =
       step.kind === "user" ? step.images : [],
       audience,
     );
-    tell(paragraphs(dateLine, folderLine, text), images);
+    const gitLine = step.kind === "user" && gitFacts(step, branch);
+    if (step.kind === "user") branch = step.branch;
+    tell(paragraphs(dateLine, folderLine, gitLine, text, step.kind === "user" && step.isPiped && fill(piped)), images);
   }
   if (messages.at(-1)?.role === "assistant") tell(fill(goOn));
   return messages;
+}
+
+/** Says what is new: another branch than that of the message before, or a fresh count of changes. */
+function gitFacts({ branch, uncommitted }: UserEntry, earlier: string | undefined): string | undefined {
+  if (!branch || (branch === earlier && uncommitted === undefined)) return undefined;
+  const changes = uncommitted ? `, ${count(uncommitted, "path")} with uncommitted changes` : ", nothing uncommitted";
+  return fill(gitNote, { facts: `on ${branch}${uncommitted === undefined ? "" : changes}` });
 }
 
 function roundMessages(round: Round, audience: Audience, wireId: (id: string) => string): Message[] {

@@ -40,6 +40,11 @@ export interface UserEntry {
   origin?: "heartbeat" | "job" | "followup" | "agent" | "shell";
   /** In a sub-agent's log: the parent's turn that sent the message, or an id that one command's messages share. */
   sender?: string;
+  /** The answer goes to a program, and not to a terminal. */
+  isPiped?: boolean;
+  /** The git branch, and how many paths had uncommitted changes, if that was looked up. */
+  branch?: string;
+  uncommitted?: number;
   images?: ImageRef[];
   seen?: SeenFile[];
 }

@@ -28,7 +28,16 @@ export const isFacts: Check = (value) => isObject(value) && Object.values(value)
 const tokens = { input: number, cached: number, output: number };
 
 const SHAPES: Record<Entry["kind"], Check> = {
-  user: shaped({ text, images, seen, id: maybe(text), origin: maybe(text), sender: maybe(text) }),
+  user: shaped({
+    text,
+    images,
+    seen,
+    id: maybe(text),
+    origin: maybe(text),
+    branch: maybe(text),
+    uncommitted: maybe(number),
+    sender: maybe(text),
+  }),
   assistant: shaped({ text, native }),
   reasoning: shaped({ text, native }),
   tool_call: shaped({ id: text, name: text, arguments: text, native }),

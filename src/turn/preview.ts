@@ -12,6 +12,7 @@ import { openRecorder } from "./recorder.ts";
 import { repairsFor, turnToRepair } from "./repair.ts";
 import { hookScope } from "./scopes.ts";
 import { setUp } from "./setup.ts";
+import { situationOf } from "./situation.ts";
 import { gatherToolkit } from "./toolkit.ts";
 import type { Runtime, TurnOptions } from "./types.ts";
 
@@ -33,8 +34,9 @@ export async function previewRequest(
   const toolkit = await gatherToolkit(setup);
   const recorder = openRecorder(setup, NO_LOG);
   const window = openTurnWindow(unsaving, toolkit, recorder);
-  recorder.record(...repairsFor(turnToRepair(setup), [], { files: setup.files, notify() {} }));
-  recorder.record(userEntry(unsaving, recorder.turnId, message));
+  const last = turnToRepair(setup);
+  recorder.record(...repairsFor(last, [], { files: setup.files, notify() {} }));
+  recorder.record({ ...userEntry(unsaving, recorder.turnId, message), ...(await situationOf(setup, last)) });
   const request = await beforeModel(hookScope(setup, toolkit), await window.nextRequest());
   return redact(wireRequest(request, setup.endpoint), setup.secrets);
 }

@@ -20,6 +20,7 @@ import type { TurnParts } from "./parts.ts";
 import { repairsFor, turnToRepair } from "./repair.ts";
 import { roundScope, turnHandle } from "./scopes.ts";
 import { askServer, settingsOf, setUp } from "./setup.ts";
+import { situationOf } from "./situation.ts";
 import type { Outcome, Runtime, TurnOptions } from "./types.ts";
 
 /** Runs one turn to its end. It never throws: every failure is a result, and the last event. */
@@ -47,8 +48,9 @@ export async function begin(turn: TurnParts, message: Composed): Promise<Outcome
   }
   if (!last?.id) pointToEarlierTurns(setup);
   for (const start of toolkit.starters) await start(turnHandle(turn));
+  const situation = await situationOf(setup, last);
   recorder.record(...repairsFor(last, window.damagedLines(), setup));
-  recorder.record({ ...userEntry(setup, recorder.turnId, message), sender: setup.options.child?.sender });
+  recorder.record({ ...userEntry(setup, recorder.turnId, message), ...situation, sender: setup.options.child?.sender });
   announce(turn);
   return converse(turn);
 }

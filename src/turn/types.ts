@@ -64,6 +64,8 @@ export interface TurnOptions extends TurnSettings {
   /** Approves what would be asked. It is not a setting, so it is never stored or passed on to a later turn. */
   yes?: boolean;
   origin?: UserEntry["origin"];
+  /** The answer goes to a program, and not to a terminal. */
+  isPiped?: boolean;
   /** How long to wait for the session, instead of limits.lock_timeout_seconds. */
   lockWaitMs?: number;
   /** Nothing will be sent, so nothing is saved. */

@@ -8,7 +8,15 @@ function must(condition, complaint) {
 const textIn = (content) =>
   typeof content === "string" ? content : (content ?? []).map((part) => part.text ?? "").join("");
 const imagesIn = (content) => (Array.isArray(content) ? content.filter((part) => /image/.test(part.type)).length : 0);
-const input = (role, content, id) => ({ role, text: textIn(content), images: imagesIn(content), id });
+const PIPED = /\n\n\[Your final message in this turn is piped.*\]/g;
+const GIT = /^\[git: (.*)\]\n\n/gm;
+
+/** The notes that go with a message are taken out of its text, so that a test can speak of the words alone. */
+function input(role, content, id) {
+  const whole = textIn(content);
+  const notes = { isPiped: whole.search(PIPED) >= 0 || undefined, git: [...whole.matchAll(GIT)].at(-1)?.[1] };
+  return { role, text: whole.replace(PIPED, "").replace(GIT, ""), images: imagesIn(content), id, ...notes };
+}
 
 const readers = {
   chat: (body) => ({

@@ -84,7 +84,10 @@ test("the same holds across a pause, where two approved edits of one file both r
 });
 
 test.each([
-  [call("shell", { command: "rm -r build", cwd: "sub" }), /no argument "cwd".*It takes: command, timeout_seconds/],
+  [
+    call("shell", { command: "rm -r build", cwd: "sub" }),
+    /no argument "cwd".*Send: {"command": string, "timeout_seconds"\?: number/,
+  ],
   [call("write_file", { path: "a", content: "more", append: true }), /no argument "append"/],
   [call("read_file", { path: "a", ofset: 2 }), /did you mean "offset"/],
   [call("read_file", { path: "a", offset: -5 }), /cannot be negative/],

@@ -19,12 +19,19 @@ test("a bad call is an error for the model", async () => {
     box,
     ["nope", {}],
     ["read_file", "{oops"],
-    ["read_file", { path: 3 }],
+    ["read_file", { path: [3] }],
     ["read_file", { path: "gone" }],
     ["read_file", { path: "." }],
     ["read_file", { path: "a.txt", limit: null }],
   );
-  for (const [index, pattern] of [/no tool/, /JSON object/, /path: .*string/, /not exist/, /folder/, /^x$/].entries())
+  for (const [index, pattern] of [
+    /no tool/,
+    /JSON object/,
+    /path must be of type string/,
+    /not exist/,
+    /folder/,
+    /^x$/,
+  ].entries())
     expect(told[index]).toMatch(pattern);
 });
 

@@ -28,7 +28,11 @@ export async function subAgentTools(setup: Setup): Promise<Contribution> {
       description: fill(spawnDescription, {
         templates: templates.length ? ` Templates:\n${templates.join("\n")}` : "",
       }),
-      parameters: parameters({ template: TEXT, variables: { type: "object" }, spec: TEXT }),
+      parameters: parameters({
+        template: TEXT,
+        variables: { type: "object" },
+        spec: { anyOf: [{ type: "object" }, TEXT] },
+      }),
       effect: "internal",
       // Named one by one, as `file` would let the model read any path.
       async runInTurn({ template, variables, spec }, _context, { toolNames }) {
