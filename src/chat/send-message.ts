@@ -1,7 +1,7 @@
 import { statSync } from "node:fs";
 import { attempt } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
-import { absolutePath } from "../store/paths.ts";
+import { toolPath } from "../store/paths.ts";
 import type { TurnOptions } from "../turn/types.ts";
 import type { Chat } from "./state.ts";
 import { refreshStatus } from "./status.ts";
@@ -10,7 +10,7 @@ import { enqueue, giveBack } from "./work.ts";
 
 /** The files that @words name. A word that names none is only text. */
 function mentionedFiles(typed: string, folder: string): string[] {
-  const isFile = (name: string): boolean => attempt(() => statSync(absolutePath(name, folder)).isFile()) ?? false;
+  const isFile = (name: string): boolean => attempt(() => statSync(toolPath(name, folder)).isFile()) ?? false;
   const names = [...typed.matchAll(/(?<=^|[\s(])@(?:"([^"\n]+)"|(\S+))/g)].map(
     ([, quoted, bare = ""]) => quoted ?? bare,
   );

@@ -1,6 +1,7 @@
 /** Adds a value to a YAML file by inserting text, so that every other byte stays as the person wrote it. */
 import { isUtf8 } from "node:buffer";
 import { isMap, isNode, isScalar, isSeq, type Node, parseDocument, stringify, type YAMLMap } from "yaml";
+import { rewriteText, wideEncodingOf } from "../core/encoding.ts";
 import { AgentError } from "../core/errors.ts";
 import { mapStrings, nestedAt } from "../core/json.ts";
 
@@ -16,6 +17,7 @@ const HELD_BYTES = 0x10ff00;
 
 /** The bytes of a file with the edits made. */
 export function editYamlFile(bytes: Buffer, edits: ConfigEdit[]): Buffer {
+  if (wideEncodingOf(bytes)) return rewriteText(bytes, "The config file", (text) => edits.reduce(editYaml, text));
   const source = bytes.toString("latin1").replace(/\xef\xbb\xbf|[\x80-\xff]+/g, (run) => {
     const part = Buffer.from(run, "latin1");
     return isUtf8(part) ? part.toString() : [...part].map((byte) => String.fromCodePoint(HELD_BYTES + byte)).join("");

@@ -3,7 +3,8 @@ import { dirname, isAbsolute, join, resolve } from "node:path";
 import { AgentError, attempt } from "../core/errors.ts";
 import type { Environment } from "../core/tool.ts";
 import { namesIn } from "./files.ts";
-import { realPath, startingAt } from "./real-path.ts";
+import { realPathByLooks } from "./look-alike.ts";
+import { startingAt } from "./real-path.ts";
 
 export interface Paths {
   home: string;
@@ -34,7 +35,7 @@ export const absolutePath = (path: string, base: string, home = homedir()): stri
 
 /** The real path that a tool's argument names. The rules and the tools both use it, so they cannot disagree. */
 export const toolPath = (path: string, folder: string): string =>
-  realPath(startingAt(folder, expandHome(path, homedir())));
+  realPathByLooks(startingAt(folder, expandHome(path, homedir())));
 
 /** Returns a name that is safe as one part of a path, or says what is wrong with it. */
 export function checkName(name: string, what: string): string {

@@ -2,6 +2,7 @@
 import { constants, createReadStream, fstatSync, openSync, readFileSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
+import { isBinary, notText, undecodedNote } from "../core/encoding.ts";
 import { AgentError, attempt, messageOf, unlessMissing } from "../core/errors.ts";
 import { formatBytes } from "../core/format.ts";
 import { decode } from "../core/text.ts";
@@ -75,13 +76,16 @@ export function readBytes(path: string, limit: number): Buffer | undefined {
 }
 
 /** The text of a file that a person wrote, with LF line ends, or undefined if it does not exist. */
-export function readText(path: string, limit = MAX_TEXT_BYTES): string | undefined {
+export function readText(path: string, limit = MAX_TEXT_BYTES, warn?: (note: string) => void): string | undefined {
   const bytes = readBytes(path, limit);
-  return bytes && asText(bytes, path);
+  return bytes && asText(bytes, path, warn);
 }
 
 /** The same for bytes that have been read already. */
-export function asText(bytes: Buffer, path: string): string {
-  if (bytes.includes(0)) throw new AgentError("usage", `${path} is not UTF-8 text. Save it as UTF-8.`);
-  return decode(bytes).replace(/\r\n?/g, "\n");
+export function asText(bytes: Buffer, path: string, warn?: (note: string) => void): string {
+  if (isBinary(bytes)) throw notText(path);
+  const text = decode(bytes).replace(/\r\n?/g, "\n");
+  const note = warn && undecodedNote(path, text);
+  if (note) warn(note);
+  return text;
 }

@@ -14,27 +14,29 @@ type Outcome = { pages: string[]; total: number } | { failure: { name: string; m
 /** True for bytes that start a PDF. */
 export const isPdf = (bytes: Uint8Array): boolean => /^%PDF-\d/.test(String.fromCharCode(...bytes.subarray(0, 6)));
 
-const refusal = (reason: string): AgentError => new AgentError("usage", `This PDF ${reason}`);
-const tooLarge = (reason: string): AgentError => refusal(`${reason}. Split it, as with qpdf or pdfseparate.`);
+const refusal = (name: string, reason: string): AgentError => new AgentError("usage", `${name} ${reason}`);
+const tooLarge = (name: string, reason: string): AgentError =>
+  refusal(name, `${reason}. Split it, as with qpdf or pdfseparate.`);
 
 /** Refuses a PDF that is too large, before it is read. */
-export function checkPdfSize(size: number): void {
-  if (size > MAX_PDF_BYTES) throw tooLarge(`is over ${formatBytes(MAX_PDF_BYTES)}`);
+export function checkPdfSize(size: number, name: string): void {
+  if (size > MAX_PDF_BYTES) throw tooLarge(name, `is over ${formatBytes(MAX_PDF_BYTES)}`);
 }
 
 /** Each page's text under a line such as `[Page 1 of 3]`. Throws if the PDF is scanned, locked, damaged or too large. */
-export async function pdfText(bytes: Uint8Array, signal?: AbortSignal): Promise<string> {
-  checkPdfSize(bytes.length);
-  const outcome = await extract(bytes, signal);
+export async function pdfText(bytes: Uint8Array, signal?: AbortSignal, name = "This PDF"): Promise<string> {
+  checkPdfSize(bytes.length, name);
+  const outcome = await extract(bytes, name, signal);
   if ("failure" in outcome) {
     throw outcome.failure.name === "PasswordException"
-      ? refusal("is locked with a password. Save a copy without one, as with qpdf --decrypt.")
-      : refusal(`is damaged (${outcome.failure.message.replace(/\.$/, "")}). Get or export it again.`);
+      ? refusal(name, "is locked with a password. Save a copy without one, as with qpdf --decrypt.")
+      : refusal(name, `is damaged (${outcome.failure.message.replace(/\.$/, "")}). Get or export it again.`);
   }
   const { pages, total } = outcome;
-  if (pages.length < total) throw tooLarge(`has over ${formatBytes(MAX_CHARACTERS)} of text`);
+  if (pages.length < total) throw tooLarge(name, `has over ${formatBytes(MAX_CHARACTERS)} of text`);
   if (!pages.some(Boolean))
     throw refusal(
+      name,
       "has no text, so it is probably scanned. Run OCR on it, as with ocrmypdf, or use images of its pages.",
     );
   return pages
@@ -44,7 +46,7 @@ export async function pdfText(bytes: Uint8Array, signal?: AbortSignal): Promise<
     .join("\n");
 }
 
-async function extract(bytes: Uint8Array, signal?: AbortSignal): Promise<Outcome> {
+async function extract(bytes: Uint8Array, name: string, signal?: AbortSignal): Promise<Outcome> {
   const [{ Worker }, program, library] = await Promise.all([
     import("node:worker_threads"),
     import("./pdf-worker.mjs?raw"),
@@ -71,9 +73,9 @@ async function extract(bytes: Uint8Array, signal?: AbortSignal): Promise<Outcome
       worker.once("exit", () => fail("it has no end"));
       watch = setInterval(() => {
         if (signal?.aborted) reject(signal.reason);
-        if (performance.now() > deadline) reject(tooLarge(`takes over ${MAX_SECONDS} s to read`));
+        if (performance.now() > deadline) reject(tooLarge(name, `takes over ${MAX_SECONDS} s to read`));
         if (process.memoryUsage.rss() > mostMemory)
-          reject(tooLarge(`needs over ${formatBytes(MAX_MEMORY_BYTES)} of memory`));
+          reject(tooLarge(name, `needs over ${formatBytes(MAX_MEMORY_BYTES)} of memory`));
       }, WATCH_MS);
     });
   } finally {

@@ -1,5 +1,7 @@
-import { closeSync, openSync, readFileSync, readSync, statSync } from "node:fs";
+import { closeSync, existsSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import description from "../../prompts/tools/read_file.md?raw";
+import { isBinary, notText, OPENING_BYTES, undecodedNote, wideEncodingOf } from "../core/encoding.ts";
+import type { SeenFile } from "../core/entries.ts";
 import { count, formatBytes } from "../core/format.ts";
 import { decode, fill } from "../core/text.ts";
 import { defineTool, parameters, type ToolContext } from "../core/tool.ts";
@@ -7,6 +9,8 @@ import { toolPath } from "../store/paths.ts";
 import { versionOf } from "./file-version.ts";
 import { headOf } from "./guard.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "./images.ts";
+import { nearNames } from "./near-names.ts";
+import { checkPdfSize, isPdf, pdfText } from "./pdf.ts";
 
 interface Args {
   path: string;
@@ -16,10 +20,22 @@ interface Args {
   column?: number;
 }
 
+/** A file's text as UTF-8, which can be read from any position. */
+interface Content {
+  size: number;
+  read(position: number, length: number, buffer?: Buffer): Buffer;
+}
+
 const SCAN_BYTES = 1024 * 1024;
+/** The lines of a longer file are estimated from this much. */
+const COUNTED_BYTES = 8 * SCAN_BYTES;
+const MAX_WIDE_BYTES = 256 * 1024 * 1024;
 const NOTE_BYTES = 120;
 
-/** Gives one page of a text file, or attaches an image. */
+/** The latest PDF, so that paging through it extracts it once. */
+let lastPdf: { path: string; version: string; text: string } | undefined;
+
+/** Gives one page of a text file or a PDF, or attaches an image. */
 export const readFile = defineTool<Args>({
   name: "read_file",
   description: fill(description),
@@ -31,14 +47,18 @@ export const readFile = defineTool<Args>({
   subject: ({ path }) => ({ path }),
   async run(args, context) {
     const path = toolPath(args.path, context.folder);
+    if (!existsSync(path)) throw new Error(`${path} does not exist.${nearNames(path, context.isHidden)}`);
     const size = sizeOfFile(path);
     const file = openSync(path, "r");
     try {
-      const opening = readAt(file, 0, 12);
+      const opening = readAt(file, 0, OPENING_BYTES);
       const mediaType = imageTypeOf(opening);
       if (!mediaType) {
         const version = versionOf(path);
-        const page = await readPage(file, size, args, context);
+        const content = isPdf(opening)
+          ? await pdfContent({ path, version }, size, context.signal)
+          : textContent(file, size, opening);
+        const page = await readPage(content, args, context);
         context.noteSeen({ path, version });
         return page;
       }
@@ -63,28 +83,50 @@ export function sizeOfFile(path: string): number {
   return stats.size;
 }
 
-function readAt(file: number, position: number, length: number, buffer = Buffer.allocUnsafe(length)): Buffer {
+function readAt(file: number, position: number, length: number, buffer: Buffer = Buffer.allocUnsafe(length)): Buffer {
   return buffer.subarray(0, readSync(file, buffer, 0, length, position));
 }
 
-async function readPage(file: number, size: number, args: Args, context: ToolContext): Promise<string> {
+function inMemory(text: string): Content {
+  const bytes = Buffer.from(text);
+  return { size: bytes.length, read: (position, length) => Buffer.from(bytes.subarray(position, position + length)) };
+}
+
+async function pdfContent({ path, version }: SeenFile, size: number, signal: AbortSignal): Promise<Content> {
+  checkPdfSize(size, "This PDF");
+  if (lastPdf?.path !== path || lastPdf.version !== version)
+    lastPdf = { path, version, text: await pdfText(readFileSync(path), signal) };
+  return inMemory(lastPdf.text);
+}
+
+function textContent(file: number, size: number, opening: Buffer): Content {
+  if (isBinary(opening)) throw notText(`This file (${formatBytes(size)})`);
+  if (!wideEncodingOf(opening)) return { size, read: (...range) => readAt(file, ...range) };
+  if (size > MAX_WIDE_BYTES)
+    throw new Error(`This is UTF-16 text of over ${formatBytes(MAX_WIDE_BYTES)}. Convert it with iconv first.`);
+  return inMemory(decode(readAt(file, 0, size)));
+}
+
+async function readPage(file: Content, args: Args, context: ToolContext): Promise<string> {
+  const room = context.outputBytes - NOTE_BYTES;
+  const page = await pageWithin(room, file, args, context);
+  if (Buffer.byteLength(page) <= context.outputBytes) return page;
+  // A byte that cannot be decoded takes three, and the guard would cut the middle out of a page that is too long.
+  return pageWithin(Math.max(1, Math.floor((room - NOTE_BYTES) / 3)), file, args, context);
+}
+
+async function pageWithin(room: number, file: Content, args: Args, context: ToolContext): Promise<string> {
   if ([args.offset, args.limit, args.column].some((number = 0) => number < 0))
     throw new Error("offset, limit and column cannot be negative. For the end of a file, use tail in the shell.");
   const offset = args.offset || 1;
   const column = args.column ?? 0;
-  const room = context.outputBytes - NOTE_BYTES;
   const start = (await startOfLine(file, offset, context.signal)) + column;
-  const bytes = readAt(file, start, room + 1);
+  const bytes = file.read(start, room + 1);
   if (column) hideSecretsAcross(0, { file, start, bytes }, context.secrets);
   if (!bytes.length)
-    return size
+    return file.size
       ? `[The file ends before line ${offset}${column ? `, column ${column}` : ""}.]`
       : "[The file is empty.]";
-  if (offset === 1 && !column && bytes.subarray(0, 1024).includes(0)) {
-    throw new Error(
-      `This is a binary file (${formatBytes(size)}), or text that is not UTF-8. Use a shell command on it.`,
-    );
-  }
 
   const limit = args.limit && args.limit > 0 ? args.limit : Number.POSITIVE_INFINITY;
   let lines = 0;
@@ -93,35 +135,55 @@ async function readPage(file: number, size: number, args: Args, context: ToolCon
     end = next + 1;
     lines++;
   }
-  if (end === bytes.length || (lines < limit && bytes.length <= room)) return decode(bytes);
+  if (bytes.length <= room && (end === bytes.length || lines < limit)) return shown(bytes);
   if (lines)
-    return `${decode(bytes.subarray(0, end))}[The file has ${formatBytes(size)}. Go on with offset=${offset + lines}.]`;
+    return shown(bytes.subarray(0, end), `The file has ${lineCount(file)}. Go on with offset=${offset + lines}.`);
   const piece = headOf(bytes, room);
   hideSecretsAcross(piece.length, { file, start, bytes }, context.secrets);
-  return `${decode(piece)}\n[This line is longer than a page. Go on with offset=${offset}, column=${column + piece.length}.]`;
+  return shown(
+    piece,
+    `This line is longer than a page. The file has ${lineCount(file)}. Go on with offset=${offset}, column=${column + piece.length}.`,
+  );
+}
+
+/** A page's text, with each note on a line of its own. */
+function shown(bytes: Buffer, goOn?: string): string {
+  const text = decode(bytes);
+  const notes = [undecodedNote("This page", text), goOn].flatMap((note) => (note ? `[${note}]` : []));
+  return text + (notes.length && !text.endsWith("\n") ? "\n" : "") + notes.join("\n");
+}
+
+/** "120 lines", or an estimate if counting them would take long. */
+function lineCount(file: Content): string {
+  const bytes = file.read(0, Math.min(file.size || COUNTED_BYTES, COUNTED_BYTES));
+  let lines = bytes.at(-1) === 10 ? 0 : 1;
+  for (let at = bytes.indexOf(10); at >= 0; at = bytes.indexOf(10, at + 1)) lines++;
+  if (file.size <= COUNTED_BYTES) return count(lines, "line");
+  const estimate = Math.round(Number(((lines * file.size) / bytes.length).toPrecision(2)));
+  return `about ${count(estimate, "line")}`;
 }
 
 /** Stars out the page's part of a secret that lies across a cut, where masking would not know it. */
 function hideSecretsAcross(
   cut: number,
-  page: { file: number; start: number; bytes: Buffer },
+  page: { file: Content; start: number; bytes: Buffer },
   secrets: readonly string[],
 ): void {
   for (const secret of secrets) {
     const length = Buffer.byteLength(secret);
     const from = Math.max(0, page.start + cut - length + 1);
-    const found = readAt(page.file, from, page.start + cut + length - 1 - from).indexOf(secret);
+    const found = page.file.read(from, page.start + cut + length - 1 - from).indexOf(secret);
     const at = from + found - page.start;
     if (found >= 0) page.bytes.fill("*", Math.max(0, at), Math.min(page.bytes.length, at + length));
   }
 }
 
-async function startOfLine(file: number, line: number, signal: AbortSignal): Promise<number> {
+async function startOfLine(file: Content, line: number, signal: AbortSignal): Promise<number> {
   if (line === 1) return 0;
   const buffer = Buffer.allocUnsafe(SCAN_BYTES);
   let current = 1;
   for (let position = 0; ; position += SCAN_BYTES) {
-    const bytes = readAt(file, position, SCAN_BYTES, buffer);
+    const bytes = file.read(position, SCAN_BYTES, buffer);
     for (let at = bytes.indexOf(10); at >= 0; at = bytes.indexOf(10, at + 1)) {
       if (++current === line) return position + at + 1;
     }

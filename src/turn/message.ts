@@ -1,38 +1,38 @@
 /** Makes the `user` entry of a turn from a prompt, piped input and attached files. */
 
-import { rmSync, statSync } from "node:fs";
+import { existsSync, rmSync, statSync } from "node:fs";
 import { abortable } from "../core/abort.ts";
+import { undecodedNote } from "../core/encoding.ts";
 import { LOG_VERSION, type SeenFile, type UserEntry } from "../core/entries.ts";
 import { AgentError, attempt, codeOf } from "../core/errors.ts";
 import { formatBytes } from "../core/format.ts";
 import { paragraphs } from "../core/text.ts";
-import { absolutePath } from "../store/paths.ts";
+import { absolutePath, toolPath } from "../store/paths.ts";
 import { chunksOf } from "../store/read.ts";
 import { realPath } from "../store/real-path.ts";
 import { removeScratch, SPILL_CAP_BYTES } from "../store/spill.ts";
 import { versionOf } from "../tools/file-version.ts";
 import { guardOutput } from "../tools/guard.ts";
-import { imageTypeOf, MAX_IMAGE_BYTES } from "../tools/images.ts";
+import { nearNames } from "../tools/near-names.ts";
+import { type Image, readContent } from "./input-kinds.ts";
 import type { Setup } from "./types.ts";
 
 export interface Question {
   text: string;
   /** Piped input, added after the text. */
   input?: AsyncIterable<Uint8Array>;
-  /** Paths of text files or images. */
+  /** Paths of text files, PDFs or images. */
   files?: string[];
 }
 
 export interface Composed {
   text: string;
-  images: { bytes: Buffer; mediaType: string }[];
+  images: Image[];
   /** The attached files, as they were when they were read. */
   seen?: SeenFile[];
 }
 
 const INPUT_BYTES = 256 * 1024;
-/** Input that goes on past this is taken to be endless. */
-const MAX_INPUT_BYTES = 1024 * 1024 * 1024;
 const MAX_PROMPT_BYTES = 2 * 1024 * 1024;
 /** About half of a known window, which leaves room for the prompt and for tool results. */
 const INPUT_BYTES_PER_WINDOW_TOKEN = 1.5;
@@ -91,12 +91,14 @@ export function userEntry(
 
 /** The absolute path of a file that can be attached. */
 export function checkedPath(name: string, folder: string): string {
-  const path = absolutePath(name, folder);
+  // The real path of a pipe, such as /dev/stdin, cannot be opened.
+  const written = absolutePath(name, folder);
+  const path = existsSync(written) ? written : toolPath(written, folder);
   const stats = statSync(path, { throwIfNoEntry: false });
   if (!stats || stats.isDirectory())
     throw new AgentError(
       "usage",
-      `Cannot attach ${name}: ${stats ? "it is a folder" : "it does not exist"}. Name a file.`,
+      `Cannot attach ${name}: ${stats ? "it is a folder" : "it does not exist"}.${(!stats && nearNames(path)) || " Name a file."}`,
     );
   return path;
 }
@@ -116,22 +118,14 @@ async function readInput(
     folder: setup.options.isPreview ? undefined : setup.files.output,
     secrets: setup.secrets,
   });
-  const image: Buffer[] = [];
-  let mediaType: string | undefined;
+  let image: Image | undefined;
   let size = 0;
+  const write = (text: Buffer | string): void => {
+    size += Buffer.byteLength(text);
+    guard.write(text);
+  };
   try {
-    for await (const piece of chunks) {
-      setup.signal.throwIfAborted();
-      const chunk = Buffer.from(piece.buffer, piece.byteOffset, piece.length);
-      if (!size) mediaType = checkOpening(chunk, name);
-      size += chunk.length;
-      if (size > MAX_INPUT_BYTES)
-        throw new AgentError("usage", `${name} is over 1 GB, or has no end. Pass a part of it, as with head or tail.`);
-      if (mediaType && size > MAX_IMAGE_BYTES)
-        throw new AgentError("usage", `${name} is an image of over ${formatBytes(MAX_IMAGE_BYTES)}. Scale it down.`);
-      if (mediaType) image.push(chunk);
-      else guard.write(chunk);
-    }
+    image = await readContent(name, chunks, write, setup.signal);
   } catch (error) {
     const { path } = guard.end();
     if (path) rmSync(path, { force: true });
@@ -139,8 +133,8 @@ async function readInput(
       ? new AgentError("usage", `${name} cannot be read (${codeOf(error)}). Check its permissions.`)
       : error;
   }
-  if (mediaType) {
-    composed.images.push({ bytes: Buffer.concat(image), mediaType });
+  if (image) {
+    composed.images.push(image);
     return "(an image)";
   }
   const { text, isCut, path } = guard.end();
@@ -149,19 +143,10 @@ async function readInput(
       "input",
       `${name} has ${formatBytes(size)}. The model gets its start and end${path ? `, and can read ${size > SPILL_CAP_BYTES ? `${formatBytes(SPILL_CAP_BYTES)} of it` : "the rest"} in ${path}` : " only"}.`,
     );
-  if (text.includes("\ufffd"))
-    setup.notify("input", `${name} has bytes that are not UTF-8. The model sees \ufffd in their place.`);
+  const note = undecodedNote(name, text);
+  if (note) setup.notify("input", note);
   return text
     .replace(/^\ufeff/, "")
     .replaceAll("\r\n", "\n")
     .trimEnd();
-}
-
-/** The media type of an image; undefined for text. Other binary data is refused, as the model would get noise. */
-function checkOpening(chunk: Buffer, name: string): string | undefined {
-  const mediaType = imageTypeOf(chunk);
-  const opening = chunk.toString("utf8", 0, 1024);
-  const isNoText = /^%PDF-|\0.?\0|\ufffd.?\ufffd.?\ufffd/s.test(opening);
-  if (mediaType || !isNoText) return mediaType;
-  throw new AgentError("usage", `${name} is not UTF-8 text, nor a PNG, JPEG, GIF or WebP image. Convert it first.`);
 }

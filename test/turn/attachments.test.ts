@@ -40,7 +40,7 @@ test("a model that cannot see gets a note for old images, and is not asked about
 test.each([
   ["missing.txt", undefined],
   ["a.pdf", "%PDF-1.7"],
-  ["wide.txt", Buffer.from("\ufeffwide text", "utf16le")],
+  ["program", Buffer.from("7f454c46020101000000", "hex")],
 ])("%s is refused before anything is sent", async (name, content) => {
   const box = await sandbox({ files: content && { [name]: content } });
   expect([(await box.ask("-f", name, "look")).code, box.requests]).toEqual([2, []]);

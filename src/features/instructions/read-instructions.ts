@@ -1,13 +1,14 @@
 /** Reads the instructions of one folder: its AGENTS.md, or else its CLAUDE.md with the files that it imports. */
 import { closeSync, openSync, readSync, statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
+import { OPENING_BYTES, undecodedNote } from "../../core/encoding.ts";
 import type { Instructions } from "../../core/entries.ts";
 import { attempt, messageOf } from "../../core/errors.ts";
 import { formatBytes } from "../../core/format.ts";
-import { decode } from "../../core/text.ts";
 import { hiddenPaths } from "../../policy/judge-file.ts";
 import { looksSecret } from "../../policy/places.ts";
 import type { Policy } from "../../policy/verdict.ts";
+import { asText } from "../../store/read.ts";
 import { isInside, realPath } from "../../store/real-path.ts";
 import { headOf } from "../../tools/guard.ts";
 
@@ -54,9 +55,11 @@ export async function readInstructions(files: string[], reading: Reading): Promi
       await checkAllowed(path, real, reading);
       const limit = formatBytes(reading.maxBytes);
       if (room <= 0) throw new Error(`the instructions of a folder may take ${limit} in all. Shorten them.`);
-      const bytes = startOf(real, room + 1);
-      if (bytes.includes(0)) throw new Error("it is not UTF-8 text. Save it as UTF-8.");
-      const text = decode(headOf(bytes, room)).replace(/\r\n?/g, "\n").trim();
+      // The room is counted in UTF-8 with LF. UTF-16 with CRLF takes up to four times as much.
+      const bytes = Buffer.from(asText(startOf(real, 4 * room + OPENING_BYTES), "it"));
+      const text = headOf(bytes, room).toString().trim();
+      const note = undecodedNote(path, text);
+      if (note) reading.warn(note);
       const isCut = bytes.length > room;
       if (isCut) reading.warn(`Only the first ${formatBytes(room)} of ${path} are used. Shorten it.`);
       room -= bytes.length;

@@ -3,10 +3,10 @@
  * An edit rewrites only the lines of the entries that it changes, so that what a person wrote there stays.
  */
 
-import { isUtf8 } from "node:buffer";
 import { existsSync, renameSync } from "node:fs";
 import { join } from "node:path";
-import { AgentError, unlessMissing } from "../../core/errors.ts";
+import { rewriteText } from "../../core/encoding.ts";
+import { unlessMissing } from "../../core/errors.ts";
 import type { Blocks, MemoryStore } from "../../core/memory.ts";
 import { newId } from "../../core/text.ts";
 import { namesIn, storeFile } from "../../store/files.ts";
@@ -103,10 +103,10 @@ export function changeBlock(text: string, block: string, change: (entries: strin
 export function rewriteMemory(file: string, rewrite: (text: string) => string): Promise<void> {
   return withLock(file, () => {
     const bytes = readBytes(file, MAX_TEXT_BYTES) ?? Buffer.alloc(0);
-    if (!isUtf8(bytes)) {
-      throw new AgentError("usage", `${file} is not UTF-8, so changing it would damage it. Save it as UTF-8.`);
-    }
-    storeFile(file, rewrite(asText(bytes, file)));
+    storeFile(
+      file,
+      rewriteText(bytes, file, () => rewrite(asText(bytes, file))),
+    );
   });
 }
 

@@ -44,7 +44,7 @@ export async function findSkills(folders: SkillFolder[], warn: (text: string) =>
         // One skills folder is often a link to the other.
         if (readFolders.has(folder)) continue;
         readFolders.add(folder);
-        const skill = await readSkill(file, folder);
+        const skill = await readSkill(file, folder, warn);
         if (!skills.has(skill.name.toLowerCase())) skills.set(skill.name.toLowerCase(), skill);
       } catch (error) {
         warn(`Skipped the skill ${file}: ${messageOf(error)}`);
@@ -59,8 +59,8 @@ function skillFileIn(folder: string): string[] {
   return name ? [join(folder, name)] : [];
 }
 
-async function readSkill(file: string, folder: string): Promise<Skill> {
-  const text = statSync(file).isFile() ? (readText(file, MAX_SKILL_BYTES) ?? "") : "";
+async function readSkill(file: string, folder: string, warn: (text: string) => void): Promise<Skill> {
+  const text = statSync(file).isFile() ? (readText(file, MAX_SKILL_BYTES, warn) ?? "") : "";
   const [header, frontMatter] = /^\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)/s.exec(text) ?? [];
   if (!header || !frontMatter) throw new Error("it must start with name and description between two --- lines.");
   const description = await fieldOf(frontMatter, "description");
