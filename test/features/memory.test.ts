@@ -64,7 +64,7 @@ test("writes from many processes and a person's own lines all survive", async ()
   const facts = Array.from({ length: 12 }, (_, n) => `fact ${n}`);
   await Promise.all(facts.map((fact) => box.ask("--no-history", fact)));
   expect((await box.json("memory"))[0].entries.sort()).toEqual([...facts, "mine", "plain line"].sort());
-  expect(box.read(FILE)).toMatch(/^# Memory\n\* mine\nplain line\n(- fact \d+\n){12}\n## Later\n- kept\n$/);
+  expect(box.read(FILE)).toMatch(/^\ufeff# Memory\n\* mine\nplain line\n(- fact \d+\n){12}\n## Later\n- kept\n$/);
 });
 
 test("what the agent writes while the editor is open survives the save", async () => {
