@@ -29,7 +29,9 @@ const COPY_MARKS = /(~|#|\.(bak|backup|old|orig|save|sw[op]|tmp|\d{1,8})){1,4}$/
 
 /** True for the names that secrets usually go by, and for copies of such files. */
 export function looksSecret(path: string): boolean {
-  const original = COPY_MARKS.test(path) ? path.replace(COPY_MARKS, "").replace(/(^|\/)#([^/]*)$/, "$1$2") : path;
+  // No secret's name spans more than two parts, and a search asks about every file.
+  const end = path.slice(path.lastIndexOf("/", path.lastIndexOf("/") - 1) + 1);
+  const original = COPY_MARKS.test(end) ? end.replace(COPY_MARKS, "").replace(/(^|\/)#([^/]*)$/, "$1$2") : end;
   return SECRET_FOLDERS.test(path) || (SECRET_FILES.test(original) && !TEMPLATE.test(original));
 }
 

@@ -80,8 +80,10 @@ function scopeIn(folder: string, outer: Scope, env: Variables, has: (name: strin
 function entering(folder: string, scope: Scope): Scope {
   const ignores = scope.ignores.map((file) => {
     const below = `${folder.slice(file.prefixLength)}/`;
-    if (!file.rules.test(below).ignored) return file;
-    return { ...file, rules: newRules(scope).add([file.rules, `!/${below.replace(/[\\*?[]/g, "\\$&")}`]) };
+    // A copy for each folder, because the library remembers every path that it is asked about.
+    const rules = newRules(scope).add(file.rules);
+    if (file.rules.test(below).ignored) rules.add([`!/${below.replace(/[\\*?[]/g, "\\$&")}`]);
+    return { ...file, rules };
   });
   return { ...scope, ignores };
 }
