@@ -9,7 +9,8 @@ import type { CallPolicy, Decision } from "../core/extension.ts";
 import { asObject, asString, type JsonObject, parseJson } from "../core/json.ts";
 import { redact } from "../core/secrets.ts";
 import { clip, fill } from "../core/text.ts";
-import { effectOf, type Tool } from "../core/tool.ts";
+import { effectOf, type Tool, type UrlContext } from "../core/tool.ts";
+import { hostOf } from "../policy/hosts.ts";
 import { judge } from "../policy/judge.ts";
 import { ALLOW, type Policy, strictest, type Verdict } from "../policy/verdict.ts";
 import { awaitForeign, beforeTool, type HookScope } from "./hooks.ts";
@@ -37,6 +38,8 @@ export interface ValidCall {
   /** A person has approved exactly these arguments. */
   isApproved?: boolean;
   isEdited?: boolean;
+  /** It is a redirect within a host that was permitted, so the rules need not ask again. */
+  staysOnHost?: boolean;
   /** The file that the call changes, as it was when that person was asked. */
   basis?: FileVersion;
 }
@@ -82,11 +85,27 @@ export async function checkCall(
     const afterHooks = hooked.arguments === meant ? "" : faultsIn(tool.parameters, hooked.arguments);
     return afterHooks
       ? fault(`A hook gave ${tool.name} wrong arguments. ${afterHooks}`)
-      : { call, tool, args: hooked.arguments };
+      : { call, tool: judgingRedirects(scope, { call, tool, args: hooked.arguments }), args: hooked.arguments };
   } catch (error) {
     scope.signal.throwIfAborted();
     return fault(`The schema of ${tool.name} cannot be used: ${messageOf(error)}`);
   }
+}
+
+/** The call's tool. If the call is about a URL, the tool runs with a way to have each redirect judged. */
+function judgingRedirects(scope: PermitScope, { call, tool, args }: ValidCall): Tool {
+  if (!("url" in (tool.subject?.(args) ?? {}))) return tool;
+  const refusalOfRedirect: UrlContext["refusalOfRedirect"] = async (from, to) => {
+    const next = { ...args, url: to.href };
+    const hooked = await beforeTool(scope, { name: tool.name, arguments: next });
+    if ("block" in hooked) return hooked.block;
+    const staysOnHost = hostOf(from) === hostOf(to);
+    const { decision, reason } = await verdictOn(scope, { call, tool, args: next, staysOnHost });
+    if (decision === "deny") return reason;
+    const isSettled = decision === "allow" && hooked.arguments.url === to.href;
+    return isSettled ? undefined : `Call ${tool.name} with that URL to ask for it.`;
+  };
+  return { ...tool, run: (given, context) => tool.run(given, Object.assign(context, { refusalOfRedirect })) };
 }
 
 const DECISIONS: Decision[] = ["allow", "ask", "deny"];
@@ -128,7 +147,8 @@ export async function verdictOn(scope: PermitScope, checked: ValidCall, callsTha
     scope.signal.throwIfAborted();
     known.policies = [{ decision: "deny", reason: `It could not be judged: ${messageOf(error)}` }];
   }
-  const verdict = strictest([known.rules?.verdict ?? ALLOW, ...known.policies]);
+  const byRules = known.rules?.verdict ?? ALLOW;
+  const verdict = strictest([checked.staysOnHost && byRules.decision === "ask" ? ALLOW : byRules, ...known.policies]);
   if (verdict.decision !== "ask") return verdict;
   if (scope.isRestricted)
     return { decision: "deny", reason: `${verdict.reason} That needs approval, which this read-only turn cannot get.` };
@@ -147,7 +167,7 @@ export const diffOf = async (tool: Tool | undefined, args: JsonObject, folder: s
 export const basisOf = ({ tool, args }: ValidCall, folder: string): FileVersion | undefined =>
   attempt(() => tool.basis?.(args, folder));
 
-/** What a person is shown of a call: its diff, its command, or else its arguments. */
+/** What a person is shown of a call: its diff, its command, its URL, or else its arguments. */
 export async function detailOf(
   tool: Tool | undefined,
   args: JsonObject,
@@ -155,6 +175,7 @@ export async function detailOf(
 ): Promise<Pick<ApprovalRequest, "detail" | "isDiff">> {
   const diff = await diffOf(tool, args, folder);
   const subject = tool?.subject?.(args);
+  if (subject && "url" in subject) return { detail: subject.url, isDiff: false };
   return {
     detail: diff || (subject && "command" in subject ? subject.command : JSON.stringify(args, null, 2)),
     isDiff: Boolean(diff),

@@ -5,6 +5,7 @@ import { instructionsFeature } from "../features/instructions/feature.ts";
 import { mcpFeature } from "../features/mcp/feature.ts";
 import { memoryFeature } from "../features/memory/feature.ts";
 import { skillsFeature } from "../features/skills/feature.ts";
+import { webFeature } from "../features/web/feature.ts";
 import { newRuntime, type RuntimeOptions } from "../turn/runtime.ts";
 import { basicTools } from "../turn/toolkit.ts";
 import type { Feature, Runtime, Setup, Undone } from "../turn/types.ts";
@@ -40,6 +41,7 @@ const followupFeature: Feature = {
 
 const FEATURES: Feature[] = [
   { contribute: ({ runtime }) => ({ tools: basicTools(runtime) }) },
+  webFeature,
   historySearchFeature,
   instructionsFeature,
   skillsFeature,

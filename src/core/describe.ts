@@ -3,7 +3,7 @@ import type { ApprovalRequest, TurnResult } from "./events.ts";
 import { asObject, parseArguments } from "./json.ts";
 import { inert, oneLine } from "./text.ts";
 
-const TELLING = ["command", "pattern", "query", "path", "glob", "name", "id", "template", "text", "prompt"];
+const TELLING = ["command", "pattern", "query", "path", "url", "glob", "name", "id", "template", "text", "prompt"];
 
 /** What a call is about, on one inert line: its command, its path, or failing those its arguments. */
 export function describeArguments(args: unknown, length = 100): string {

@@ -1,4 +1,9 @@
 /** HTTP, as those see it who do not own the connections. */
+import { attempt } from "./errors.ts";
+
+/** Gives the addresses that a name may be reached at. It refuses a name with an error that has no code. */
+export type Resolver = (name: string) => Promise<{ address: string; family: number }[]>;
+
 export interface HttpRequest {
   url: string;
   /** Default: POST with a body, and GET without. */
@@ -10,6 +15,8 @@ export interface HttpRequest {
   signal?: AbortSignal;
   /** Sending it twice does no harm. */
   isRepeatable?: boolean;
+  /** Used in place of the system's lookup, as the socket connects. */
+  resolve?: Resolver;
 }
 
 export interface HttpResponse {
@@ -20,6 +27,17 @@ export interface HttpResponse {
 
 export interface HttpClient {
   request(request: HttpRequest): Promise<HttpResponse>;
+}
+
+/** True for a host name that means this machine. */
+export const isLoopback = (host: string): boolean =>
+  /^(127(\.\d+){3}|0\.0\.0\.0|\[::(1|ffff:7f\w\w:\w+|ffff:0:0)?\]|(.+\.)?localhost\.?)$/.test(host);
+
+/** The URL of a page, or why the text is not one. */
+export function webUrl(text: string): URL | string {
+  const url = attempt(() => new URL(text));
+  if (!url || !/^https?:$/.test(url.protocol)) return "The URL must be whole, and start with http:// or https://.";
+  return url.username || url.password ? "The URL holds a user name or a password, which is never sent." : url;
 }
 
 /** The start of a response's body, as text. The rest is dropped. */

@@ -40,7 +40,13 @@ export interface ToolContext {
 }
 
 /** What the permission rules judge in a call. */
-export type Subject = { path: string } | { command: string };
+export type Subject = { path: string } | { command: string } | { url: string };
+
+/** What a tool runs with when its subject is its `url` argument. */
+export interface UrlContext extends ToolContext {
+  /** Why a redirect may not be followed, if so. It is judged like a new call, but nobody is asked. */
+  refusalOfRedirect(from: URL, to: URL): Promise<string | undefined>;
+}
 
 export interface Tool<Args = JsonObject> extends ToolDefinition {
   /** Default: `write`. */

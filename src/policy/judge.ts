@@ -21,6 +21,7 @@ export async function judge(tool: Tool, args: JsonObject, policy: Policy): Promi
   const subject = tool.subject?.(args);
   if (subject && "path" in subject) return judgeFileTool(tool.name, effect, subject.path, { ...policy, rules: all });
   const rules = rulesFor(all, tool.name, effect);
+  if (subject && "url" in subject) return (await import("./judge-url.ts")).judgeUrl(tool.name, subject.url, rules);
   if (subject) return (await import("./judge-shell.ts")).judgeShell(subject.command, rules, { ...policy, rules: all });
 
   // For any other tool, a pattern is about its text arguments: one must match to forbid, and all to allow.

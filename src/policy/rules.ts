@@ -6,6 +6,7 @@ import { AgentError } from "../core/errors.ts";
 import { matchesWildcard, parseRule, type Rule } from "../core/rule.ts";
 import { nearMiss } from "../core/spelling.ts";
 import { EFFECTS, type Environment, type Tool } from "../core/tool.ts";
+import { hostMeantBy, parseHost } from "./hosts.ts";
 import type { Rules } from "./verdict.ts";
 
 /** Built-in tools that not every turn has. */
@@ -50,6 +51,10 @@ export function readRules(
   function read(written: string, place: string, forbids: boolean): Rule[] {
     const rule = parseRule(written);
     if (!rule) return [];
+    if (rule.name === "fetch_url" && rule.pattern && !parseHost(rule.pattern)) {
+      const meant = `fetch_url(${hostMeantBy(rule.pattern)})`;
+      throw new AgentError("usage", `${place}: the rule "${written}" must name one host. Write "${meant}".`);
+    }
     if ([...known, ...SOMETIMES_ABSENT].some((name) => matchesWildcard(rule.name, name))) return [rule];
     const renamed = tools.find(({ alias }) => alias?.toLowerCase() === rule.name)?.name.toLowerCase();
     if (renamed || /^mcp__((?!__)[^*])+$/.test(rule.name)) return [{ ...rule, name: renamed ?? `${rule.name}__*` }];

@@ -1,16 +1,33 @@
 /** The sockets that all requests of a process share. Redirects are never followed, so a key stays with its host. */
 
+import type { LookupFunction } from "node:net";
 import * as undici from "undici";
+import { abortable } from "../core/abort.ts";
 import { codeOf, isDebugging } from "../core/errors.ts";
-import type { HttpClient, HttpResponse } from "../core/http.ts";
+import { type HttpClient, type HttpResponse, isLoopback, type Resolver } from "../core/http.ts";
 import type { Environment } from "../core/tool.ts";
 
 export interface Connections extends HttpClient {
   close(): Promise<void>;
 }
 
-/** True for a host name that means this machine. */
-const isLoopback = (host: string): boolean => /^(127(\.\d+){3}|0\.0\.0\.0|\[::1\]|(.+\.)?localhost)$/.test(host);
+const lookupBy =
+  (resolve: Resolver): LookupFunction =>
+  (name, { all }, done) =>
+    resolve(name).then(
+      (found) => (all ? done(null, found) : done(null, found[0]?.address ?? "", found[0]?.family)),
+      (error) => done(error, ""),
+    );
+
+const LOOKUP_PATIENCE_MS = 2000;
+
+/** A proxy looks names up by itself, so we can only refuse what is known here. Behind one, lookups often fail. */
+async function checkName(name: string, resolve: Resolver): Promise<void> {
+  if (/^\[|^[\d.]+$/.test(name)) return;
+  await abortable(resolve(name), AbortSignal.timeout(LOOKUP_PATIENCE_MS)).catch((error) => {
+    if (!codeOf(error) && error.name !== "TimeoutError") throw error;
+  });
+}
 
 /** Connections that honour the proxy variables of an environment, except towards this machine. */
 export function openConnections(env: Environment): Connections {
@@ -21,24 +38,30 @@ export function openConnections(env: Environment): Connections {
     httpsProxy: proxyUrl("HTTPS_PROXY"),
     noProxy: variable("NO_PROXY"),
   };
-  let direct: undici.Dispatcher | undefined;
-  let proxied: undici.Dispatcher | undefined;
+  // Each resolver has its own sockets, so that none is reused without having passed it.
+  const direct = new Map<Resolver | undefined, undici.Dispatcher>();
+  const proxied: typeof direct = new Map();
+  const isDirect = (url: URL): boolean => isLoopback(url.hostname) || !(proxies.httpProxy || proxies.httpsProxy);
 
-  function dispatcherFor(url: URL): undici.Dispatcher {
-    if (isLoopback(url.hostname) || !(proxies.httpProxy || proxies.httpsProxy)) {
-      direct ??= new undici.Agent({ allowH2: false });
-      return direct;
-    }
-    proxied ??= new undici.EnvHttpProxyAgent({ ...proxies, proxyTunnel: false, allowH2: false });
-    return proxied;
+  function dispatcherFor(url: URL, resolve?: Resolver): undici.Dispatcher {
+    const options = { allowH2: false, ...(resolve && { connect: { lookup: lookupBy(resolve) } }) };
+    const kept = isDirect(url) ? direct : proxied;
+    const dispatcher =
+      kept.get(resolve) ??
+      (isDirect(url)
+        ? new undici.Agent(options)
+        : new undici.EnvHttpProxyAgent({ ...proxies, proxyTunnel: false, ...options }));
+    kept.set(resolve, dispatcher);
+    return dispatcher;
   }
 
   return {
-    async request({ url, method, headers, body, timeoutMs, signal, isRepeatable }) {
+    async request({ url, method, headers, body, timeoutMs, signal, isRepeatable, resolve }) {
       const target = new URL(url);
+      if (resolve && !isDirect(target)) await checkName(target.hostname, resolve);
       const verb = method ?? (body === undefined ? "GET" : "POST");
       const send = (): Promise<HttpResponse> =>
-        dispatcherFor(target).request({
+        dispatcherFor(target, resolve).request({
           origin: target.origin,
           path: target.pathname + target.search,
           method: verb,
@@ -59,7 +82,7 @@ export function openConnections(env: Environment): Connections {
       );
     },
     async close() {
-      await Promise.all([direct?.destroy(), proxied?.destroy()]);
+      await Promise.all([...direct.values(), ...proxied.values()].map((each) => each.destroy()));
     },
   };
 }
