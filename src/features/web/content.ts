@@ -12,13 +12,13 @@ const UNTYPED = /^$|\/octet-stream$/;
 const charsetIn = (text: string, declaration: RegExp): string | null =>
   normalizeEncoding(declaration.exec(text)?.[1] ?? "");
 
-export async function textOf(response: HttpResponse, url: URL): Promise<string> {
+export async function textOf(response: HttpResponse, url: URL, signal: AbortSignal): Promise<string> {
   const declared = headerOf(response, "content-type").toLowerCase();
   const type = declared.replace(/;.*/, "").trim();
   const notText = new Error(`It is ${type || "binary data"}. Only HTML, JSON, plain text and PDF can be read.`);
   if (!(TEXT.test(type) || UNTYPED.test(type) || type.endsWith("pdf"))) throw notText;
   const bytes = await bytesOf(response);
-  if (type.endsWith("pdf") || isPdf(bytes)) return pdfText(bytes);
+  if (type.endsWith("pdf") || isPdf(bytes)) return pdfText(bytes, signal);
 
   const start = bytes.toString("latin1", 0, 1024);
   const isHtml = HTML.test(type) || (!type && /^\s*<(!doctype )?html/i.test(start));

@@ -59,8 +59,8 @@ async function follow(first: URL, http: HttpClient, context: Context): Promise<s
       continue;
     }
     const moved = redirects ? `[Redirected to ${url}]\n` : "";
-    if (statusCode < 300) return moved + ((await textOf(response, url)) || "[The response is empty.]");
-    const page = clip(context.mask(await textOf(response, url).catch(() => "")), ERROR_PAGE_LENGTH);
+    if (statusCode < 300) return moved + ((await textOf(response, url, signal)) || "[The response is empty.]");
+    const page = clip(context.mask(await textOf(response, url, signal).catch(() => "")), ERROR_PAGE_LENGTH);
     throw new Error(`The server answered HTTP ${statusCode}.\n${moved}${page}`.trim());
   }
 }
