@@ -48,6 +48,7 @@ export async function runCall(scope: RunScope, { call, tool, args, basis }: Vali
     folder: scope.outputFolder,
     secrets: scope.secrets,
     favourTail: tool.favourTail,
+    isTerminal: tool.isTerminal,
   });
   const images: ImageRef[] = [];
   const seen: SeenFile[] = [];
@@ -104,8 +105,7 @@ export async function runCall(scope: RunScope, { call, tool, args, basis }: Vali
     clearTimeout(progress);
   }
   const text = typeof closing === "string" ? closing : (JSON.stringify(closing) ?? "");
-  if (text) guard.write(/[^\n]$/.test(guard.recent()) ? `\n${text}` : text);
-  const { text: output, path: spill } = guard.end();
+  const { text: output, path: spill } = guard.end(text);
   const ms = Math.round(performance.now() - started);
   return {
     status,

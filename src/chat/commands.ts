@@ -140,6 +140,14 @@ export const COMMANDS: Record<string, Command> = {
     choices: ["add", "cancel"],
     run: reporting(jobsReport),
   },
+  processes: {
+    takes: "[stop ID]",
+    about: "list or stop background commands",
+    choices: ["stop"],
+    run: reporting(async (caller, argument) =>
+      (await import("../features/processes/command.ts")).manageProcesses(caller, argument),
+    ),
+  },
   inbox: {
     about: "what background turns had to say",
     run: reporting(async (caller) => (await import("../features/schedule/inbox-command.ts")).showInbox(caller)),

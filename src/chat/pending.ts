@@ -21,7 +21,7 @@ export async function offerPause(chat: Chat, { runtime, options, front }: Caller
     printRequest(chat, {
       ...call,
       ...(await detailOf(
-        basicTools(runtime).find(({ name }) => name === call.name),
+        basicTools().find(({ name }) => name === call.name),
         call.arguments,
         folder,
       )),

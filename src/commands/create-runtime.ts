@@ -4,6 +4,7 @@ import { historySearchFeature } from "../features/history-search/feature.ts";
 import { instructionsFeature } from "../features/instructions/feature.ts";
 import { mcpFeature } from "../features/mcp/feature.ts";
 import { memoryFeature } from "../features/memory/feature.ts";
+import { processesFeature } from "../features/processes/feature.ts";
 import { skillsFeature } from "../features/skills/feature.ts";
 import { webFeature } from "../features/web/feature.ts";
 import { newRuntime, type RuntimeOptions } from "../turn/runtime.ts";
@@ -40,7 +41,8 @@ const followupFeature: Feature = {
 };
 
 const FEATURES: Feature[] = [
-  { contribute: ({ runtime }) => ({ tools: basicTools(runtime) }) },
+  { contribute: () => ({ tools: basicTools() }) },
+  processesFeature,
   webFeature,
   historySearchFeature,
   instructionsFeature,

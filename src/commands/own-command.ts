@@ -3,7 +3,7 @@ import { runCall } from "../calls/run-call.ts";
 import type { ToolCallEntry } from "../core/entries.ts";
 import type { TurnResult } from "../core/events.ts";
 import { fill, newId } from "../core/text.ts";
-import { shellTool } from "../tools/shell.ts";
+import { shellOf } from "../features/processes/feature.ts";
 import { nothingSpent } from "../turn/budget.ts";
 import type { Caller } from "../turn/caller.ts";
 import { pointToEarlierTurns } from "../turn/earlier-turns.ts";
@@ -30,7 +30,7 @@ export function runYourself({ runtime, options, front }: Caller, command: string
       if (!last?.id) pointToEarlierTurns(setup);
       recorder.record(...repairsFor(last, window.damagedLines(), setup));
       recorder.emit({ type: "tool_call", id, name, arguments: call.arguments });
-      const tool = shellTool(runtime.children);
+      const tool = shellOf(setup);
       // The person typed it, so it gets their whole environment. Its output is masked like any other.
       const scope = { ...roundScope(turn), env: withHeldLock(runtime.env, recorder.lockToken) };
       const { status, output, ms = 0, spill } = await runCall(scope, { call, tool, args });

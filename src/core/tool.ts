@@ -66,6 +66,8 @@ export interface Tool<Args = JsonObject> extends ToolDefinition {
   settlesOnAbort?: boolean;
   /** The end of a long output matters more than its start. */
   favourTail?: boolean;
+  /** What it writes is meant for a terminal, so redraws and colour codes are resolved. */
+  isTerminal?: boolean;
   /** Its results are instructions, so they stay whole when older output becomes pointers. */
   isLasting?: boolean;
 }

@@ -5,22 +5,40 @@ import { once } from "node:events";
 import { closeSync, existsSync } from "node:fs";
 import { constants } from "node:os";
 import { delimiter, join } from "node:path";
+import { setTimeout as delay } from "node:timers/promises";
 import { after } from "../core/abort.ts";
 import { codeOf, messageOf } from "../core/errors.ts";
 import type { Environment } from "../core/tool.ts";
-import { openPipe } from "./pipe.ts";
+import { openPipe, type Pipe } from "./pipe.ts";
 import type { Children } from "./reaper.ts";
+import { hasGroup, survivorsOf } from "./survivors.ts";
 
-export interface CommandOptions {
+export interface StartOptions {
   folder: string;
   env: Environment;
   children: Children;
-  timeoutMs: number;
   signal?: AbortSignal;
   /** Text for its stdin. Default: none. */
   input?: string;
   /** Gets stdout and stderr, in the order written. A chunk is valid only during the call. */
   onOutput(chunk: Buffer): void;
+}
+
+export interface CommandOptions extends StartOptions {
+  timeoutMs: number;
+}
+
+export interface Started extends Omit<Pipe, "writeEnd"> {
+  /** It leads the session of all that the command starts. */
+  pid: number;
+  /** The exit code of that first process. */
+  exited: Promise<number>;
+  /** After the exit: the pids of what it left running. Each call gives the same answer. */
+  survivors(): Promise<number[]>;
+  /** Stops it and all that it started. */
+  stop(): void;
+  /** Sends its later output elsewhere, and lets this process exit without waiting for it. */
+  detach(onOutput: StartOptions["onOutput"]): void;
 }
 
 export interface CommandResult {
@@ -36,6 +54,8 @@ const UNATTENDED = {
   GIT_EDITOR: "false",
   GIT_TERMINAL_PROMPT: "0",
 };
+/** Time for helpers such as `>(tee log)` to end, which they do just after their shell. */
+const STRAGGLER_MS = 40;
 /** The command waits for a first line, which is sent once the reaper knows of it. */
 const WHEN_ADOPTED = 'read -r _ || exit; exec "$@"';
 
@@ -48,7 +68,11 @@ function inShell(line: string, env: Environment): string[] {
 }
 
 /** Starts a session whose output goes to `writeEnd`, and closes our copy of that. */
-async function start(words: string[], writeEnd: number, { folder, env, input }: CommandOptions): Promise<ChildProcess> {
+async function spawnSession(
+  words: string[],
+  writeEnd: number,
+  { folder, env, input }: StartOptions,
+): Promise<ChildProcess> {
   const wrapper = `exec 2>&1; ${WHEN_ADOPTED}${input === undefined ? " </dev/null" : ""}`;
   try {
     const child = spawn("/bin/sh", ["-c", wrapper, "agent", ...words], {
@@ -72,30 +96,58 @@ function whyNotStarted(error: unknown, folder: string): string {
   return messageOf(error);
 }
 
-/** Runs a shell line or a list of arguments, and returns when that process exits. Background jobs live on. */
-export async function runCommand(command: string | string[], options: CommandOptions): Promise<CommandResult> {
+/** Starts a shell line or a list of arguments. Every command starts here. */
+export async function startCommand(command: string | string[], options: StartOptions): Promise<Started> {
   const { children, signal, input } = options;
+  let { onOutput } = options;
   signal?.throwIfAborted();
   if ([command].flat().some((word) => word.includes("\0"))) throw new Error("A command cannot hold a NUL character.");
-  const { writeEnd, finish } = await openPipe(options.onOutput);
+  const { writeEnd, drain, finish } = await openPipe((chunk) => onOutput(chunk));
   const words = typeof command === "string" ? inShell(command, options.env) : command;
-  const child = await start(words, writeEnd, options);
+  const child = await spawnSession(words, writeEnd, options);
   const pid = child.pid as number;
   children.adopt(pid);
   child.stdin?.on("error", () => {}).end(signal?.aborted ? "" : `\n${input ?? ""}`);
+  let left: Promise<number[]> | undefined;
+  return {
+    pid,
+    drain,
+    finish,
+    exited: new Promise((resolve) =>
+      child.once("exit", (code, killer) => resolve(code ?? 128 + (killer ? constants.signals[killer] : 0))),
+    ),
+    survivors() {
+      left ??= drain() || hasGroup(pid) ? delay(STRAGGLER_MS).then(() => survivorsOf(pid)) : Promise.resolve([]);
+      return left;
+    },
+    stop: () => children.stop(pid),
+    detach(receiver) {
+      onOutput = receiver;
+      child.unref();
+    },
+  };
+}
 
+/** Waits until the first process exits. It is stopped when the time is up or the signal aborts. */
+export async function awaitExit(
+  { exited, stop }: Started,
+  timeoutMs: number,
+  signal?: AbortSignal,
+): Promise<CommandResult> {
   let timedOut = false;
-  const stop = (): void => children.stop(pid);
-  const timer = after(options.timeoutMs, () => {
+  const timer = after(timeoutMs, () => {
     timedOut = true;
     stop();
   });
   signal?.addEventListener("abort", stop);
-  const exitCode = await new Promise<number>((resolve) =>
-    child.once("exit", (code, killer) => resolve(code ?? 128 + (killer ? constants.signals[killer] : 0))),
-  );
+  const exitCode = await exited;
   clearTimeout(timer);
   signal?.removeEventListener("abort", stop);
-  finish();
   return { exitCode, timedOut };
+}
+
+/** Runs a command, and returns when its first process exits. Background jobs live on. */
+export async function runCommand(command: string | string[], options: CommandOptions): Promise<CommandResult> {
+  const started = await startCommand(command, options);
+  return awaitExit(started, options.timeoutMs, options.signal).finally(started.finish);
 }

@@ -21,6 +21,8 @@ const MOST_CHUNKS_LEFT = 32;
 export interface Pipe {
   /** The end for the child. Close it once the child has it. */
   writeEnd: number;
+  /** Passes on what is in the pipe now. False once every writer has closed it. */
+  drain(): boolean;
   /** Passes on what is still in the pipe. Later output is dropped, but never blocks its writer. */
   finish(): void;
 }
@@ -70,15 +72,20 @@ export async function openPipe(onOutput: (chunk: Buffer) => void): Promise<Pipe>
   const options = { fd: readEnd, readable: true, writable: false, onread: { buffer, callback: pass } };
   const socket = new Socket(options as SocketConstructorOpts).on("error", () => {}).unref();
   socket.resume();
+  function drain(): boolean {
+    for (let left = socket.destroyed ? 0 : MOST_CHUNKS_LEFT; left > 0; left--) {
+      const length = attempt(() => readSync(readEnd, buffer));
+      if (length === 0) socket.destroy();
+      if (!length) break;
+      pass(length);
+    }
+    return !socket.destroyed;
+  }
   return {
     writeEnd,
+    drain,
     finish() {
-      for (let left = socket.destroyed ? 0 : MOST_CHUNKS_LEFT; left > 0; left--) {
-        const length = attempt(() => readSync(readEnd, buffer));
-        if (length === 0) socket.destroy();
-        if (!length) break;
-        pass(length);
-      }
+      drain();
       isWanted = false;
     },
   };

@@ -31,7 +31,7 @@ export function removeScratch(folder: string): void {
 
 const removeScratches = (): void => scratches.forEach(removeScratch);
 
-function makeOutputFolder(folder: string): void {
+export function makeOutputFolder(folder: string): void {
   makePrivateFolder(folder);
   if (!basename(folder).startsWith(SCRATCH_PREFIX)) return;
   // A second Ctrl-C ends the process before its turn has ended.

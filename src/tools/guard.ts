@@ -1,16 +1,21 @@
 /** The overflow guard: output of any size passes through in flat memory, and the model gets at most its limit. */
 import overflow from "../../prompts/notes/overflow.md?raw";
 import { formatBytes } from "../core/format.ts";
-import { byteRedactor } from "../core/secrets.ts";
+import { redact } from "../core/secrets.ts";
 import { fill } from "../core/text.ts";
+import { shownOutput } from "../process/shown-output.ts";
 import { openSpill, SPILL_CAP_BYTES, type Spill, tailBuffer } from "../store/spill.ts";
 
 export interface GuardOptions {
   limit: number;
   /** Where output over the limit is saved. With none, it is not. */
   folder?: string;
+  /** A file in which the caller saves it instead. */
+  savedIn?: string;
   secrets: readonly string[];
   favourTail?: boolean;
+  /** Keeps only what a terminal would be left showing. */
+  isTerminal?: boolean;
 }
 
 export interface Guarded {
@@ -23,7 +28,8 @@ export interface Guard {
   write(output: Uint8Array | string): void;
   /** The last few lines so far, for showing progress. */
   recent(): string;
-  end(): Guarded;
+  /** `closing` is added on a line of its own. */
+  end(closing?: string): Guarded;
 }
 
 const RECENT_BYTES = 1024;
@@ -31,8 +37,8 @@ const NOTE_BYTES = 200;
 const BINARY_SAMPLE_BYTES = 256;
 
 /** Collects one output. Keys are masked before any of it is kept. */
-export function guardOutput({ limit, folder, secrets, favourTail }: GuardOptions): Guard {
-  const redactor = byteRedactor(secrets);
+export function guardOutput({ limit, folder, savedIn, secrets, favourTail, isTerminal = false }: GuardOptions): Guard {
+  const shown = shownOutput(secrets, isTerminal, keep);
   const start: Buffer[] = [];
   const tail = tailBuffer(limit);
   const recent = tailBuffer(RECENT_BYTES);
@@ -51,21 +57,22 @@ export function guardOutput({ limit, folder, secrets, favourTail }: GuardOptions
   }
 
   return {
-    write: (output) => keep(redactor.next(Buffer.isBuffer(output) ? output : Buffer.from(output))),
-    recent: () => recent.bytes().toString(),
-    end() {
-      keep(redactor.end());
+    write: (output) => shown.write(Buffer.isBuffer(output) ? output : Buffer.from(output)),
+    recent: () => Buffer.concat([recent.bytes(), shown.held()]).subarray(-RECENT_BYTES).toString(),
+    end(closing) {
+      shown.end();
+      if (closing) keep(Buffer.from(redact((recent.bytes().at(-1) ?? 10) === 10 ? closing : `\n${closing}`, secrets)));
       const first = Buffer.concat(start, Math.min(totalBytes, limit));
       if (!spill) return { text: readable(first), isCut: false };
       const file = spill.close();
-      const room = Math.max(limit / 2, limit - NOTE_BYTES - (folder?.length ?? 0));
+      const room = Math.max(limit / 2, limit - NOTE_BYTES - ((folder ?? savedIn)?.length ?? 0));
       const tailBytes = Math.floor(room * (favourTail ? 0.75 : 0.35));
       const head = headOf(first, Math.floor(room) - tailBytes);
       const end = tailOf(tail.bytes(), tailBytes);
       const note = fill(overflow, {
         total: totalBytes,
         omitted: totalBytes - head.length - end.length,
-        saved: savedNote(file),
+        saved: savedNote(savedIn ? { path: savedIn, isCapped: false } : file),
       });
       return {
         text: `${readable(head).replace(/\n$/, "")}\n${note}\n${readable(end)}`,

@@ -1,31 +1,47 @@
 import description from "../../prompts/tools/shell.md?raw";
 import { fill } from "../core/text.ts";
-import { defineTool, parameters, type Tool } from "../core/tool.ts";
+import { defineTool, parameters, type Tool, type ToolContext } from "../core/tool.ts";
+import type { Started } from "../process/command.ts";
 import type { Children } from "../process/reaper.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 
-/** The shell tool. What it starts joins `children`. */
-export const shellTool = (children: () => Promise<Children>): Tool =>
-  defineTool<{ command: string; timeout_seconds?: number }>({
+/** Takes over a command that runs on, and gives what to tell the model. */
+type Keeper = (started: Started, command: string, context: ToolContext) => string;
+
+/** The shell tool. What it starts joins `children`, and what it leaves running goes to the keeper. */
+export const shellTool = (children: () => Promise<Children>, loadKeeper: () => Promise<Keeper>): Tool =>
+  defineTool<{ command: string; timeout_seconds?: number; background?: boolean }>({
     name: "shell",
     description: fill(description),
-    parameters: parameters({ command: { type: "string" }, timeout_seconds: { type: "number" } }, "command"),
+    parameters: parameters(
+      { command: { type: "string" }, timeout_seconds: { type: "number" }, background: { type: "boolean" } },
+      "command",
+    ),
     effect: "external",
     favourTail: true,
+    isTerminal: true,
     subject: ({ command }) => ({ command }),
-    async run({ command, timeout_seconds }, { folder, env, signal, write }) {
-      const { runCommand } = await import("../process/command.ts");
+    async run({ command, timeout_seconds, background }, context) {
+      const { folder, env, signal, write } = context;
+      const { awaitExit, startCommand } = await import("../process/command.ts");
       const seconds = timeout_seconds || DEFAULT_TIMEOUT_SECONDS;
       if (seconds < 0) throw new Error("timeout_seconds cannot be negative. Nothing was run.");
-      const options = { folder, env, signal, children: await children(), timeoutMs: seconds * 1000, onOutput: write };
-      const { exitCode, timedOut } = await runCommand(command, options);
+      // Loaded first, so that no output comes before the keeper has it.
+      const keep = background && (await loadKeeper());
+      const started = await startCommand(command, { folder, env, signal, children: await children(), onOutput: write });
+      if (keep) return keep(started, command, context);
+
+      const { exitCode, timedOut } = await awaitExit(started, seconds * 1000, signal);
+      const runsOn = !timedOut && !signal.aborted && (await started.survivors()).length > 0;
+      const kept = runsOn ? (await loadKeeper())(started, command, context) : "";
+      if (!runsOn) started.finish();
       signal.throwIfAborted();
       if (timedOut)
         throw new Error(
           `[Timed out after ${seconds} s and was stopped. Raise timeout_seconds, or run it in the background.]`,
         );
-      if (exitCode) throw new Error(`[Exit code ${exitCode}]`);
-      return "";
+      if (exitCode) throw new Error(`${kept}\n[Exit code ${exitCode}]`.trimStart());
+      return kept;
     },
   });

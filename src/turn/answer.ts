@@ -9,6 +9,8 @@ import type { TurnParts } from "./parts.ts";
 import type { Outcome } from "./types.ts";
 
 const CHANCES_TO_CORRECT = 2;
+/** Tells a correction from the other notes of a turn. */
+const CORRECTION_START = schemaFault.slice(0, schemaFault.indexOf("{{"));
 
 /** The answer; or undefined if it breaks the schema and the model has been told to correct it. */
 export async function answer({ setup, recorder }: TurnParts, reply: Reply): Promise<Outcome | undefined> {
@@ -23,7 +25,8 @@ export async function answer({ setup, recorder }: TurnParts, reply: Reply): Prom
   const json = /^```\w*\r?\n(.*)\n```$/s.exec(text.trim())?.[1] ?? text;
   const faults = await faultsIn(json, schema);
   if (!faults) return { status: "completed", text: json.trim() };
-  if (ofKind(recorder.entries(), "note").length >= CHANCES_TO_CORRECT) {
+  const corrections = ofKind(recorder.entries(), "note").filter((note) => note.text.startsWith(CORRECTION_START));
+  if (corrections.length >= CHANCES_TO_CORRECT) {
     throw new AgentError(
       "failed",
       `The answer is not valid under the schema, after ${CHANCES_TO_CORRECT} corrections. ${faults} Simplify the schema, or try another model.`,

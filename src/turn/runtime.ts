@@ -64,6 +64,7 @@ export function newRuntime({ env, folder, configFile, config, features, extensio
     memory,
     warnings: new Set(),
     grants: [],
+    processes: [],
     keep,
     isKeeping: (name) => kept.has(name),
     connections: () =>

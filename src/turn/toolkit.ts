@@ -15,9 +15,8 @@ import { realPath } from "../store/real-path.ts";
 import { editFile, writeFile } from "../tools/change-file.ts";
 import { readFile } from "../tools/read-file.ts";
 import { searchFiles } from "../tools/search-files.ts";
-import { shellTool } from "../tools/shell.ts";
 import type { TurnHandle, TurnTool } from "./handle.ts";
-import type { Runtime, Setup, TurnOptions } from "./types.ts";
+import type { Setup, TurnOptions } from "./types.ts";
 
 /** What the features have added to a turn. */
 export interface Toolkit {
@@ -27,6 +26,7 @@ export interface Toolkit {
   readonly sections: Record<string, string>;
   readonly tools: (Tool | TurnTool)[];
   readonly reminders: Reminder[];
+  takeNews(): string[];
   readonly hooks: Hooks[];
   readonly policies: CallPolicy[];
   readonly policy: Policy;
@@ -42,14 +42,8 @@ const OFFERED: Record<NonNullable<TurnOptions["access"]>, Effect[]> = {
   none: [],
 };
 
-/** The tools that every turn starts with. */
-export const basicTools = ({ children }: Runtime): Tool[] => [
-  readFile,
-  searchFiles,
-  writeFile,
-  editFile,
-  shellTool(children),
-];
+/** The tools for files, which every turn starts with. */
+export const basicTools = (): Tool[] => [readFile, searchFiles, writeFile, editFile];
 
 /** Asks each feature what it adds, in order, and keeps the tools that the turn may offer. */
 export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
@@ -86,6 +80,7 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
     system: paragraphs(...Object.values(sections)),
     tools: allTools.filter(isOffered),
     reminders: added.flatMap(({ reminders }) => reminders ?? []),
+    takeNews: () => added.flatMap((each) => each.takeNews?.() ?? []),
     hooks: added.flatMap(({ hooks }) => hooks ?? []),
     starters: added.flatMap(({ onStart }) => onStart ?? []),
     policies: added.flatMap(({ policies }) => policies ?? []),

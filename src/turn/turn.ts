@@ -62,6 +62,7 @@ export const announce = ({ setup: { session, model }, recorder }: TurnParts): vo
 /** Asks the model and runs its calls, until it answers or a limit is reached. */
 export async function converse(turn: TurnParts): Promise<Outcome> {
   while (turn.budget.hasStepsLeft()) {
+    for (const text of turn.toolkit.takeNews()) turn.recorder.record({ kind: "note", text });
     const reply = await askModel(turn);
     if (reply.stop !== "done") return endEarly(turn, reply);
     const calls = ofKind(reply.parts, "tool_call");

@@ -14,6 +14,7 @@ import type { MemoryStore } from "../core/memory.ts";
 import type { Reminder } from "../core/reminder.ts";
 import type { Environment, Tool } from "../core/tool.ts";
 import type { Policy } from "../policy/verdict.ts";
+import type { BackgroundProcess } from "../process/background.ts";
 import type { Children } from "../process/reaper.ts";
 import type { Connections } from "../providers/connections.ts";
 import type { Blobs } from "../store/blobs.ts";
@@ -41,6 +42,8 @@ export interface Runtime {
   warnings: Set<string>;
   /** Rules that the person allowed for as long as this process lives. */
   grants: string[];
+  /** The commands that were left running, in every session. */
+  processes: BackgroundProcess[];
   /** The config file, where it was named and is not the usual one. */
   namedConfig?: string;
   /** Restrictions were given in code, so no other program can know them. */
@@ -121,6 +124,8 @@ export interface Contribution {
   /** What the model should be told once a call has touched this real path. */
   instructionsFor?(path: string, policy: Policy, maxBytes: number): Promise<Instructions[]>;
   reminders?: Reminder[];
+  /** Notes for the model on what has happened since this was last asked, which is before each request. */
+  takeNews?(): string[];
   hooks?: Hooks[];
   policies?: CallPolicy[];
   /** Folders that are free to read. */

@@ -1,0 +1,70 @@
+/** The shell, and the commands that it leaves running, as a feature of a turn. */
+import endedNote from "../../../prompts/notes/process-ended.md?raw";
+import startedNote from "../../../prompts/notes/process-started.md?raw";
+import description from "../../../prompts/tools/process.md?raw";
+import { fill } from "../../core/text.ts";
+import { defineTool, parameters, type Tool } from "../../core/tool.ts";
+import type { BackgroundProcess } from "../../process/background.ts";
+import { shellTool } from "../../tools/shell.ts";
+import { type Feature, isRestricted, type Setup } from "../../turn/types.ts";
+import type { ProcessArguments } from "./actions.ts";
+
+/** Older ones that the model knows to have ended are forgotten. */
+const MOST_ENDED = 20;
+
+const ownerOf = ({ session, options }: Setup): string =>
+  JSON.stringify([session, options.child?.id, options.history !== false]);
+
+const processesOf = (setup: Setup): BackgroundProcess[] =>
+  setup.runtime.processes.filter(({ owner }) => owner === ownerOf(setup));
+
+/** The shell tool of a conversation, which keeps what it leaves running. */
+export const shellOf = (setup: Setup): Tool =>
+  shellTool(setup.runtime.children, async () => {
+    const [{ follow }, { stateOf }] = await Promise.all([import("./follow.ts"), import("./describe.ts")]);
+    return (started, command, context) => {
+      const { processes } = setup.runtime;
+      const known = processesOf(setup).filter(({ isReported }) => isReported);
+      for (const old of known.slice(0, -MOST_ENDED)) processes.splice(processes.indexOf(old), 1);
+      const followed = follow(started, { owner: ownerOf(setup), outputFolder: setup.files.output, command }, context);
+      processes.push(followed);
+      return fill(startedNote, { id: followed.id, state: stateOf(followed), path: followed.path ?? "not saved" });
+    };
+  });
+
+const processTool = (setup: Setup): Tool =>
+  defineTool<ProcessArguments>({
+    name: "process",
+    description: fill(description),
+    parameters: parameters(
+      {
+        action: { type: "string", enum: ["read", "stop", "list"] },
+        id: { type: "string" },
+        wait_seconds: { type: "number" },
+      },
+      "action",
+    ),
+    effect: "internal",
+    favourTail: true,
+    run: async (args, { signal }) => (await import("./actions.ts")).act(processesOf(setup), args, signal),
+  });
+
+/** A note has the person's role in a request, so it holds none of the output. */
+function takeEndings(setup: Setup): string[] {
+  const ended = processesOf(setup).filter(({ ending, isReported }) => ending && !isReported);
+  for (const each of ended) each.isReported = true;
+  return ended.map(({ id, command, ending = "" }) => fill(endedNote, { id, command, ending }));
+}
+
+export const processesFeature: Feature = {
+  contribute: (setup) => ({
+    tools: [shellOf(setup), ...(isRestricted(setup.options) ? [] : [processTool(setup)])],
+    takeNews: () => takeEndings(setup),
+    reminders: [
+      {
+        label: "Background processes that were still running",
+        items: () => processesOf(setup).flatMap(({ id, command, ending }) => (ending ? [] : `${id} (${command})`)),
+      },
+    ],
+  }),
+};

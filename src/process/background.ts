@@ -1,0 +1,26 @@
+/** A command that runs on while the agent does other things. */
+export interface BackgroundProcess {
+  readonly id: string;
+  readonly session: string;
+  /** The conversation that started it: a session's own, or a sub-agent's. */
+  readonly owner: string;
+  /** On one line, shortened and masked. */
+  readonly command: string;
+  /** Its output so far. Undefined if no file could be made. */
+  readonly path: string | undefined;
+  readonly startedAt: number;
+  pids: number[];
+  /** How it ended, such as "exited with code 1". Undefined while it runs. */
+  ending?: string;
+  /** The model knows that it has ended. */
+  isReported: boolean;
+  /** The output since the last call. */
+  read(): string;
+  /** Returns when it has ended, or when the time is up. */
+  wait(ms: number, signal: AbortSignal): Promise<void>;
+  stop(signal: AbortSignal): Promise<void>;
+}
+
+/** How many of a session's processes are running. It does no I/O, so a status line may ask at every frame. */
+export const countRunning = (processes: readonly BackgroundProcess[], session: string): number =>
+  processes.filter((each) => each.session === session && !each.ending).length;
