@@ -160,8 +160,11 @@ export async function verdictOn(scope: PermitScope, checked: ValidCall, callsTha
 }
 
 /** The change that a call would make; undefined if it is not that kind of call or is going to fail. */
-export const diffOf = async (tool: Tool | undefined, args: JsonObject, folder: string): Promise<string | undefined> =>
-  tool?.diff?.(args, folder).catch(() => undefined);
+export const diffOf = async (
+  tool: Pick<Tool, "diff" | "subject"> | undefined,
+  args: JsonObject,
+  folder: string,
+): Promise<string | undefined> => tool?.diff?.(args, folder).catch(() => undefined);
 
 /** The file that a call would change, as it is now. */
 export const basisOf = ({ tool, args }: ValidCall, folder: string): FileVersion | undefined =>
@@ -169,7 +172,7 @@ export const basisOf = ({ tool, args }: ValidCall, folder: string): FileVersion 
 
 /** What a person is shown of a call: its diff, its command, its URL, or else its arguments. */
 export async function detailOf(
-  tool: Tool | undefined,
+  tool: Pick<Tool, "diff" | "subject"> | undefined,
   args: JsonObject,
   folder: string,
 ): Promise<Pick<ApprovalRequest, "detail" | "isDiff">> {

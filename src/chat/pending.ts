@@ -2,6 +2,7 @@
 
 import { detailOf } from "../calls/permit.ts";
 import type { PauseAnswer } from "../core/events.ts";
+import { shellSubject } from "../tools/shell.ts";
 import type { Caller } from "../turn/caller.ts";
 import { findPauses, resumeTurn } from "../turn/resume.ts";
 import { basicTools } from "../turn/toolkit.ts";
@@ -21,7 +22,7 @@ export async function offerPause(chat: Chat, { runtime, options, front }: Caller
     printRequest(chat, {
       ...call,
       ...(await detailOf(
-        basicTools().find(({ name }) => name === call.name),
+        call.name === "shell" ? shellSubject : basicTools().find(({ name }) => name === call.name),
         call.arguments,
         folder,
       )),

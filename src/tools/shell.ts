@@ -6,6 +6,9 @@ import type { Children } from "../process/reaper.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 
+/** What the rules judge in a call, and what a person is shown of it. */
+export const shellSubject: Pick<Tool, "subject"> = { subject: ({ command }) => ({ command: String(command) }) };
+
 /** Takes over a command that runs on, and gives what to tell the model. */
 type Keeper = (started: Started, command: string, context: ToolContext) => string;
 
@@ -21,7 +24,7 @@ export const shellTool = (children: () => Promise<Children>, loadKeeper: () => P
     effect: "external",
     favourTail: true,
     isTerminal: true,
-    subject: ({ command }) => ({ command }),
+    ...shellSubject,
     async run({ command, timeout_seconds, background }, context) {
       const { folder, env, signal, write } = context;
       const { awaitExit, startCommand } = await import("../process/command.ts");

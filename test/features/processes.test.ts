@@ -3,6 +3,7 @@ import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call } from "../support/fake-server.js";
 import { isRunning, KEY, ROOT, until } from "../support/sandbox.js";
+import { openTerminal } from "../support/terminal.js";
 import { sandbox } from "../support/test-sandbox.js";
 
 const start = (command) => call("shell", { command, background: true });
@@ -86,4 +87,40 @@ test("two progress bars with a warning between them are three lines", async () =
   const box = await sandbox({ script: [call("shell", { command })] });
   await box.ask("-y", "go");
   expect(box.requests[1].last.text).toBe("a 5000\nwarning\nb 5000\n");
+});
+
+test("/processes lists and stops, and the model hears of it in the next turn", async () => {
+  const box = await sandbox({
+    script: [start("sleep 99"), "It is up.", "Noted."],
+    config: { permissions: { allow: ["shell"] } },
+  });
+  const terminal = openTerminal(box, []);
+  await terminal.sees("custom/m");
+  await terminal.type("go", "\r");
+  await terminal.sees("It is up.");
+  const id = idIn(box.requests[1].text);
+  await terminal.type("/processes", "\r");
+  await terminal.sees(`${id} is running`);
+  await terminal.type(`/processes stop ${id}`, "\r");
+  await terminal.sees(`${id} was stopped`);
+  await terminal.type("and now?", "\r");
+  await terminal.sees("Noted.");
+  expect(box.requests[2].last.text).toContain(`${id} (sleep 99) was stopped`);
+  expect(box.requests[0].bytes).toBeLessThan(6000);
+});
+
+test("a summary names the processes that still run", async () => {
+  const replies = [
+    start("sleep 99"),
+    ...[1, 2, 3, 4, 5, 6].map((n) => call("shell", { command: `echo ${n}` }, { text: "word ".repeat(2000) })),
+  ];
+  const script = ({ last, text }) =>
+    /Write the (new )?summary/.test(last.text)
+      ? "A summary."
+      : text.includes("still running")
+        ? "done"
+        : (replies.shift() ?? "done");
+  const box = await sandbox({ script, config: { compaction: { trigger_tokens: 8000, keep_tokens: 2000 } } });
+  expect((await box.ask("-y", "go")).code).toBe(0);
+  expect(box.requests.at(-1).text).toContain(`still running: ${idIn(box.requests[1].text)} (sleep 99)`);
 });

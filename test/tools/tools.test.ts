@@ -56,7 +56,7 @@ test("a background job lets the call return, and lives as long as the agent", as
     shell("sleep 300 & echo $! > pid; echo ok"),
     shell('kill -0 "$(cat pid)" && echo alive'),
   );
-  expect(told).toEqual(["ok\n", "alive\n"]);
+  expect(told).toEqual([expect.stringMatching(/^ok\nid: /), "alive\n"]);
   await until(() => !isRunning(Number(box.read("pid"))));
 });
 
