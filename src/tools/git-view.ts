@@ -3,6 +3,7 @@ import { spawnSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { attempt } from "../core/errors.ts";
+import { gitFolders } from "../store/git-folder.ts";
 import { readText } from "../store/read.ts";
 
 export type Variables = Record<string, string | undefined>;
@@ -32,19 +33,13 @@ export function gitView(top: string, env: Variables): GitView {
   const globalFile = resolve(top, settings.get("core.excludesfile") ?? join(configHome, "git/ignore"));
   let tracked: Set<string> | undefined;
   return {
-    excludes: [globalFile, join(commonFolder(top), "info/exclude")].map(textOrNothing),
+    excludes: [globalFile, join(gitFolders(top).common, "info/exclude")].map(textOrNothing),
     ignoresCase: /^(true|yes|on|1)$/i.test(settings.get("core.ignorecase") ?? ""),
     isTracked(path) {
       tracked ??= withFolders(askGit(top, env, ["ls-files", "-z"]));
       return tracked.has(path.slice(top.length).replace(/^\//, ""));
     },
   };
-}
-
-/** In a worktree or a submodule, .git is a file that points the way. */
-function commonFolder(top: string): string {
-  const own = resolve(top, /^gitdir: (.*)/.exec(textOrNothing(join(top, ".git")))?.[1] ?? ".git");
-  return resolve(own, textOrNothing(join(own, "commondir")).trim());
 }
 
 function withFolders(files: string[]): Set<string> {

@@ -27,6 +27,8 @@ export function textReader({ pattern, secrets }: Wanted): (path: string) => stri
     let size = readSync(fd, buffer, 0, FIRST_READ_BYTES, null);
     const start = buffer.subarray(0, size);
     if (isBinary(start)) return undefined;
+    // An ordinary file gives less than was asked for only at its end.
+    if (size < FIRST_READ_BYTES) return start;
     for (;;) {
       if (size === buffer.length) {
         const needed = Math.max(size, fstatSync(fd).size);

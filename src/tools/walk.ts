@@ -4,6 +4,7 @@ import { type Dirent, existsSync, readdirSync, statSync } from "node:fs";
 import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { attempt } from "../core/errors.ts";
+import { escapeRegExp } from "../core/text.ts";
 import { isInside, realPath } from "../store/real-path.ts";
 import { foldersFromRepositoryRoot } from "../store/repository.ts";
 import { type GitView, gitView, textOrNothing, type Variables } from "./git-view.ts";
@@ -12,6 +13,8 @@ interface IgnoreFile {
   /** How much of a path is the folder that the rules start from. */
   prefixLength: number;
   rules: Ignore;
+  /** A quick test that every path passes which a rule could match. */
+  sieve: RegExp;
 }
 
 /** What decides about the entries of one folder. */
@@ -73,13 +76,17 @@ function scopeIn(folder: string, outer: Scope, env: Variables, has: (name: strin
   const texts = [...(own?.excludes ?? []), has(".gitignore") ? textOrNothing(join(folder, ".gitignore")) : ""];
   if (!texts.some(Boolean)) return scope;
   const rules = newRules(scope).add(texts.join("\n"));
-  return { ...scope, ignores: [{ prefixLength: prefixOf(folder).length, rules }, ...scope.ignores] };
+  return {
+    ...scope,
+    ignores: [{ prefixLength: prefixOf(folder).length, rules, sieve: sieveOf(texts) }, ...scope.ignores],
+  };
 }
 
 /** Where a stronger file lets a folder back in, a weaker one must stop ignoring all that lies inside it. */
 function entering(folder: string, scope: Scope): Scope {
   const ignores = scope.ignores.map((file) => {
     const below = `${folder.slice(file.prefixLength)}/`;
+    if (!file.sieve.test(below)) return file;
     // A copy for each folder, because the library remembers every path that it is asked about.
     const rules = newRules(scope).add(file.rules);
     if (file.rules.test(below).ignored) rules.add([`!/${below.replace(/[\\*?[]/g, "\\$&")}`]);
@@ -88,12 +95,23 @@ function entering(folder: string, scope: Scope): Scope {
   return { ...scope, ignores };
 }
 
+/** A path that a rule matches holds the rule's longest plain run of characters. */
+function sieveOf(texts: string[]): RegExp {
+  const rules = texts.flatMap((text) => text.split("\n")).filter((line) => line.trim() && !line.startsWith("#"));
+  const runs = rules.map((rule) =>
+    rule.split(/\[.*\]|[^\w.-]/).reduce((longest, run) => (run.length > longest.length ? run : longest), ""),
+  );
+  return new RegExp(runs.map(escapeRegExp).join("|"), "i");
+}
+
 const newRules = ({ git }: Scope): Ignore =>
   ignore({ ignorecase: git?.ignoresCase ?? false, allowRelativePaths: true });
 
 function matches(path: string, ignores: IgnoreFile[]): boolean {
-  for (const { prefixLength, rules } of ignores) {
-    const { ignored, unignored } = rules.test(path.slice(prefixLength));
+  for (const { prefixLength, rules, sieve } of ignores) {
+    const below = path.slice(prefixLength);
+    if (!sieve.test(below)) continue;
+    const { ignored, unignored } = rules.test(below);
     if (ignored || unignored) return ignored;
   }
   return false;
