@@ -2,7 +2,7 @@ import { fstatSync } from "node:fs";
 import { AgentError, attempt, messageOf } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 import { noUsage } from "../core/usage.ts";
-import { readText } from "../store/read.ts";
+import { MAX_TEXT_BYTES, readText } from "../store/read.ts";
 import type { Caller } from "../turn/caller.ts";
 import type { Question } from "../turn/message.ts";
 import { runTurn } from "../turn/turn.ts";
@@ -19,22 +19,22 @@ export async function ask(words: string[], flags: Flags): Promise<void> {
     files: flags.file,
     input: flags.stdin && isPiped() ? pipedInput() : undefined,
   };
-  const withOwnOptions = (options: TurnOptions): TurnOptions => ({
+  const withOwnOptions = ({ options, front }: Caller): TurnOptions => ({
     ...options,
     isPiped: !process.stdout.isTTY,
-    schema: flags.schema === undefined ? undefined : readSchema(flags.schema),
+    schema: flags.schema === undefined ? undefined : readSchema(flags.schema, front),
   });
   if (flags.dryRun)
-    return withCaller(flags, (caller) =>
-      printRequest({ ...caller, options: withOwnOptions(caller.options) }, question, flags),
-    );
-  return runAsTurn({ ...flags, isWhole: flags.schema !== undefined }, ({ runtime, options, front }) =>
-    runTurn(runtime, question, withOwnOptions(options), front),
+    return withCaller(flags, (caller) => printRequest({ ...caller, options: withOwnOptions(caller) }, question, flags));
+  return runAsTurn({ ...flags, isWhole: flags.schema !== undefined }, (caller) =>
+    runTurn(caller.runtime, question, withOwnOptions(caller), caller.front),
   );
 }
 
-function readSchema(path: string): JsonObject {
-  const text = readText(path);
+function readSchema(path: string, front: Caller["front"]): JsonObject {
+  const text = readText(path, MAX_TEXT_BYTES, (note) =>
+    front.onEvent?.({ type: "notice", topic: "warning", text: note }),
+  );
   if (text === undefined)
     throw new AgentError("usage", `${path} does not exist. --schema takes the path of a JSON Schema file.`);
   try {

@@ -5,7 +5,7 @@ import { asObject, isObject, type JsonObject, mapStrings, nestedAt } from "../co
 import type { Environment } from "../core/tool.ts";
 import type { Paths } from "../store/paths.ts";
 import { projectName } from "../store/project.ts";
-import { readText } from "../store/read.ts";
+import { MAX_TEXT_BYTES, readText } from "../store/read.ts";
 import { normaliseVendorVariable } from "./built-in-providers.ts";
 import { isIndex, keyIn, type Layer, mergeAll, type Origin, originsOf, valueAt } from "./layers.ts";
 import { keysFor, placeOf } from "./projects.ts";
@@ -35,6 +35,8 @@ export interface LoadedConfig {
   project?: string;
   /** The keys under `projects:` whose settings hold. */
   projectKeys: string[];
+  /** What the person should be told about the file. */
+  warnings: string[];
 }
 
 const VARIABLES: Record<string, string> = {
@@ -52,7 +54,8 @@ const VARIABLES: Record<string, string> = {
 /** Reads the config afresh. Any fault in it is a usage error; it never falls back to defaults. */
 export async function loadConfig(sources: ConfigSources): Promise<LoadedConfig> {
   const { env, where } = sources;
-  const written = await fileLayer(sources);
+  const warnings: string[] = [];
+  const written = await fileLayer(sources, (note) => warnings.push(note));
   const { value, unset } = expandVariables(written.value, env);
   const file: Layer = { ...written, value };
   const code: Layer = { value: sources.code ?? {}, locate: () => "code" };
@@ -94,6 +97,7 @@ export async function loadConfig(sources: ConfigSources): Promise<LoadedConfig> 
     config,
     project: place?.project,
     projectKeys,
+    warnings,
     sourceOf: (path) =>
       originsOf(layers, path)
         .map((origin) => origin.layer.locate(origin.path))
@@ -111,8 +115,8 @@ function projectLayer(layer: Layer, key: string): Layer[] {
   return [{ value: settings, entry: { layer, key }, locate: (path) => layer.locate(["projects", key, ...path]) }];
 }
 
-async function fileLayer({ file, fileRequired }: ConfigSources): Promise<Layer> {
-  const source = readText(file);
+async function fileLayer({ file, fileRequired }: ConfigSources, warn: (note: string) => void): Promise<Layer> {
+  const source = readText(file, MAX_TEXT_BYTES, warn);
   if (source === undefined && fileRequired) {
     throw new AgentError(
       "usage",

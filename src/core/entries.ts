@@ -26,6 +26,8 @@ export interface SeenFile extends FileVersion {
   from?: string;
   /** It changed only a part, so it knows this version only if it knew that one. */
   isPartial?: boolean;
+  /** The path that the model knows it by, if that only looks like the real one. */
+  spelling?: string;
 }
 
 export interface UserEntry {

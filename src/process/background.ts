@@ -24,3 +24,11 @@ export interface BackgroundProcess {
 /** How many of a session's processes are running. It does no I/O, so a status line may ask at every frame. */
 export const countRunning = (processes: readonly BackgroundProcess[], session: string): number =>
   processes.filter((each) => each.session === session && !each.ending).length;
+
+const STARTING_MS = 5000;
+
+/** True if one of a session's processes is so new that, as a server, it may not listen yet. */
+export const isAnyStarting = (processes: readonly BackgroundProcess[], session: string): boolean =>
+  processes.some(
+    (each) => each.session === session && !each.ending && performance.now() - each.startedAt < STARTING_MS,
+  );

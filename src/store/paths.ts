@@ -4,7 +4,7 @@ import { AgentError, attempt } from "../core/errors.ts";
 import type { Environment } from "../core/tool.ts";
 import { namesIn } from "./files.ts";
 import { realPathByLooks } from "./look-alike.ts";
-import { startingAt } from "./real-path.ts";
+import { realPath, startingAt } from "./real-path.ts";
 
 export interface Paths {
   home: string;
@@ -36,6 +36,12 @@ export const absolutePath = (path: string, base: string, home = homedir()): stri
 /** The real path that a tool's argument names. The rules and the tools both use it, so they cannot disagree. */
 export const toolPath = (path: string, folder: string): string =>
   realPathByLooks(startingAt(folder, expandHome(path, homedir())));
+
+/** The path as a tool's argument spells it, if that only looks like the path that it leads to. */
+export function lookAlikeSpelling(path: string, folder: string): string | undefined {
+  const spelt = realPath(startingAt(folder, expandHome(path, homedir())));
+  return spelt === toolPath(path, folder) ? undefined : spelt;
+}
 
 /** Returns a name that is safe as one part of a path, or says what is wrong with it. */
 export function checkName(name: string, what: string): string {

@@ -9,7 +9,7 @@ import { defineTool, parameters, type Tool, type ToolContext } from "../core/too
 import { hashOf } from "../store/blobs.ts";
 import { draftOf } from "../store/draft.ts";
 import { replaceFile } from "../store/files.ts";
-import { toolPath } from "../store/paths.ts";
+import { lookAlikeSpelling, toolPath } from "../store/paths.ts";
 import { type Change, type EditArgs, edit } from "./edit.ts";
 import { inStyleOf, transcoded } from "./file-style.ts";
 import { hasChangedUnseen, versionOf } from "./file-version.ts";
@@ -30,6 +30,11 @@ function changing<Args extends { path: string }>(
     const { approvedBasis: approved } = context;
     if (approved && (approved.path !== path || approved.version !== from))
       throw outOfDate(args.path, "while the call waited for approval");
+    const spelling = isPartial ? undefined : lookAlikeSpelling(args.path, context.folder);
+    if (before && spelling && ![...context.seenOf(path)].some((seen) => seen.spelling === spelling))
+      throw new Error(
+        `A file whose name only looks like ${args.path} exists, so nothing was written. To replace it, read it under this name first. Otherwise choose another name.`,
+      );
     if (!isPartial && hasChangedUnseen(from, context.seenOf(path))) throw outOfDate(args.path, "since you last saw it");
     const { after, report } = change(args, before, context.mask);
     context.recordChange(path, before, after);
@@ -39,7 +44,7 @@ function changing<Args extends { path: string }>(
       if (versionOf(path) !== from) throw outOfDate(args.path, "just now");
     };
     replaceFile(path, after, { modeIfNew: 0o666, lastCheck, draft: draftOf(path, hashOf(after)) });
-    context.noteSeen({ path, version: versionOf(path, after), from, isPartial: isPartial || undefined });
+    context.noteSeen({ path, version: versionOf(path, after), from, isPartial: isPartial || undefined, spelling });
     return report;
   }
   return {

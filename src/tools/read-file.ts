@@ -5,7 +5,7 @@ import type { SeenFile } from "../core/entries.ts";
 import { count, formatBytes } from "../core/format.ts";
 import { decode, fill } from "../core/text.ts";
 import { defineTool, parameters, type ToolContext } from "../core/tool.ts";
-import { toolPath } from "../store/paths.ts";
+import { lookAlikeSpelling, toolPath } from "../store/paths.ts";
 import { versionOf } from "./file-version.ts";
 import { headOf } from "./guard.ts";
 import { imageTypeOf, MAX_IMAGE_BYTES } from "./images.ts";
@@ -59,7 +59,7 @@ export const readFile = defineTool<Args>({
           ? await pdfContent({ path, version }, size, context.signal)
           : textContent(file, size, opening);
         const page = await readPage(content, args, context);
-        context.noteSeen({ path, version });
+        context.noteSeen({ path, version, spelling: lookAlikeSpelling(args.path, context.folder) });
         return page;
       }
       if ((args.offset ?? 1) > 1 || args.column)

@@ -10,7 +10,7 @@ const DEFAULT_TIMEOUT_SECONDS = 120;
 export const shellSubject: Pick<Tool, "subject"> = { subject: ({ command }) => ({ command: String(command) }) };
 
 /** Takes over a command that runs on, and gives what to tell the model. */
-type Keeper = (started: Started, command: string, context: ToolContext) => string;
+type Keeper = (started: Started, command: string, context: ToolContext, timeoutSeconds?: number) => string;
 
 /** The shell tool. What it starts joins `children`, and what it leaves running goes to the keeper. */
 export const shellTool = (children: () => Promise<Children>, loadKeeper: () => Promise<Keeper>): Tool =>
@@ -33,7 +33,7 @@ export const shellTool = (children: () => Promise<Children>, loadKeeper: () => P
       // Loaded first, so that no output comes before the keeper has it.
       const keep = background && (await loadKeeper());
       const started = await startCommand(command, { folder, env, signal, children: await children(), onOutput: write });
-      if (keep) return keep(started, command, context);
+      if (keep) return keep(started, command, context, timeout_seconds);
 
       const { exitCode, timedOut } = await awaitExit(started, seconds * 1000, signal);
       const runsOn = !timedOut && !signal.aborted && (await started.survivors()).length > 0;

@@ -67,7 +67,7 @@ export async function setUp(
   if (flaw) throw new AgentError("usage", `The schema cannot be used: ${flaw}.`);
   const secrets = findSecrets(config, runtime.env);
   const emit = (event: AgentEvent): void => emitTo({ front, secrets, options }, event);
-  return {
+  const setup: Setup = {
     runtime,
     options,
     front,
@@ -90,6 +90,8 @@ export async function setUp(
       runtime.warnings.add(text);
     },
   };
+  for (const warning of loaded.warnings) setup.warnOnce(warning);
+  return setup;
 }
 
 /**

@@ -16,7 +16,7 @@ import { editFile, writeFile } from "../tools/change-file.ts";
 import { readFile } from "../tools/read-file.ts";
 import { searchFiles } from "../tools/search-files.ts";
 import type { TurnHandle, TurnTool } from "./handle.ts";
-import type { Setup, TurnOptions } from "./types.ts";
+import type { Contribution, Setup, TurnOptions } from "./types.ts";
 
 /** What the features have added to a turn. */
 export interface Toolkit {
@@ -55,9 +55,7 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
   const added = (await Promise.all(runtime.features.map((feature) => feature.contribute(setup)))).flatMap(
     (each) => each ?? [],
   );
-  const allTools = added.flatMap(({ tools }) => tools ?? []);
-  const twin = allTools.find((tool, index) => allTools.findIndex(({ name }) => name === tool.name) < index);
-  if (twin) throw new AgentError("usage", `Two tools are named ${twin.name}. Rename the one that you added.`);
+  const allTools = toolsOf(added);
   const isOffered = (tool: Tool | TurnTool): boolean =>
     OFFERED[options.access ?? "all"].includes(effectOf(tool)) && (options.child?.tools.includes(tool.name) ?? true);
 
@@ -88,6 +86,19 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
     instructionsFor: async (path, maxBytes) =>
       (await Promise.all(added.map((each) => each.instructionsFor?.(path, policy, maxBytes) ?? []))).flat(),
   };
+}
+
+/** A tool that the person added wins, so that a new built-in one never breaks their setup. */
+function toolsOf(contributions: Contribution[]): Toolkit["tools"] {
+  const taken = new Set(
+    contributions.flatMap(({ tools = [], isAdded }) => (isAdded ? tools.map(({ name }) => name) : [])),
+  );
+  const all = contributions.flatMap(({ tools = [], isAdded }) =>
+    tools.filter(({ name }) => isAdded || !taken.has(name)),
+  );
+  const twin = all.find((tool, index) => all.findIndex(({ name }) => name === tool.name) < index);
+  if (twin) throw new AgentError("usage", `Two tools are named ${twin.name}. Rename one of them.`);
+  return all;
 }
 
 function placesOf({ runtime: { paths }, folder, files, config }: Setup, readable: string[]): Places {

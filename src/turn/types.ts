@@ -119,6 +119,8 @@ export interface Setup {
 /** What one feature adds to a turn's toolkit. */
 export interface Contribution {
   tools?: (Tool | TurnTool)[];
+  /** The person added these tools, so each replaces a built-in one of its name. */
+  isAdded?: boolean;
   /** Parts of the system prompt, by what they are. A function is for those that depend on what may be read. */
   sections?: Record<string, string> | ((policy: Policy) => Promise<Record<string, string>>);
   /** What the model should be told once a call has touched this real path. */

@@ -1,4 +1,6 @@
+import { once } from "node:events";
 import { statSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call } from "../support/fake-server.js";
@@ -123,4 +125,24 @@ test("a summary names the processes that still run", async () => {
   const box = await sandbox({ script, config: { compaction: { trigger_tokens: 8000, keep_tokens: 2000 } } });
   expect((await box.ask("-y", "go")).code).toBe(0);
   expect(box.requests.at(-1).text).toContain(`still running: ${idIn(box.requests[1].text)} (sleep 99)`);
+});
+
+test("a background command is stopped when its timeout is up", async () => {
+  const script = [call("shell", { command: AWAIT_GO, background: true, timeout_seconds: 0.3 }), on("read", 60)];
+  const box = await sandbox({ script });
+  await box.ask("-y", "go");
+  expect(box.requests[2].results.at(-1)).toContain("[It timed out after 0.3 s and was stopped.]");
+  expect(isRunning(pidIn(box.requests[1].text))).toBe(false);
+});
+
+test("a server can be started and fetched from in one reply", async () => {
+  const probe = createServer().listen(0, "127.0.0.1");
+  await once(probe, "listening");
+  const { port } = probe.address();
+  await once(probe.close(), "close");
+  const files = { "s.cjs": `require("http").createServer((_, reply) => reply.end("up")).listen(${port}, "127.0.0.1")` };
+  const calls = [start("sleep 0.5; node s.cjs"), call("fetch_url", { url: `http://127.0.0.1:${port}/` })];
+  const box = await sandbox({ files, script: [{ calls: calls.flatMap((each) => each.calls) }] });
+  await box.ask("-y", "go");
+  expect(box.requests[1].last.text).toBe("up");
 });

@@ -108,3 +108,26 @@ test("a page of Latin-1 is not cut in the middle, although it grows when it is d
   const page = await read({ file: Buffer.from("été\n".repeat(20_000), "latin1") }, { path: "file" });
   expect(page).toMatch(/^(\ufffdt\ufffd\n)+\[This page .*\]\n\[The file has 20,000 lines\. Go on with offset=\d+\.\]$/);
 });
+
+test("write_file replaces a look-alike only once it was read under that name", async () => {
+  const write = call("write_file", { path: "a b.txt", content: "new" });
+  const script = [call("read_file", { path: "a\u202fb.txt" }), write, call("read_file", { path: "a b.txt" }), write];
+  const box = await sandbox({ files: { "a\u202fb.txt": "old" }, script });
+  await box.ask("-y", "go");
+  expect(box.requests[2].last.text).toContain("only looks like a b.txt");
+  expect(box.requests[3].last.text).toBe("old");
+  expect(box.read("a\u202fb.txt")).toBe("new");
+});
+
+test("undecodable bytes are reported once in the config, a template, a schema and memory", async () => {
+  const texts = {
+    "../agent/config.yaml": "system_prompt: café\nagents:\n  templates:\n    t: t.yaml\n",
+    "../agent/t.yaml": "description: café\nprompt: p\n",
+    "../agent/memory/agent.md": "- café\n",
+    "schema.json": '{"type":"object","description":"café"}',
+  };
+  const files = Object.fromEntries(Object.entries(texts).map(([name, text]) => [name, Buffer.from(text, "latin1")]));
+  const box = await sandbox({ files, script: ["{}"] });
+  const { stderr } = await box.ask("--schema", "schema.json", "go");
+  expect(stderr.match(/[\w.]+(?= has \ufffd)/g)?.sort()).toEqual(["agent.md", "config.yaml", "schema.json", "t.yaml"]);
+});

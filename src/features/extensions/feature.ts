@@ -77,6 +77,7 @@ export const extensionsFeature: Feature = {
     const extensions = await extensionsOf(runtime, config);
     return {
       tools: extensions.flatMap(({ tools }) => tools ?? []),
+      isAdded: true,
       hooks: extensions.flatMap(({ hooks }) => hooks ?? []),
       policies: extensions.flatMap(({ policy }) => policy ?? []),
     };

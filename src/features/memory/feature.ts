@@ -68,13 +68,14 @@ export const memoryFeature: Feature = {
   onAgentCreated: ({ runtime, session }, id) => setAgentMemoryAside(runtime.paths.state, session, id),
 };
 
-/** The entries of each block, and a note on those that are stored where the model does not see them; "" if none. */
+/** The entries of each block, and a note on what is stored but does not reach the model; "" if none. */
 export async function readMemory(
   runtime: Runtime,
   scopes: Scopes,
   blocks: Block[],
 ): Promise<{ stored: Blocks; strays: string }> {
-  const store = memoryStore(runtime);
+  const undecoded: string[] = [];
+  const store = memoryStore(runtime, (note) => undecoded.push(note));
   const general = await store.read(scopes.general);
   const own = scopes.project ? await store.read(scopes.project) : {};
   const filled = (some: Blocks): string[] => Object.keys(some).filter((name) => some[name]?.length);
@@ -83,6 +84,7 @@ export async function readMemory(
     ...filled(own).filter((name) => name !== PROJECT_BLOCK),
   ];
   const notes = [
+    ...undecoded,
     strays.length > 0 &&
       `The model does not see the memory under "${strays.join('", "')}". Move it (agent memory edit), or add that block in config.yaml.`,
     filled(general).includes(PROJECT_BLOCK) &&

@@ -111,10 +111,11 @@ export function rewriteMemory(file: string, rewrite: (text: string) => string): 
 }
 
 /** The store that the program gave, or else the files under the state folder. */
-export const memoryStore = ({ memory, paths }: Runtime): MemoryStore => memory ?? fileMemory(paths.state);
+export const memoryStore = ({ memory, paths }: Runtime, warn?: (note: string) => void): MemoryStore =>
+  memory ?? fileMemory(paths.state, warn);
 
-const fileMemory = (state: string): MemoryStore => ({
-  read: (scope) => parseMemory(readText(memoryFile(state, scope)) ?? ""),
+const fileMemory = (state: string, warn?: (note: string) => void): MemoryStore => ({
+  read: (scope) => parseMemory(readText(memoryFile(state, scope), MAX_TEXT_BYTES, warn) ?? ""),
   update: (scope, block, change) => rewriteMemory(memoryFile(state, scope), (text) => changeBlock(text, block, change)),
 });
 

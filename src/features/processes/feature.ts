@@ -22,11 +22,15 @@ const processesOf = (setup: Setup): BackgroundProcess[] =>
 export const shellOf = (setup: Setup): Tool =>
   shellTool(setup.runtime.children, async () => {
     const [{ follow }, { stateOf }] = await Promise.all([import("./follow.ts"), import("./describe.ts")]);
-    return (started, command, context) => {
+    return (started, command, context, timeoutSeconds) => {
       const { processes } = setup.runtime;
       const known = processesOf(setup).filter(({ isReported }) => isReported);
       for (const old of known.slice(0, -MOST_ENDED)) processes.splice(processes.indexOf(old), 1);
-      const followed = follow(started, { owner: ownerOf(setup), outputFolder: setup.files.output, command }, context);
+      const followed = follow(
+        started,
+        { owner: ownerOf(setup), outputFolder: setup.files.output, command, timeoutSeconds },
+        context,
+      );
       processes.push(followed);
       return fill(startedNote, { id: followed.id, state: stateOf(followed), path: followed.path ?? "not saved" });
     };

@@ -21,12 +21,14 @@ interface Origin {
   owner: string;
   outputFolder: string;
   command: string;
+  /** Default: it runs for as long as the agent does. */
+  timeoutSeconds?: number;
 }
 
 /** Takes over a started command's output. Nothing here keeps the agent from exiting. */
 export function follow(
   started: Started,
-  { owner, outputFolder, command }: Origin,
+  { owner, outputFolder, command, timeoutSeconds }: Origin,
   { session, secrets, mask, outputBytes }: ToolContext,
 ): BackgroundProcess {
   const id = newId();
@@ -36,7 +38,15 @@ export function follow(
   const limit = Math.max(outputBytes - STATUS_BYTES, Math.ceil(outputBytes / 2));
   let unread: Guard | undefined;
   let refresh: NodeJS.Timeout | undefined;
-  let wasStopped = false;
+  let stopped: string | undefined;
+
+  function stopAs(ending: string): void {
+    stopped ??= ending;
+    started.stop();
+  }
+  const deadline = timeoutSeconds
+    ? after(timeoutSeconds * 1000, () => stopAs(`timed out after ${timeoutSeconds} s and was stopped`)).unref()
+    : undefined;
 
   const output = shownOutput(secrets, true, (chunk) => {
     if (!chunk.length) return;
@@ -70,8 +80,7 @@ export function follow(
     wait,
     async stop(signal) {
       if (followed.ending) return;
-      wasStopped = true;
-      started.stop();
+      stopAs("was stopped");
       await wait(STOP_WAIT_MS, signal);
     },
   };
@@ -86,10 +95,11 @@ export function follow(
     }
     started.finish();
     clearTimeout(refresh);
+    clearTimeout(deadline);
     output.end();
     file?.close();
     file = undefined;
-    followed.ending = wasStopped ? "was stopped" : ending;
+    followed.ending = stopped ?? ending;
     ended.resolve();
   }
 

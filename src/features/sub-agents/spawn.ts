@@ -22,16 +22,16 @@ export async function spawn(owner: Owner, request: SpawnRequest): Promise<Spawne
 }
 
 function specFor(
-  { config, runtime, folder }: Setup,
+  { config, runtime, folder, warnOnce }: Setup,
   { template, variables = {}, spec, file }: SpawnRequest,
 ): Written | Promise<Written> {
   const agents = agentsConfig(config);
   if ([template, spec, file].filter(Boolean).length !== 1)
     throw new AgentError("usage", "Give either a template or a spec.");
-  if (template) return fromTemplate(agents, template, variables, runtime.paths);
+  if (template) return fromTemplate(agents, template, variables, runtime.paths, warnOnce);
   if (Object.keys(variables).length)
     throw new AgentError("usage", "Variables fill a template, and a spec is taken as it is. Leave them out.");
-  if (file) return fromFile(absolutePath(file, folder));
+  if (file) return fromFile(absolutePath(file, folder), warnOnce);
   return typeof spec === "string" ? fromYaml(spec, "spec") : { value: spec, locate: () => "The spec" };
 }
 

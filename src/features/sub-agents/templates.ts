@@ -6,10 +6,12 @@ import { asArray, asObject, isObject, type JsonObject, mapStrings } from "../../
 import { suggest } from "../../core/spelling.ts";
 import { oneLine } from "../../core/text.ts";
 import { configPath, type Paths } from "../../store/paths.ts";
-import { readText } from "../../store/read.ts";
+import { MAX_TEXT_BYTES, readText } from "../../store/read.ts";
 import type { Locate } from "./gate.ts";
 
 const FILL_MS = 2000;
+
+type Warn = (note: string) => void;
 
 export interface Written {
   value: unknown;
@@ -21,8 +23,8 @@ export const fromYaml = async (text: string, name: string): Promise<Written> =>
   (await import("../../config/yaml.ts")).parseYaml(text, name);
 
 /** A spec or a template from a YAML file. */
-export function fromFile(path: string): Promise<Written> {
-  const text = readText(path);
+export function fromFile(path: string, warn?: Warn): Promise<Written> {
+  const text = readText(path, MAX_TEXT_BYTES, warn);
   if (text === undefined) throw new AgentError("usage", `${path} does not exist. Check the path.`);
   return fromYaml(text, path);
 }
@@ -33,7 +35,7 @@ interface Template extends Written {
   variables: JsonObject;
 }
 
-async function loadTemplate(agents: AgentsConfig, name: string, paths: Paths): Promise<Template> {
+async function loadTemplate(agents: AgentsConfig, name: string, paths: Paths, warn?: Warn): Promise<Template> {
   const names = Object.keys(agents.templates);
   const given = agents.templates[names.find((each) => each.toLowerCase() === name.toLowerCase()) ?? ""];
   if (!given)
@@ -43,7 +45,7 @@ async function loadTemplate(agents: AgentsConfig, name: string, paths: Paths): P
     );
   const { value, locate } =
     typeof given === "string"
-      ? await fromFile(configPath(given, paths))
+      ? await fromFile(configPath(given, paths), warn)
       : { value: given, locate: () => `The template ${name}` };
   if (!isObject(value)) throw new AgentError("usage", `${locate([])}: a template must be key: value lines.`);
   const { variables, ...spec } = Object.fromEntries(
@@ -64,11 +66,12 @@ export async function fromTemplate(
   name: string,
   variables: JsonObject,
   paths: Paths,
+  warn?: Warn,
 ): Promise<Written> {
   if ("context" in variables)
     throw new AgentError("usage", '"context" stands for agents.shared_context. Give the variable another name.');
   const [{ value, locate }, { fillJinja }] = await Promise.all([
-    loadTemplate(agents, name, paths),
+    loadTemplate(agents, name, paths, warn),
     import("./jinja.ts"),
   ]);
   for (const [key, item] of Object.entries(asObject(value))) {
@@ -91,13 +94,9 @@ export async function fromTemplate(
 }
 
 /** One line for each template, for the model. One that cannot be read costs a warning. */
-export async function describeTemplates(
-  agents: AgentsConfig,
-  paths: Paths,
-  warn: (text: string) => void,
-): Promise<string[]> {
+export async function describeTemplates(agents: AgentsConfig, paths: Paths, warn: Warn): Promise<string[]> {
   const describe = async (name: string): Promise<string> => {
-    const { description, variables } = await loadTemplate(agents, name, paths);
+    const { description, variables } = await loadTemplate(agents, name, paths, warn);
     const wanted = Object.entries(variables).map(([variable, purpose]) =>
       purpose ? `${variable} (${purpose})` : variable,
     );

@@ -2,6 +2,7 @@
 import description from "../../../prompts/tools/fetch_url.md?raw";
 import { fill } from "../../core/text.ts";
 import { defineTool, parameters, type UrlContext } from "../../core/tool.ts";
+import { isAnyStarting } from "../../process/background.ts";
 import type { Feature } from "../../turn/types.ts";
 
 export const webFeature: Feature = {
@@ -14,7 +15,10 @@ export const webFeature: Feature = {
         effect: "external",
         subject: ({ url }) => ({ url }),
         run: async ({ url }, context: UrlContext) =>
-          (await import("./fetch.ts")).fetchUrl(url, await runtime.connections(), context),
+          (await import("./fetch.ts")).fetchUrl(url, await runtime.connections(), {
+            ...context,
+            isServerStarting: () => isAnyStarting(runtime.processes, context.session),
+          }),
       }),
     ],
   }),

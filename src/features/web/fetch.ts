@@ -1,6 +1,6 @@
 /** Fetches a URL, and follows the redirects that are allowed. */
 import { unescape as percentDecoded } from "node:querystring";
-import { abortable, after, linkSignals } from "../../core/abort.ts";
+import { abortable, after, linkSignals, sleep } from "../../core/abort.ts";
 import { attempt, codeOf, messageOf } from "../../core/errors.ts";
 import { type HttpClient, webUrl } from "../../core/http.ts";
 import { clip } from "../../core/text.ts";
@@ -10,6 +10,7 @@ import { headerOf } from "./body.ts";
 import { textOf } from "./content.ts";
 
 const TIMEOUT_MS = 30_000;
+const RETRY_MS = 100;
 const MAX_REDIRECTS = 10;
 const REDIRECTS = [301, 302, 303, 307, 308];
 const ERROR_PAGE_LENGTH = 1000;
@@ -18,7 +19,7 @@ const HEADERS = {
   "accept-encoding": "gzip, deflate, br",
 };
 
-type Context = Pick<UrlContext, "signal" | "secrets" | "mask" | "refusalOfRedirect">;
+type Context = Pick<UrlContext, "signal" | "secrets" | "mask" | "refusalOfRedirect"> & { isServerStarting?(): boolean };
 
 /** The URL, or why it cannot be sent. */
 function sendable(written: string, { secrets }: Context): URL | string {
@@ -65,6 +66,18 @@ async function follow(first: URL, http: HttpClient, context: Context): Promise<s
   }
 }
 
+/** Models start a server and fetch from it in one reply, sooner than it can listen. */
+async function followOnceUp(url: URL, http: HttpClient, context: Context): Promise<string> {
+  for (;;) {
+    try {
+      return await follow(url, http, context);
+    } catch (error) {
+      if (codeOf(error) !== "ECONNREFUSED" || !context.isServerStarting?.()) throw error;
+      await sleep(RETRY_MS, context.signal);
+    }
+  }
+}
+
 /** The text at a URL. The time limit is for all of it, so a server that trickles cannot hold the turn. */
 export async function fetchUrl(
   written: string,
@@ -77,7 +90,7 @@ export async function fetchUrl(
   const { signal, abort, unlink } = linkSignals(context.signal);
   const timer = after(timeoutMs, () => abort(new Error(`It took more than ${timeoutMs / 1000} seconds.`)));
   try {
-    return await abortable(follow(url, http, { ...context, signal }), signal);
+    return await abortable(followOnceUp(url, http, { ...context, signal }), signal);
   } catch (error) {
     throw new Error(`Could not fetch ${url}. ${messageOf(error) || codeOf(error)}`);
   } finally {
