@@ -39,9 +39,7 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
       const ending =
         event.status === "ok"
           ? formatDuration(event.ms)
-          : inert(
-              oneLine(`${event.status === "error" ? "error: " : ""}${event.output.trimEnd().split("\n").at(-1)}`, 100),
-            );
+          : inert(oneLine(`${event.status === "error" ? "error: " : ""}${causeIn(event.output)}`, 100));
       screen.note(`· ${calls.get(from + event.id)} (${ending})`);
     } else if (event.agent) {
       return;
@@ -126,4 +124,10 @@ function newScreen(streamsToStdout: boolean): Screen {
       isMidLine = !text.endsWith("\n");
     },
   };
+}
+
+/** A command's output ends with its status in brackets. Any other failure starts with its cause. */
+function causeIn(output: string): string {
+  const lines = output.trim().split("\n");
+  return (/^\[.*\]$/.test(lines.at(-1) ?? "") ? lines.at(-1) : lines[0]) ?? "";
 }

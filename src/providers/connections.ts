@@ -77,9 +77,11 @@ export function openConnections(env: Environment): Connections {
         });
       const dispatch = isDebugging(env) ? () => traced(verb, target, send) : send;
       // Some servers close a socket that they offered to keep. That is no failure, and needs no back-off.
-      return dispatch().catch((error) =>
-        isRepeatable && CLOSED.includes(codeOf(error)) ? dispatch() : Promise.reject(error),
-      );
+      return dispatch().catch((error) => {
+        if (!isRepeatable || !CLOSED.includes(codeOf(error))) throw error;
+        // A server that died of the request refuses the repeat, which would read as if it had never been up.
+        return dispatch().catch((again) => Promise.reject(codeOf(again) === "ECONNREFUSED" ? error : again));
+      });
     },
     async close() {
       await Promise.all([...direct.values(), ...proxied.values()].map((each) => each.destroy()));

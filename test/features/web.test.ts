@@ -187,3 +187,11 @@ test("a body that never ends meets the time limit", async () => {
   const { url } = await site({ "/": (response) => response.write("a") });
   await expect(fetchHere(url, { timeoutMs: 200 })).rejects.toThrow("more than 0.2 seconds");
 });
+
+test("a server that dies of the request is not said to have refused it", async () => {
+  const dying = ({ socket }) => {
+    socket.server.close();
+    socket.destroy();
+  };
+  expect(await resultOf(dying)).toMatch(/other side closed/);
+});

@@ -131,3 +131,12 @@ test("undecodable bytes are reported once in the config, a template, a schema an
   const { stderr } = await box.ask("--schema", "schema.json", "go");
   expect(stderr.match(/[\w.]+(?= has \ufffd)/g)?.sort()).toEqual(["agent.md", "config.yaml", "schema.json", "t.yaml"]);
 });
+
+test("the person is shown why a call failed, and not the last line that it quotes", async () => {
+  const miss = call("edit_file", { path: "a.txt", old: "one  two\nthree", new: "x" });
+  const script = [miss, call("shell", { command: "echo noise; exit 3" })];
+  const box = await sandbox({ files: { "a.txt": "one two\nthree\n" }, script });
+  const { stderr } = await box.ask("-y", "go");
+  expect(stderr).toContain("error: old was not found");
+  expect(stderr).toContain("error: [Exit code 3]");
+});
