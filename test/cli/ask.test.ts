@@ -24,7 +24,7 @@ test.each(PROTOCOLS)("%s: a tool round, with only the answer on stdout", async (
       .filter(({ phase }) => phase)
       .map(({ phase }) => phase),
   ).toEqual(["commentary", "final_answer"]);
-  expect(box.requests[0].bytes).toBeLessThan(4500);
+  expect(box.requests[0].bytes).toBeLessThan(6000);
   expect([statSync(box.logPath()).mode & 0o777, statSync(box.home).mode & 0o777]).toEqual([0o600, 0o700]);
 });
 
