@@ -11,6 +11,7 @@ import { codeOf, messageOf } from "../core/errors.ts";
 import type { Environment } from "../core/tool.ts";
 import { openPipe, type Pipe } from "./pipe.ts";
 import type { Children } from "./reaper.ts";
+import type { Sandbox } from "./sandbox/sandboxes.ts";
 import { hasGroup, survivorsOf } from "./survivors.ts";
 
 export interface StartOptions {
@@ -18,6 +19,8 @@ export interface StartOptions {
   env: Environment;
   children: Children;
   signal?: AbortSignal;
+  /** Default: it runs unconfined. */
+  sandbox?: Sandbox;
   /** Text for its stdin. Default: none. */
   input?: string;
   /** Gets stdout and stderr, in the order written. A chunk is valid only during the call. */
