@@ -34,6 +34,17 @@
 #  lock_timeout_seconds: 600
 #  tool_output_bytes: 32768            # more than this goes to a file
 
+# read: nothing changes. ask: changes and commands ask. auto: changes in the working folder and sandboxed commands do not.
+#mode: ask
+
+# What commands may reach in the sandbox, beside the working folder.
+#sandbox:
+#  read: []                            # more folders that they may read
+#  write: []                           # more that they may change in auto mode
+#  env: []                             # variables to pass in although they look like secrets
+#  network: false
+#  unix_sockets: false
+
 # A rule is an effect (read, write, external, internal), a tool name (* allowed), or tool(pattern). deny beats ask beats allow.
 #permissions:
 #  allow: [edit_file, "shell(git status*)"]    # example
@@ -62,7 +73,8 @@
 
 # Settings for one project: a git repository or worktree, or a working folder outside any. Lists add to the general ones.
 #projects:
-#  ~/code/shop:                        # example; it may also have model and mcp_servers
+#  ~/code/shop:                        # example; it may also have model, sandbox and mcp_servers
+#    mode: auto
 #    thinking: high
 #    system_prompt: Prices are in cents.
 #    permissions: { allow: ["shell(git commit*)"] }

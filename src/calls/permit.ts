@@ -133,13 +133,13 @@ async function policyVerdicts(scope: PermitScope, { tool, args }: ValidCall): Pr
 /**
  * The strictest answer of the rules and the policies, with this turn's restrictions and `--yes` applied.
  * A call is judged once. Only the rules look again, if an earlier call of the round has acted (it may have moved a
- * link) or the person has granted more.
+ * link) or the person has granted more or changed the mode.
  */
 export async function verdictOn(scope: PermitScope, checked: ValidCall, callsThatActed = 0): Promise<Verdict> {
   const { tool, args, isApproved } = checked;
   const known = judgements.get(checked) ?? {};
   judgements.set(checked, known);
-  const standing = `${callsThatActed} ${scope.policy.grants.length}`;
+  const standing = `${callsThatActed} ${scope.policy.grants.length} ${scope.policy.mode?.()}`;
   try {
     if (known.rules?.standing !== standing) known.rules = { standing, verdict: await judge(tool, args, scope.policy) };
     known.policies ??= await policyVerdicts(scope, checked);
@@ -150,7 +150,7 @@ export async function verdictOn(scope: PermitScope, checked: ValidCall, callsTha
   const byRules = known.rules?.verdict ?? ALLOW;
   const verdict = strictest([checked.staysOnHost && byRules.decision === "ask" ? ALLOW : byRules, ...known.policies]);
   if (verdict.decision !== "ask") return verdict;
-  if (scope.isRestricted)
+  if (scope.isRestricted || scope.policy.mode?.() === "read")
     return { decision: "deny", reason: `${verdict.reason} That needs approval, which this read-only turn cannot get.` };
   if (isApproved) return ALLOW;
   if (!scope.approvesAll) return verdict;

@@ -23,7 +23,9 @@ const settings: Adds = (command) =>
   memory(model(session(command)))
     .option("-t, --thinking <level>", THINKING_LEVELS.join(", "))
     .option("--system <text>", "add to the system prompt")
-    .option("--read-only", "offer only tools that read")
+    .option("--read-only", "change nothing: only tools that read, and commands in a read-only sandbox")
+    .option("--auto", "change files in the working folder and run sandboxed commands without asking")
+    .option("--allow <rule>", 'allow this for the run, such as "shell(npm test*)"; repeatable', collect)
     .option("--no-tools", "offer no tools")
     .option("--max-steps <n>", "the most tool rounds in a turn");
 const turn: Adds = (command) =>

@@ -2,6 +2,7 @@
 
 import * as v from "valibot";
 import { isObject } from "../core/json.ts";
+import { MODES } from "../core/mode.ts";
 import { parseRule } from "../core/rule.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
 import { agentSpec } from "./agent-spec.ts";
@@ -55,7 +56,7 @@ const limits = section({
   tool_output_bytes: v.optional(v.pipe(whole(256), v.maxValue(16 * 1024 * 1024, "must be at most 16777216.")), 32_768),
 });
 
-const rule = v.pipe(
+export const rule = v.pipe(
   text,
   v.check(
     (written) => parseRule(written) !== undefined,
@@ -75,6 +76,9 @@ const permissions = v.optional(
   section({ allow: v.optional(listOf(rule), []), ask: forbiddingRules, deny: forbiddingRules }),
   {},
 );
+
+const names = v.optional(listOf(filledText), []);
+const sandboxLists = { read: names, write: names, env: names };
 
 const mcpServer = v.pipe(
   section({
@@ -124,7 +128,9 @@ export const projectSchema = section({
   model: v.optional(text),
   thinking: v.optional(choice(THINKING_LEVELS)),
   system_prompt: v.optional(text),
+  mode: v.optional(choice(MODES)),
   permissions,
+  sandbox: v.optional(section({ ...sandboxLists, network: v.optional(flag), unix_sockets: v.optional(flag) }), {}),
   mcp_servers: mapOf(mcpServer, NAME),
 });
 
@@ -148,7 +154,12 @@ export const configSchema = section(
     theme: v.optional(choice(["auto", "dark", "light"]), "auto"),
     providers: mapOf(orEmpty(provider)),
     limits: v.optional(limits, {}),
+    mode: v.optional(choice(MODES), "ask"),
     permissions,
+    sandbox: v.optional(
+      section({ ...sandboxLists, network: v.optional(flag, false), unix_sockets: v.optional(flag, false) }),
+      {},
+    ),
     compaction: switchable(
       section({
         trigger_tokens: v.optional(whole(), COMPACTION_DEFAULTS.trigger_tokens),

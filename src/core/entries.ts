@@ -1,5 +1,7 @@
 /** The lines of history.jsonl. docs/stored-files.md describes them; stored logs depend on every name here. */
+
 import type { JsonObject } from "./json.ts";
+import type { Mode } from "./mode.ts";
 import type { ThinkingLevel } from "./thinking.ts";
 import type { Usage } from "./usage.ts";
 
@@ -171,6 +173,12 @@ export interface TurnSettings {
   maxSteps?: number;
   /** Which tools are offered. `look` is `read` and `internal`. All but `all` deny what would be asked. */
   access?: "all" | "look" | "read" | "none";
+  /** The mode that was asked for, in place of the configured one. */
+  mode?: Mode;
+  /** The mode of the turn that made this one, which it never goes beyond. */
+  widestMode?: Mode;
+  /** Rules that are allowed beside the configured ones. */
+  allow?: string[];
   schema?: JsonObject;
   /** The config file, where one was named. */
   configFile?: string;

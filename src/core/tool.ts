@@ -40,7 +40,16 @@ export interface ToolContext {
 }
 
 /** What the permission rules judge in a call. */
-export type Subject = { path: string } | { command: string } | { url: string };
+export type Subject = { path: string } | CommandSubject | { url: string };
+
+export interface CommandSubject {
+  command: string;
+  /**
+   * True only if this call will run in a proven sandbox. It is asked in read and auto mode.
+   * The call may then run unasked, so after a true it must run confined even if the mode has changed since.
+   */
+  isConfined?(): Promise<boolean>;
+}
 
 /** What a tool runs with when its subject is its `url` argument. */
 export interface UrlContext extends ToolContext {
@@ -60,6 +69,11 @@ export interface Tool<Args = JsonObject> extends ToolDefinition {
   diff?(args: Args, folder: string): Promise<string>;
   /** The file that `diff` starts from, as it is now. */
   basis?(args: Args, folder: string): FileVersion;
+  /**
+   * It is offered in read mode whatever its effect, and there only its confined calls run.
+   * Set it only where there is a sandbox.
+   */
+  canBeConfined?: boolean;
   /** May run beside its neighbours in a reply. Default: only if it reads. */
   parallel?: boolean;
   /** `run` ends promptly once the signal aborts, so the turn waits for it to tidy up. */

@@ -6,7 +6,7 @@ import type { Effect } from "../core/tool.ts";
 import { absolutePath, toolPath } from "../store/paths.ts";
 import { isInside } from "../store/real-path.ts";
 import type { Places } from "./places.ts";
-import { holdsSecrets, isFreeToRead, isInWorkingFolder, isProtected } from "./places.ts";
+import { holdsSecrets, instructsAgents, isFreeToRead, isInWorkingFolder, isProtected } from "./places.ts";
 import { ALLOW, forbidden, type Policy, type Rules, rulesFor, strictest, type Verdict } from "./verdict.ts";
 
 const asPattern = (path: string): string => path.replace(/[*?[\]{}()!+@|\\]/g, "\\$&");
@@ -34,17 +34,19 @@ export function judgeFileTool(tool: string, effect: Effect, written: string, pol
   return strictest([judgeFile(tool, effect, written, policy), asRead ?? ALLOW]);
 }
 
+/** The verdict of an `ask` or `deny` rule that is about this tool, or that keeps the path from its effect. */
+export function forbiddenFile(tool: string, effect: Effect, written: string, policy: Policy): Verdict | undefined {
+  const own = rulesFor(policy.rules, tool, effect);
+  const { ask, deny } = pathRules(policy.rules, effect);
+  return forbiddenPath({ allow: [], ask: [...own.ask, ...ask], deny: [...own.deny, ...deny] }, written, policy);
+}
+
 /** Judges the real path. */
 export function judgeFile(tool: string, effect: Effect, written: string, policy: Policy): Verdict {
   const { places, patterns } = policy;
   const path = toolPath(written, places.folder);
   const rules = rulesFor(policy.rules, tool, effect);
-  const { ask, deny } = pathRules(policy.rules, effect);
-  const byRule = forbiddenPath(
-    { allow: [], ask: [...rules.ask, ...ask], deny: [...rules.deny, ...deny] },
-    written,
-    policy,
-  );
+  const byRule = forbiddenFile(tool, effect, written, policy);
   if (byRule) return byRule;
   if (effect === "read" && isFreeToRead(path, places)) return ALLOW;
   if (effect !== "read" && isProtected(path, places))
@@ -52,6 +54,7 @@ export function judgeFile(tool: string, effect: Effect, written: string, policy:
 
   const isSecret = holdsSecrets(path, places);
   const isOrdinary = isInWorkingFolder(path, places) && !isSecret;
+  if (isOrdinary && policy.mode?.() === "auto" && !instructsAgents(path, places)) return ALLOW;
   if (
     rules.allow.some(({ pattern }) =>
       pattern === undefined ? isOrdinary : patterns?.allowsPath(pattern, path, places),

@@ -4,7 +4,7 @@ import { shellQuoted } from "../core/text.ts";
 import { toolPath } from "../store/paths.ts";
 import { startingAt } from "../store/real-path.ts";
 import { fits, forbidsPipeline, forbidsText, isExact } from "./command-patterns.ts";
-import { forbiddenPath, judgeFile, pathRules } from "./judge-file.ts";
+import { forbiddenFile, forbiddenPath, judgeFile, pathRules } from "./judge-file.ts";
 import { type Folders, filesNamedBy, foldersOf, type NamedFile } from "./named-files.ts";
 import { holdsSecrets, isProtected } from "./places.ts";
 import { mayRunItsInput } from "./programs.ts";
@@ -16,8 +16,8 @@ const spelt = ({ words }: ShellCommand): string =>
   words.map((word) => (/^$|[\s'"]/.test(word) ? shellQuoted(word) : word)).join(" ");
 const programOf = (pattern: string): string => pattern.split(" ")[0] ?? "";
 
-/** Judges a line by the rules that are about the shell. */
-export function judgeShell(source: string, rules: Rules, policy: Policy): Verdict {
+/** Judges a line by the rules that are about the shell. Only an `ask` or `deny` rule holds back a confined one. */
+export function judgeShell(source: string, rules: Rules, policy: Policy, isConfined = false): Verdict {
   const line = parseShellLine(source);
   const all = [...line.commands, ...line.indirect];
   const spellings = [source.trim(), ...all.flatMap((command) => [spelt(command), command.words.join(" ")])];
@@ -29,7 +29,7 @@ export function judgeShell(source: string, rules: Rules, policy: Policy): Verdic
   /** The line might run something that these rules name, without showing it. */
   const mayEvade = (kind: "deny" | "ask"): boolean =>
     rules[kind].some(({ pattern = "" }) => line.isOpaque || all.some((command) => couldBecome(command, pattern)));
-  const allowsAll = rules.allow.some(({ pattern }) => pattern === undefined);
+  const allowsAll = isConfined || rules.allow.some(({ pattern }) => pattern === undefined);
   const isInDoubt = mayEvade("deny") || mayEvade("ask") || ((line.isOpaque || line.isIntricate) && !allowsAll);
   const doubt: Verdict = {
     decision: "ask",
@@ -51,7 +51,7 @@ export function judgeShell(source: string, rules: Rules, policy: Policy): Verdic
   const parts = [
     ...commands,
     ...named,
-    ...line.files.map((file) => judgeRedirection(file, folders, policy, allowsAll)),
+    ...line.files.map((file) => judgeRedirection(file, folders, policy, { allowsAll, isConfined })),
   ];
   const isEmpty = !allowsAll && !line.commands.length;
   return strictest([byRule ?? ALLOW, isInDoubt || isEmpty ? doubt : ALLOW, ...parts]);
@@ -96,12 +96,16 @@ function judgeRedirection(
   { path, isKnown, writes }: ShellLine["files"][number],
   folders: Folders,
   policy: Policy,
-  allowsAll: boolean,
+  { allowsAll, isConfined }: { allowsAll: boolean; isConfined: boolean },
 ): Verdict {
   const [tool, effect] = writes ? (["write_file", "write"] as const) : (["read_file", "read"] as const);
   const mayMove = folders.moves && !/^[/~]/.test(path);
   const paths = mayMove ? folders.paths.map((folder) => startingAt(folder, path)) : [path];
-  const verdict = strictest(paths.map((each) => judgeFile(tool, effect, each, policy)));
+  // The sandbox guards secrets and protected paths, and whatever file the line does not show.
+  if (isConfined) return strictest(paths.map((each) => forbiddenFile(tool, effect, each, policy) ?? ALLOW));
+  // Auto mode frees the file tools, and not what an unconfined command writes.
+  const asking = { ...policy, mode: undefined };
+  const verdict = strictest(paths.map((each) => judgeFile(tool, effect, each, asking)));
   if (verdict.decision === "deny") return verdict;
   if (isKnown && (!mayMove || folders.isComplete)) return allowsAll && verdict.rules ? ALLOW : verdict;
   const needsPerson = rulesFor(policy.rules, tool, effect).deny.length > 0;

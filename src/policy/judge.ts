@@ -19,10 +19,17 @@ export async function judge(tool: Tool, args: JsonObject, policy: Policy): Promi
     policy.patterns ??= await import("./file-patterns.ts");
   const effect = effectOf(tool);
   const subject = tool.subject?.(args);
+  const mode = policy.mode?.() ?? "ask";
+  const isConfined = mode !== "ask" && subject && "command" in subject && (await subject.isConfined?.()) === true;
+  if (mode === "read" && !isConfined && effect !== "read" && effect !== "internal")
+    return { decision: "deny", reason: "It could change things, and this turn is read-only." };
   if (subject && "path" in subject) return judgeFileTool(tool.name, effect, subject.path, { ...policy, rules: all });
   const rules = rulesFor(all, tool.name, effect);
   if (subject && "url" in subject) return (await import("./judge-url.ts")).judgeUrl(tool.name, subject.url, rules);
-  if (subject) return (await import("./judge-shell.ts")).judgeShell(subject.command, rules, { ...policy, rules: all });
+  if (subject) {
+    const { judgeShell } = await import("./judge-shell.ts");
+    return judgeShell(subject.command, rules, { ...policy, rules: all }, isConfined);
+  }
 
   // For any other tool, a pattern is about its text arguments: one must match to forbid, and all to allow.
   const texts = Object.values(args)

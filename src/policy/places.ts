@@ -1,5 +1,7 @@
 /** Which real paths are free to read, and which no rule may open for writing. */
-import { isInside } from "../store/real-path.ts";
+import { join, relative } from "node:path";
+import { attempt } from "../core/errors.ts";
+import { isInside, realPath } from "../store/real-path.ts";
 
 export interface Places {
   folder: string;
@@ -62,4 +64,15 @@ export function isProtected(path: string, places: Places): boolean {
     /\/\.git(\/|$)/.test(lowered) ||
     [...places.own, ...places.extensions].some((own) => isInside(lowered, own.toLowerCase()))
   );
+}
+
+const AGENT_FOLDERS = [".agents", ".claude"];
+
+/** True in the folders that hold skills and settings for agents, also where one is a link to a folder of another name. */
+export function instructsAgents(path: string, { folder }: Places): boolean {
+  const parts = relative(folder, path).toLowerCase().split("/");
+  const linked = AGENT_FOLDERS.flatMap((name) => [name, `${name}/skills`]).flatMap(
+    (name) => attempt(() => realPath(join(folder, name))) ?? [],
+  );
+  return parts.some((part) => AGENT_FOLDERS.includes(part)) || linked.some((each) => isInside(path, each));
 }

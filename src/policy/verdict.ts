@@ -1,4 +1,5 @@
 import type { Decision } from "../core/extension.ts";
+import type { Mode } from "../core/mode.ts";
 import { matchesWildcard, type Rule } from "../core/rule.ts";
 import type { Effect } from "../core/tool.ts";
 import type { Places } from "./places.ts";
@@ -19,6 +20,8 @@ export interface Policy {
   rules: Rules;
   /** Rules allowed for this process only. The list grows while a turn runs. */
   grants: string[];
+  /** The mode now. It may change while a turn runs. Default: ask. */
+  mode?(): Mode;
   /** Loaded only where some rule has a pattern. */
   patterns?: typeof import("./file-patterns.ts");
 }

@@ -17,7 +17,7 @@ import { asPaused } from "./masked-calls.ts";
 import type { TurnParts } from "./parts.ts";
 import { lastTurn } from "./repair.ts";
 import { roundScope } from "./scopes.ts";
-import { askServer, configFlags, setUp } from "./setup.ts";
+import { askServer, configFlags, setUp, storedSettings } from "./setup.ts";
 import { announce, begin, converse } from "./turn.ts";
 import type { Outcome, Runtime, Setup, TurnOptions } from "./types.ts";
 
@@ -55,7 +55,7 @@ export function resumeTurn(
     );
     if (!pause) throw gone;
     Object.assign(spent, pause.spent);
-    const settings = { ...pause.settings, session: pause.session, yes: options.yes };
+    const settings = { ...storedSettings(pause.settings), session: pause.session, yes: options.yes };
     // A pause can be refused even if its folder or its config file has gone.
     if (!given.approved && settings.configFile && !existsSync(settings.configFile)) settings.configFile = undefined;
     const setup = await setUp(runtime, settings, front, { needsFolder: given.approved });

@@ -7,6 +7,7 @@ import type { TurnSettings } from "../core/entries.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import type { AgentEvent, FrontEnd } from "../core/events.ts";
 import { DEEPEST_ARGUMENTS, isTooDeep } from "../core/json.ts";
+import { type Mode, narrowest } from "../core/mode.ts";
 import { redact } from "../core/secrets.ts";
 import { blobsIn, blobsInMemory } from "../store/blobs.ts";
 import { checkName, sessionFiles } from "../store/paths.ts";
@@ -14,7 +15,7 @@ import { realPath } from "../store/real-path.ts";
 import { scratchFolder } from "../store/spill.ts";
 import { refuseIfNested } from "./lock.ts";
 import { emitTo } from "./recorder.ts";
-import type { ConfigFlags, Runtime, Setup, TurnOptions } from "./types.ts";
+import { type ConfigFlags, isRestricted, type Runtime, type Setup, type TurnOptions } from "./types.ts";
 
 /** Nobody watches these turns, so they get fewer rounds unless the person has set a limit. */
 const BACKGROUND_ORIGINS = ["heartbeat", "job", "followup"];
@@ -28,6 +29,10 @@ export const configFlags = ({ model, thinking, session, maxSteps, folder }: Turn
   session,
   limits: maxSteps === undefined ? undefined : { max_steps: maxSteps },
 });
+
+/** The mode that a turn with these options is in now. */
+export const modeOf = (options: TurnOptions, configured: Mode): Mode =>
+  isRestricted(options) ? "read" : narrowest(options.currentMode?.() ?? options.mode ?? configured, options.widestMode);
 
 /** Loads the config afresh and settles the model, the session and the folder. */
 export async function setUp(
@@ -67,9 +72,13 @@ export async function setUp(
   if (flaw) throw new AgentError("usage", `The schema cannot be used: ${flaw}.`);
   const secrets = findSecrets(config, runtime.env);
   const emit = (event: AgentEvent): void => emitTo({ front, secrets, options }, event);
+  const mode = (): Mode => modeOf(options, config.mode);
+  // A turn that starts in read mode is offered no other tools, so it stays in that mode.
+  const startsReading = mode() === "read" && !isRestricted(options);
   const setup: Setup = {
     runtime,
-    options,
+    options: startsReading ? { ...options, access: "read" } : options,
+    mode: startsReading ? () => "read" : mode,
     front,
     config,
     sourceOf: loaded.sourceOf,
@@ -108,8 +117,8 @@ export async function askServer(setup: Setup): Promise<Setup> {
 }
 
 /** What a later turn must keep of this one's settings. */
-export function settingsOf({ options, config, folder, model, runtime }: Setup): TurnSettings {
-  const { system, memory, access, schema, chain } = options;
+export function settingsOf({ options, config, folder, model, runtime, mode }: Setup): TurnSettings {
+  const { system, memory, access, allow, schema, chain } = options;
   return {
     folder,
     model,
@@ -118,6 +127,10 @@ export function settingsOf({ options, config, folder, model, runtime }: Setup): 
     system,
     memory,
     access,
+    // A mode that came from the config is left to the config, which may have been narrowed by then.
+    mode: (options.currentMode?.() ?? options.mode) && mode(),
+    widestMode: mode(),
+    allow,
     schema,
     chain,
     configFile: runtime.namedConfig,
@@ -138,3 +151,9 @@ export function settingsForLater(setup: Setup): TurnSettings {
     schema: undefined,
   };
 }
+
+/** Settings as a pause or a job has kept them. Those that name no mode were made in ask mode. */
+export const storedSettings = (settings: TurnSettings): TurnSettings => ({
+  ...settings,
+  widestMode: settings.widestMode ?? "ask",
+});

@@ -56,12 +56,15 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
     (each) => each ?? [],
   );
   const allTools = toolsOf(added);
+  const { access = "all", child } = options;
   const isOffered = (tool: Tool | TurnTool): boolean =>
-    OFFERED[options.access ?? "all"].includes(effectOf(tool)) && (options.child?.tools.includes(tool.name) ?? true);
+    (OFFERED[access].includes(effectOf(tool)) || (access === "read" && Boolean(tool.canBeConfined))) &&
+    (child?.tools.includes(tool.name) ?? true);
 
   const policy: Policy = {
     rules: readRules(setup, allTools, setup.runtime.env, setup.warnOnce),
     grants: grantsOf(setup),
+    mode: setup.mode,
     places: placesOf(
       setup,
       added.flatMap(({ readable }) => readable ?? []),

@@ -11,6 +11,7 @@ import type { FrontEnd, NoticeTopic, TurnResult } from "../core/events.ts";
 import type { CallPolicy, Extension, Hooks, InboxItem } from "../core/extension.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { MemoryStore } from "../core/memory.ts";
+import type { Mode } from "../core/mode.ts";
 import type { Reminder } from "../core/reminder.ts";
 import type { Environment, Tool } from "../core/tool.ts";
 import type { Policy } from "../policy/verdict.ts";
@@ -66,6 +67,8 @@ export interface TurnOptions extends TurnSettings {
   history?: boolean;
   /** Approves what would be asked. It is not a setting, so it is never stored or passed on to a later turn. */
   yes?: boolean;
+  /** The mode that holds now, where it can change while the turn runs. It wins over `mode`. */
+  currentMode?(): Mode | undefined;
   origin?: UserEntry["origin"];
   /** The answer goes to a program, and not to a terminal. */
   isPiped?: boolean;
@@ -111,6 +114,8 @@ export interface Setup {
   readonly secrets: string[];
   readonly blobs: Blobs;
   readonly signal: AbortSignal;
+  /** The mode now. The person can change it while the turn runs, so ask at each call and never keep the answer. */
+  mode(): Mode;
   notify(topic: NoticeTopic, text: string): void;
   /** Warns of a lasting fault, unless this process has done so already. */
   warnOnce(text: string): void;

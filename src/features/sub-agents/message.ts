@@ -54,6 +54,8 @@ function optionsFor({ setup, parent, id: sender }: Sender, wanted: string): Turn
     system: paragraphs(options.system, fill(subAgent, { id }), spec.system_prompt.trim(), shared),
     memory: options.memory,
     access: options.access,
+    currentMode: setup.mode,
+    allow: options.allow,
     yes: options.yes,
     origin: "agent",
     child: { id, files: store.filesOf(id), tools: spec.tools, parent, sender },

@@ -1,0 +1,17 @@
+/** Checks the options of a turn that say what it may do, as the config's own keys are checked. */
+import * as v from "valibot";
+import { AgentError } from "../core/errors.ts";
+import { MODES, type Mode } from "../core/mode.ts";
+import { choice, listOf } from "./fields.ts";
+import { rule } from "./schema.ts";
+
+function check<T>(name: string, schema: v.GenericSchema<unknown, T>, given: unknown): T | undefined {
+  if (given === undefined) return undefined;
+  const { success, output, issues } = v.safeParse(schema, given);
+  if (!success) throw new AgentError("usage", `${name} ${JSON.stringify(issues[0].input)} ${issues[0].message}`.trim());
+  return output;
+}
+
+export const checkMode = (given: unknown): Mode | undefined => check("The mode", choice(MODES), given);
+
+export const checkAllowed = (given: unknown): string[] | undefined => check("--allow", listOf(rule), given);
