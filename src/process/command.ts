@@ -1,6 +1,6 @@
 /** Runs a command with no terminal, so that nothing it starts can wait for a person or outlive us. */
 
-import { type ChildProcess, spawn } from "node:child_process";
+import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync } from "node:fs";
 import { constants } from "node:os";
@@ -12,6 +12,7 @@ import type { Environment } from "../core/tool.ts";
 import { openPipe, type Pipe } from "./pipe.ts";
 import type { Children } from "./reaper.ts";
 import type { Sandbox } from "./sandbox/sandboxes.ts";
+import type { Session, SessionRequest } from "./session.ts";
 import { hasGroup, survivorsOf } from "./survivors.ts";
 
 export interface StartOptions {
@@ -70,24 +71,23 @@ function inShell(line: string, env: Environment): string[] {
   return bash ? [bash, "--norc", "-c", line] : ["/bin/sh", "-c", line];
 }
 
-/** Starts a session whose output goes to `writeEnd`, and closes our copy of that. */
-async function spawnSession(
-  words: string[],
-  writeEnd: number,
-  { folder, env, input }: StartOptions,
-): Promise<ChildProcess> {
-  const wrapper = `exec 2>&1; ${WHEN_ADOPTED}${input === undefined ? " </dev/null" : ""}`;
+async function startUnconfined({ args, folder, env, onOutput }: SessionRequest): Promise<Session> {
+  const { writeEnd, drain, finish } = await openPipe(onOutput);
   try {
-    const child = spawn("/bin/sh", ["-c", wrapper, "agent", ...words], {
-      cwd: folder,
-      env: { ...env, ...UNATTENDED },
-      detached: true,
-      stdio: ["pipe", writeEnd, "ignore"],
-    });
+    const child = spawn("/bin/sh", args, { cwd: folder, env, detached: true, stdio: ["pipe", writeEnd, "ignore"] });
     await once(child, "spawn");
-    return child;
-  } catch (error) {
-    throw new Error(`The command could not be started: ${whyNotStarted(error, folder)}`);
+    const pid = child.pid as number;
+    return {
+      pid,
+      drain,
+      finish,
+      exited: new Promise((resolve) =>
+        child.once("exit", (code, killer) => resolve(code ?? 128 + (killer ? constants.signals[killer] : 0))),
+      ),
+      begin: (input) => child.stdin?.on("error", () => {}).end(input),
+      prepareStop: () => [pid],
+      unref: () => child.unref(),
+    };
   } finally {
     closeSync(writeEnd);
   }
@@ -101,32 +101,39 @@ function whyNotStarted(error: unknown, folder: string): string {
 
 /** Starts a shell line or a list of arguments. Every command starts here. */
 export async function startCommand(command: string | string[], options: StartOptions): Promise<Started> {
-  const { children, signal, input } = options;
+  const { folder, env, children, signal, input, sandbox } = options;
   let { onOutput } = options;
   signal?.throwIfAborted();
   if ([command].flat().some((word) => word.includes("\0"))) throw new Error("A command cannot hold a NUL character.");
-  const { writeEnd, drain, finish } = await openPipe((chunk) => onOutput(chunk));
-  const words = typeof command === "string" ? inShell(command, options.env) : command;
-  const child = await spawnSession(words, writeEnd, options);
-  const pid = child.pid as number;
+  const words = typeof command === "string" ? inShell(command, env) : command;
+  const wrapper = `exec 2>&1; ${WHEN_ADOPTED}${input === undefined ? " </dev/null" : ""}`;
+  const session = await (sandbox ? sandbox.start : startUnconfined)({
+    args: ["-c", wrapper, "agent", ...words],
+    folder,
+    env: { ...env, ...UNATTENDED },
+    onOutput: (chunk) => onOutput(chunk),
+  }).catch((error) => {
+    throw new Error(`The command could not be started: ${whyNotStarted(error, folder)}`);
+  });
+  const { pid, drain, finish, exited } = session;
   children.adopt(pid);
-  child.stdin?.on("error", () => {}).end(signal?.aborted ? "" : `\n${input ?? ""}`);
+  session.begin(signal?.aborted ? "" : `\n${input ?? ""}`);
   let left: Promise<number[]> | undefined;
   return {
     pid,
     drain,
     finish,
-    exited: new Promise((resolve) =>
-      child.once("exit", (code, killer) => resolve(code ?? 128 + (killer ? constants.signals[killer] : 0))),
-    ),
+    exited,
     survivors() {
       left ??= drain() || hasGroup(pid) ? delay(STRAGGLER_MS).then(() => survivorsOf(pid)) : Promise.resolve([]);
       return left;
     },
-    stop: () => children.stop(pid),
+    stop() {
+      for (const leader of session.prepareStop()) children.stop(leader);
+    },
     detach(receiver) {
       onOutput = receiver;
-      child.unref();
+      session.unref();
     },
   };
 }

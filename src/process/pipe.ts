@@ -5,7 +5,7 @@
  * background job keeps it open. Node has no pipe(2), so these are FIFOs, made many at a time and unlinked at once.
  */
 import { execFile } from "node:child_process";
-import { constants, mkdtempSync, openSync, readSync, rmSync } from "node:fs";
+import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
@@ -27,7 +27,19 @@ export interface Pipe {
   finish(): void;
 }
 
-const spare: { readEnd: number; writeEnd: number }[] = [];
+/** A pipe that another process opens by its path. Close `writeEnd` and remove the path once it has. */
+export interface NamedPipe extends Pipe {
+  path: string;
+}
+
+interface Ends {
+  path: string;
+  readEnd: number;
+  writeEnd: number;
+}
+
+const spare: Ends[] = [];
+let pipesMade = 0;
 
 /** Makes the pipes in the first place that can hold them. */
 async function makeSpares(): Promise<void> {
@@ -44,15 +56,20 @@ async function makeSpares(): Promise<void> {
   );
 }
 
+async function makeBatch(folder: string): Promise<Ends[]> {
+  const paths = Array.from({ length: BATCH }, () => join(folder, `${pipesMade++}`));
+  await promisify(execFile)("mkfifo", paths, HELPER_OPTIONS);
+  return paths.map((path) => ({
+    path,
+    readEnd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK),
+    writeEnd: openSync(path, constants.O_WRONLY),
+  }));
+}
+
 async function makeSparesIn(place: string): Promise<void> {
   const folder = mkdtempSync(resolve(place, "agent-"));
-  const paths = Array.from({ length: BATCH }, (_, index) => join(folder, `${index}`));
   try {
-    await promisify(execFile)("mkfifo", paths, HELPER_OPTIONS);
-    for (const path of paths) {
-      const readEnd = openSync(path, constants.O_RDONLY | constants.O_NONBLOCK);
-      spare.push({ readEnd, writeEnd: openSync(path, constants.O_WRONLY) });
-    }
+    spare.push(...(await makeBatch(folder)));
   } finally {
     rmSync(folder, { recursive: true });
   }
@@ -62,7 +79,28 @@ async function makeSparesIn(place: string): Promise<void> {
 export async function openPipe(onOutput: (chunk: Buffer) => void): Promise<Pipe> {
   let ends = spare.pop();
   for (; !ends; ends = spare.pop()) await makeSpares();
-  const { readEnd, writeEnd } = ends;
+  return readFrom(ends, onOutput);
+}
+
+/** Pipes that keep their names in `folder`, for a process that cannot be handed a descriptor. */
+export function namedPipes(folder: string): {
+  open(onOutput: (chunk: Buffer) => void): Promise<NamedPipe>;
+  close(): void;
+} {
+  const unused: Ends[] = [];
+  return {
+    async open(onOutput) {
+      let ends = unused.pop();
+      for (; !ends; ends = unused.pop()) unused.push(...(await makeBatch(folder)));
+      return { ...readFrom(ends, onOutput), path: ends.path };
+    },
+    close() {
+      for (const { readEnd, writeEnd } of unused.splice(0)) for (const end of [readEnd, writeEnd]) closeSync(end);
+    },
+  };
+}
+
+function readFrom({ readEnd, writeEnd }: Ends, onOutput: (chunk: Buffer) => void): Pipe {
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   let isWanted = true;
   const pass = (length: number): boolean => {

@@ -1,0 +1,67 @@
+import { dirname } from "node:path";
+import { askPs } from "../../store/owner.ts";
+import { isInside } from "../../store/real-path.ts";
+import type { SandboxPolicy } from "./policy.ts";
+import type { System } from "./system.ts";
+
+const SYSTEM = [
+  ...["/usr", "/bin", "/sbin", "/opt", "/nix/store", "/Applications", "/private/etc", "/private/var/select"],
+  ...["/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes"],
+  ...["/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Library/Preferences"],
+  ...["/private/var/db/dyld", "/private/var/db/timezone", "/private/var/db/xcode_select_link"],
+];
+
+/** No Apple Events and no Launch Services: either could start an application outside the sandbox. */
+const BASE = `(version 1)
+(deny default)
+(allow process-fork process-exec sysctl-read ipc-posix-sem file-read-metadata)
+(allow signal process-info* (target same-sandbox))
+(allow mach-lookup (global-name "com.apple.system.opendirectoryd.libinfo" "com.apple.trustd.agent"))
+(allow file-read* (literal "/" "/dev/random" "/dev/urandom"))
+(allow file-read* file-write-data file-ioctl (literal "/dev/null" "/dev/zero" "/dev/dtracehelper") (subpath "/dev/fd"))`;
+const LOOPBACK = `(allow network-bind network-inbound (local ip "localhost:*"))
+(allow network-outbound (remote ip "localhost:*"))`;
+const NETWORK = `(allow network-bind network-inbound (local ip "*:*"))
+(allow network-outbound (remote ip "*:*") (literal "/private/var/run/mDNSResponder"))
+(allow system-socket (socket-domain AF_SYSTEM))
+(allow mach-lookup (global-name "com.apple.SystemConfiguration.configd" "com.apple.SystemConfiguration.DNSConfiguration"))`;
+const UNIX_SOCKETS = `(allow system-socket (socket-domain AF_UNIX))
+(allow network-bind network-inbound (local unix-socket))
+(allow network-outbound (remote unix-socket))`;
+
+const foldersAbove = (path: string): string[] => (path === "/" ? [] : [dirname(path), ...foldersAbove(dirname(path))]);
+
+/** The arguments of sandbox-exec. Paths are parameters, so that no name can change the profile. */
+export function seatbeltArgs(policy: SandboxPolicy, node: string, pipes: string): string[] {
+  const { folder, temporary, read, write, readOnly, hidden } = policy;
+  const paths: string[] = [];
+  const rules = (rule: string, list: string[], match = "subpath"): string[] =>
+    [...new Set(list)].map((path) => `(${rule} (${match} (param "P${paths.push(path) - 1}")))`);
+  const isHidden = (path: string): boolean => hidden.some((each) => isInside(path, each));
+  // The last rule that matches holds.
+  const profile = [
+    BASE,
+    policy.network ? NETWORK : LOOPBACK,
+    ...(policy.unixSockets ? [UNIX_SOCKETS] : []),
+    ...rules("allow file-read* file-map-executable", [...SYSTEM, node, folder, temporary, ...read, ...write]),
+    ...rules("allow file-write*", [temporary, ...write]),
+    ...rules("deny file-write*", readOnly),
+    ...rules("deny file-read* file-write*", hidden),
+    ...rules("allow file-read* file-write*", [temporary].filter(isHidden)),
+    ...rules("allow file-write-data", [pipes]),
+    // Otherwise a command could move a protected file away from its name.
+    ...rules("deny file-write-unlink", [...readOnly, ...hidden].flatMap(foldersAbove), "literal"),
+  ];
+  return ["-p", profile.join("\n"), ...paths.flatMap((path, index) => ["-D", `P${index}=${path}`]), "--"];
+}
+
+export const macos: System = {
+  hasOwnLoopback: false,
+  usesMounts: false,
+  confine: (policy, { pipes }) => ({
+    program: "/usr/bin/sandbox-exec",
+    args: seatbeltArgs(policy, process.execPath, pipes),
+  }),
+  remedyFor: () => "Start the agent outside any other sandbox, as macOS cannot put one inside another.",
+  pidFinder: (broker) => async (claimed) => ((await askPs(claimed, "ppid")) === `${broker}` ? claimed : undefined),
+};

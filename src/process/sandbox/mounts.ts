@@ -1,0 +1,84 @@
+/** What a command sees on Linux, as bubblewrap's flags. The view starts empty, and only what is listed is added. */
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { basename, dirname, join } from "node:path";
+import { attempt } from "../../core/errors.ts";
+import { isInside } from "../../store/real-path.ts";
+import type { SandboxPolicy } from "./policy.ts";
+
+const SYSTEM = [
+  ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"],
+  ...["/nix/store", "/gnu/store", "/home/linuxbrew/.linuxbrew"],
+];
+const READABLE_BY_ALL = 0o004;
+
+const real = (paths: string[]): string[] => [
+  ...new Set(paths.flatMap((path) => attempt(() => realpathSync.native(path)) ?? [])),
+];
+const isInAny = (path: string, folders: string[]): boolean => folders.some((folder) => isInside(path, folder));
+const outermost = (paths: string[]): string[] =>
+  paths.filter((path) => !paths.some((other) => other !== path && isInside(path, other)));
+
+/** Node and the folders of its libraries, which the broker needs wherever they are installed. */
+function nodeFiles(): string[] {
+  const mapped = attempt(() => readFileSync("/proc/self/maps", "utf8"))?.match(/\/.*\.so[.\d]*$/gm) ?? [];
+  return [process.execPath, ...mapped.map(dirname).filter((folder) => basename(folder).startsWith("lib"))];
+}
+
+/** Root owns files such as /etc/shadow, so it needs no capability to read them. */
+function privateFilesIn(folder: string): string[] {
+  return (attempt(() => readdirSync(folder)) ?? []).flatMap((name) => {
+    const path = join(folder, name);
+    const stats = attempt(() => lstatSync(path));
+    if (stats && !(stats.mode & READABLE_BY_ALL)) return [path];
+    return stats?.isDirectory() ? privateFilesIn(path) : [];
+  });
+}
+
+/** The folders between a path and the writable folder that holds it. */
+function foldersAbove(path: string, write: string[]): string[] {
+  const parent = dirname(path);
+  return parent !== path && isInAny(parent, write) ? [parent, ...foldersAbove(parent, write)] : [];
+}
+
+/** Paths that do not exist are left out, as a mount would create them. */
+export function mountFlags(policy: SandboxPolicy, home: string | undefined, unreadable: string): string[] {
+  const links = SYSTEM.filter((path) => attempt(() => lstatSync(path).isSymbolicLink()));
+  const system = real([...SYSTEM, ...(policy.network ? ["/etc/resolv.conf"] : [])]);
+  const secret = real([...policy.hidden, ...(process.getuid?.() === 0 ? privateFilesIn("/etc") : [])]);
+  const needed = real([policy.folder, policy.temporary, ...nodeFiles()]);
+  const allowed = (paths: string[]): string[] =>
+    real(paths).filter((path) =>
+      secret.every((hidden) => !isInside(path, hidden) || needed.some((n) => isInside(path, n) && isInside(n, hidden))),
+    );
+  const write = allowed([...policy.write, policy.temporary]);
+  const read = allowed([...policy.read, ...needed]).filter((path) => !isInAny(path, write));
+  const readOnly = allowed(policy.readOnly).filter((path) => isInAny(path, write));
+  // The home folder may lie in a system folder, or in /tmp. Either way it is there, empty and read-only.
+  const emptyHome = real(home ? [home] : []).filter((path) => path !== "/tmp" && !system.includes(path));
+  const shown = [...read, ...write];
+  const hidden = [
+    ...emptyHome.filter((path) => path !== "/" && !isInAny(path, shown)),
+    ...secret.filter((path) => isInAny(path, [...system, ...shown]) && allowed([dirname(path)]).length > 0),
+  ];
+  const hiddenFolders = [...new Set(hidden)].filter((path) => attempt(() => statSync(path).isDirectory()));
+  // A mount point cannot be renamed. Otherwise a command could move a protected file away from its name.
+  const pinned = [...readOnly, ...hidden].flatMap((path) => foldersAbove(path, write));
+
+  // Of two entries for one path, the later one holds.
+  const mounts = new Map<string, string[]>([
+    ["/dev", ["--dev"]],
+    ["/proc", ["--proc"]],
+    ["/tmp", ["--tmpfs"]],
+  ]);
+  for (const path of links)
+    if (existsSync(path) && !shown.includes("/")) mounts.set(path, ["--symlink", readlinkSync(path)]);
+  for (const path of [...outermost(system), ...read]) mounts.set(path, ["--ro-bind", path]);
+  for (const path of [...write, ...pinned]) mounts.set(path, [isInAny(path, readOnly) ? "--ro-bind" : "--bind", path]);
+  for (const path of readOnly) mounts.set(path, ["--ro-bind", path]);
+  for (const path of hidden) mounts.set(path, hiddenFolders.includes(path) ? ["--tmpfs"] : ["--ro-bind", unreadable]);
+  const parentsFirst = [...mounts].sort(([one], [other]) => one.length - other.length);
+  return [
+    ...parentsFirst.flatMap(([path, flags]) => [...flags, path]),
+    ...[...hiddenFolders, ...(mounts.has("/") ? [] : ["/"])].flatMap((path) => ["--remount-ro", path]),
+  ];
+}

@@ -1,0 +1,38 @@
+import { spawn } from "node:child_process";
+import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
+import type { Socket } from "node:net";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { attempt } from "../../core/errors.ts";
+import { HELPER_OPTIONS } from "../reaper.ts";
+
+/** The files that one sandbox needs for itself. No command can change them. */
+export interface OwnFiles {
+  root: string;
+  /** The part that commands see. */
+  shown: string;
+  /** Inside `shown`: the named pipes for the output of commands. */
+  pipes: string;
+  /** An empty file that nobody may open, to put in the place of hidden ones. */
+  unreadable: string;
+  remove(): void;
+}
+
+export function makeOwnFiles(): OwnFiles {
+  // The path of the probe's socket must be short.
+  const root = realpathSync(attempt(() => mkdtempSync("/tmp/agent-")) ?? mkdtempSync(join(tmpdir(), "agent-")));
+  // Its stdin closes however we end, even by kill -9.
+  const cleaner = spawn("/bin/sh", ["-c", 'read -r _; rm -rf -- "$0"', root], {
+    ...HELPER_OPTIONS,
+    detached: true,
+    stdio: ["pipe", "ignore", "ignore"],
+  });
+  cleaner.on("error", () => {}).unref();
+  const stdin = (cleaner.stdin as Socket).unref().on("error", () => {});
+  const shown = join(root, "shown");
+  const pipes = join(shown, "pipes");
+  const unreadable = join(root, "unreadable");
+  mkdirSync(pipes, { recursive: true });
+  writeFileSync(unreadable, "", { mode: 0 });
+  return { root, shown, pipes, unreadable, remove: () => void stdin.end() };
+}
