@@ -8,7 +8,9 @@ import type { Input } from "./bindings.ts";
 import { wrapText } from "./cells.ts";
 import { askLine, moveIn, show } from "./dialogs.ts";
 import { type Draft, draftOf } from "./draft.ts";
+import { commandPattern, editRules } from "./edit-rule.ts";
 import { guarded } from "./guarded.ts";
+import { ABOUT_MODE, autoOffer } from "./mode.ts";
 import type { Chat, Dialog, MenuItem } from "./state.ts";
 import { printBlock, printNotice } from "./transcript.ts";
 
@@ -31,40 +33,62 @@ export function printRequest(chat: Chat, request: Omit<ApprovalRequest, "rules">
 }
 
 /** Shows a call, and gives the person's answer. */
-export function askApproval(chat: Chat, request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+export async function askApproval(chat: Chat, request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
   const { rules } = request;
   const { runtime } = chat.caller;
-  const grant = (): Approval => {
-    runtime.grants.push(...rules);
+  const auto = request.title ? undefined : await autoOffer(chat, request.folder);
+  const grant = (granted: string[]): Approval => {
+    runtime.grants.push(...granted);
     return { approved: true };
   };
-  const save = async (): Promise<Approval> => {
+  const save = async (granted: string[]): Promise<Approval> => {
     const { allowAlways } = await import("../commands/config.ts");
     await guarded(chat, async () => {
-      const key = await allowAlways(runtime, rules, request.folder);
-      printNotice(chat, `Saved ${rules.join(", ")} in config.yaml, for ${key}.`);
+      if (!granted.length) return;
+      const key = await allowAlways(runtime, granted, request.folder);
+      printNotice(chat, `Saved ${granted.join(", ")} in config.yaml, for ${key}.`);
     });
-    return grant();
+    return grant(granted);
   };
   const lasting: Choice<Approval>[] = [
-    { label: "Yes, for this chat", hint: rules.join(", "), answer: grant },
-    { label: "Always", hint: "saves that rule for this project", answer: save },
+    { label: "Yes, for this chat", hint: rules.join(", "), answer: () => grant(rules) },
+    { label: "Always", hint: "saves that rule for this project", answer: () => save(rules) },
   ];
+  const editing: Choice<Approval> = {
+    label: "Always, but edit it",
+    hint: "change the rule before it is saved",
+    answer: async () => {
+      const changed = await editRules(chat, rules, signal);
+      return changed ? save(changed) : choose();
+    },
+  };
+  const switching = auto && {
+    label: "Yes, and auto mode",
+    hint: "saves that mode for this project",
+    answer: () => guarded(chat, auto.accept).then((): Approval => ({ approved: true })),
+  };
   printRequest(chat, request);
   // Beside its choice, a long rule would be cut, and nobody should grant what they cannot read.
   const offer = inert(rules.join(", "));
   if (offer.length > chat.screen.width() - RULE_COLUMN)
     chat.screen.print(wrapText(`Choices 2 and 3 allow ${offer}`, chat.screen.width()).map(chat.theme.dim));
+  if (auto) chat.screen.print(wrapText(ABOUT_MODE.auto, chat.screen.width()).map(chat.theme.dim));
   const choices: Choice<Approval>[] = [
     { label: "Yes, once", answer: () => ({ approved: true }) },
     ...(rules.length ? lasting : []),
+    ...(rules.some(commandPattern) ? [editing] : []),
+    ...(switching ? [switching] : []),
     request.title
       ? { label: "No", answer: () => false }
       : { label: "No, and say why", answer: (reason) => askWhyNot(chat, signal, reason) },
   ];
   const lines = request.detail.split("\n").length;
   const extent = lines > chat.screen.height() / 2 ? ` (all ${lines} lines above)` : "";
-  return chooseCarefully(chat, `Allow it${extent}? ${request.reason}`, choices, signal);
+  const choose = (): Promise<Approval> =>
+    chooseCarefully(chat, `Allow it${extent}? ${request.reason}`, choices, signal);
+  const answer = await choose();
+  if (auto) await guarded(chat, auto.settle);
+  return answer;
 }
 
 /** A no, with the reason if the person gives one. */

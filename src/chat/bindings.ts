@@ -3,7 +3,7 @@ const KEYS = {
   submit: ["enter"],
   newline: ["shift+enter", "alt+enter", "ctrl+j", "ctrl+enter"],
   complete: ["tab"],
-  up: ["up", "ctrl+p", "shift+tab"],
+  up: ["up", "ctrl+p"],
   down: ["down", "ctrl+n"],
   left: ["left", "ctrl+b"],
   right: ["right", "ctrl+f"],
@@ -24,6 +24,7 @@ const KEYS = {
   editor: ["ctrl+g"],
   expand: ["ctrl+o"],
   redraw: ["ctrl+l"],
+  mode: ["shift+tab"],
   stop: ["escape"],
   clearOrQuit: ["ctrl+c"],
   deleteOrQuit: ["ctrl+d"],
@@ -35,6 +36,8 @@ export type Action = keyof typeof KEYS;
 /** What the person did: an action, or text to put in. */
 export type Input = { action: Action; text?: undefined } | { action?: undefined; text: string; isPaste?: boolean };
 
-/** The action that a key is bound to. */
-export const actionOf = (key: string): Action | undefined =>
-  (Object.keys(KEYS) as Action[]).find((action) => KEYS[action].includes(key));
+/** The action that a key is bound to. In a menu, where Tab goes forward, Shift+Tab goes back. */
+export function actionOf(key: string, isInMenu = false): Action | undefined {
+  const action = (Object.keys(KEYS) as Action[]).find((each) => KEYS[each].includes(key));
+  return action === "mode" && isInMenu ? "up" : action;
+}

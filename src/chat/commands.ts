@@ -2,9 +2,11 @@
 
 import { AgentError } from "../core/errors.ts";
 import { columns } from "../core/format.ts";
+import { MODES } from "../core/mode.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { wrapText } from "./cells.ts";
+import { chooseMode } from "./mode.ts";
 import { chooseModel, chooseThinking } from "./options.ts";
 import { agentsReport, configReport, jobsReport, memoryReport, switchSession } from "./reports.ts";
 import type { Chat } from "./state.ts";
@@ -63,6 +65,7 @@ const KEY_HELP = [
   ["@path", "attach a file"],
   ["!command", "run it yourself and show the model"],
   ["Shift+Enter, Ctrl+J", "new line"],
+  ["Shift+Tab", "next mode: ask, auto, read"],
   ["Up, Ctrl+R", "earlier prompts"],
   ["Ctrl+G", "write in $EDITOR"],
   ["Ctrl+O", "show the last output whole"],
@@ -87,6 +90,7 @@ function help(chat: Chat): void {
 export const COMMANDS: Record<string, Command> = {
   help: { about: "commands and keys", run: help },
   model: { takes: "[NAME]", about: "choose the model for this chat", run: chooseModel },
+  mode: { takes: "[read|ask|auto]", about: "choose what may run without asking", choices: MODES, run: chooseMode },
   thinking: {
     takes: "LEVEL [TEXT]",
     about: "set the level; with text, for that turn only",

@@ -94,8 +94,14 @@ function statusLine({ status, work, theme, hint, screen }: Chat): string {
   const elapsed = work
     ? [formatDuration(Math.floor((performance.now() - work.started) / 1000) * 1000).replace("0ms", "0s")]
     : [];
-  const roomy = [`thinking ${thinking}`, `session ${session}`, `${used} tokens`, ...elapsed].join(" · ");
-  const tight = [status.thinking ?? [], session, used, elapsed].flat().join(" · ");
+  const roomy = [
+    `${status.mode} mode`,
+    `thinking ${thinking}`,
+    `session ${session}`,
+    `${used} tokens`,
+    ...elapsed,
+  ].join(" · ");
+  const tight = [status.mode, status.thinking ?? [], session, used, elapsed].flat().join(" · ");
   const rest = ` · ${widthOf(model + roomy) + 3 <= width ? roomy : tight}`;
   return fit(theme.accent(fit(inert(model), Math.max(12, width - widthOf(rest)))) + theme.dim(rest), width);
 }

@@ -1,4 +1,5 @@
 /** Sends each key to whoever should have it: the chat as a whole, an open dialog, or the composer. */
+
 import { formatBytes } from "../core/format.ts";
 import { readBytes } from "../store/read.ts";
 import { actionOf, type Input } from "./bindings.ts";
@@ -7,6 +8,7 @@ import { compose } from "./composer.ts";
 import { draftOf } from "./draft.ts";
 import { guarded } from "./guarded.ts";
 import type { Key } from "./keys.ts";
+import { cycleMode } from "./mode.ts";
 import type { Chat } from "./state.ts";
 import { printNotice, printText } from "./transcript.ts";
 
@@ -15,7 +17,7 @@ const GO_BACK_HINT = "Esc again goes back to a message.";
 
 /** Acts on one key. */
 export function onKey(chat: Chat, key: Exclude<Key, { type: "background" }>): void {
-  const action = key.type === "key" ? actionOf(key.name) : undefined;
+  const action = key.type === "key" ? actionOf(key.name, Boolean(chat.dialog ?? chat.completion)) : undefined;
   const input: Input | undefined =
     key.type === "key" ? action && { action } : { text: key.text, isPaste: key.type === "paste" };
   if (!input) return;
@@ -23,6 +25,7 @@ export function onKey(chat: Chat, key: Exclude<Key, { type: "background" }>): vo
   chat.hint = undefined;
   if (goesBack) guarded(chat, () => COMMANDS.back?.run(chat, "", ""));
   else if (action === "suspend") guarded(chat, () => chat.lendTerminal(suspend));
+  else if (action === "mode") cycleMode(chat);
   else if (action === "expand") guarded(chat, () => showLastOutput(chat));
   else if (action === "redraw")
     guarded(chat, () => chat.lendTerminal(async () => process.stdout.write("\x1b[H\x1b[2J")));

@@ -54,11 +54,11 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
   };
   let lastLoan: Promise<unknown> = Promise.resolve();
   const chat: Chat = {
-    caller,
+    caller: { ...caller, options: { ...caller.options, currentMode: () => chat.caller.options.mode } },
     screen,
     theme: newTheme(shadeFrom(env), env),
     shades: { background: shadeFrom(env), configured: "auto" },
-    status: { model: "no model", session: "", tokens: 0 },
+    status: { model: "no model", mode: "ask", session: "", tokens: 0 },
     draft: draftOf(""),
     pastes: new Map(),
     files,

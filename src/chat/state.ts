@@ -1,6 +1,7 @@
 /** The data of an open chat. The other files of this folder are functions over it. */
 
 import type { AgentEvent } from "../core/events.ts";
+import type { Mode } from "../core/mode.ts";
 import type { Caller } from "../turn/caller.ts";
 import type { Input } from "./bindings.ts";
 import type { Draft } from "./draft.ts";
@@ -57,6 +58,7 @@ export interface Output {
 
 export interface Status {
   model: string;
+  mode: Mode;
   thinking?: string;
   session: string;
   tokens: number;

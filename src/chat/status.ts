@@ -6,7 +6,7 @@ import { inert } from "../core/text.ts";
 import { sessionFiles } from "../store/paths.ts";
 import { readSkip, trustedWindow } from "../store/skip.ts";
 import { watchOneFile } from "../store/watch.ts";
-import { configFlags } from "../turn/setup.ts";
+import { configFlags, modeOf } from "../turn/setup.ts";
 import { follow } from "./follow.ts";
 import type { Chat } from "./state.ts";
 import { newTheme } from "./theme.ts";
@@ -26,6 +26,7 @@ export async function refreshStatus(chat: Chat): Promise<void> {
     if (chat.stopBackground) await restartBackground(chat);
   }
   chat.status.thinking = thinking;
+  chat.status.mode = modeOf(chat.caller.options, loaded.config.mode);
   const endpoint = findEndpoint(loaded, runtime.env);
   chat.status.model = modelId(endpoint).replace(/\/$/, "");
   chat.status.window = endpoint.contextTokens ?? trustedWindow(readSkip(files.skip, modelId(endpoint)).learnt);

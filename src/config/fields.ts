@@ -29,6 +29,13 @@ const distinctKeys = v.custom<unknown>(
   ({ input }) => `has both ${twins(input)}, which are the same key. Join them into one.`,
 );
 
+/** Swapped letters are the likeliest slip: "modle" means model, although mode is nearer. */
+function suggestKey(wrong: string, keys: string[]): string {
+  const letters = (word: string): string => [...word].sort().join("");
+  const swapped = keys.filter((key) => letters(key) === letters(wrong));
+  return suggest(wrong, swapped.length ? swapped : keys);
+}
+
 interface SectionOptions {
   /** The keys that are on with nothing after them. Any other such key counts as absent. */
   onIfBare?: string[];
@@ -51,7 +58,7 @@ export function section<Entries extends v.ObjectEntries>(
   };
   const known = v.strictObject(entries, (issue) =>
     issue.expected === "never"
-      ? `is not a known key. ${misplaced?.get(String(issue.input)) ?? suggest(String(issue.input), Object.keys(entries))}`
+      ? `is not a known key. ${misplaced?.get(String(issue.input)) ?? suggestKey(String(issue.input), Object.keys(entries))}`
       : "is missing.",
   );
   return v.pipe(aMap, distinctKeys, tidied(tidy, known) as Field) as v.GenericSchema<

@@ -4,6 +4,7 @@ import type { AgentEvent, FrontEnd, Pause, PauseAnswer, TurnResult } from "../co
 import type { Extension } from "../core/extension.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { MemoryStore } from "../core/memory.ts";
+import type { Mode } from "../core/mode.ts";
 import type { ThinkingLevel } from "../core/thinking.ts";
 import type { Environment } from "../core/tool.ts";
 import type { AgentInfo, Spawned, SpawnRequest } from "../features/sub-agents/types.ts";
@@ -11,6 +12,7 @@ import type { AgentInfo, Spawned, SpawnRequest } from "../features/sub-agents/ty
 export type { AgentEvent, Approval, ApprovalRequest, Pause, PauseAnswer, Status, TurnResult } from "../core/events.ts";
 export type { Call, CallPolicy, Extension, HookContext, Hooks, InboxItem } from "../core/extension.ts";
 export type { Blocks, MemoryStore } from "../core/memory.ts";
+export type { Mode } from "../core/mode.ts";
 export type { Message, ModelRequest, Reply } from "../core/model.ts";
 export type { ThinkingLevel } from "../core/thinking.ts";
 export type { Effect, Tool, ToolContext } from "../core/tool.ts";
@@ -56,6 +58,9 @@ export interface AskOptions extends RunOptions {
   maxSteps?: number;
   /** False: no lock, no earlier turns and no log. */
   history?: boolean;
+  /** Default: the configured mode. */
+  mode?: Mode;
+  /** The same as `mode: "read"`. */
   readOnly?: boolean;
   /** False: offer no tools. */
   tools?: boolean;
@@ -78,7 +83,7 @@ export interface SubAgents {
 
 export interface Agent {
   agents: SubAgents;
-  /** Runs one turn. A failure is a result; it rejects only for an option that does not exist. */
+  /** Runs one turn. A failure is a result; it rejects only for an option or a mode that does not exist, or for two that conflict. */
   ask(prompt: string, options?: AskOptions): Promise<TurnResult>;
   /** The turns that wait for approval, in one session or in all. */
   pending(session?: string): Promise<Pause[]>;

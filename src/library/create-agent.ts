@@ -13,7 +13,7 @@ import type * as api from "./api.ts";
 
 /** A misspelt option could be a restriction that would then not hold. */
 const OPTIONS =
-  "session signal onEvent approve yes model thinking system memory folder files schema maxSteps history readOnly tools".split(
+  "session signal onEvent approve yes model thinking system memory folder files schema maxSteps history mode readOnly tools".split(
     " ",
   );
 
@@ -36,13 +36,14 @@ export const createAgent: typeof api.createAgent = async (options = {}) => {
   async function asCaller<T>(given: api.AskOptions, work: (caller: Caller) => Promise<T>): Promise<T> {
     const stray = Object.keys(given).find((key) => !OPTIONS.includes(key));
     if (stray) throw new TypeError(`"${stray}" is not an option. ${suggest(stray, OPTIONS)}`);
+    const asked = turnOptions(given);
     const stop = linkSignals(closing.signal, given.signal);
     // A listener that throws must not leave a turn half done.
     const onEvent = (event: AgentEvent): unknown => (async () => given.onEvent?.(event))().catch(() => {});
     const front = { onEvent, approve: given.approve ?? approve, signal: stop.signal };
     const done = work({
       runtime,
-      options: { ...turnOptions(given), folder: given.folder, schema: given.schema },
+      options: { ...asked, folder: given.folder, schema: given.schema },
       front,
     });
     running.add(done);

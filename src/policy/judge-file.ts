@@ -1,7 +1,6 @@
 /** The verdict on reading or writing one file. */
 
 import { existsSync } from "node:fs";
-import { dirname } from "node:path";
 import type { Effect } from "../core/tool.ts";
 import { absolutePath, toolPath } from "../store/paths.ts";
 import { isInside } from "../store/real-path.ts";
@@ -62,11 +61,10 @@ export function judgeFile(tool: string, effect: Effect, written: string, policy:
   )
     return ALLOW;
   const reason = isSecret ? `${path} may hold secrets.` : isOrdinary ? `It changes ${path}.` : outside(path, places);
-  return {
-    decision: "ask",
-    reason,
-    rules: [`${tool}(${isOrdinary ? `${asPattern(dirname(path))}/**` : asPattern(path)})`],
-  };
+  // A rule with no pattern covers the working folder.
+  const fileTools = STANDS_FOR[effect]?.includes(tool) ? STANDS_FOR[effect] : [tool];
+  const isEveryday = isOrdinary && !instructsAgents(path, places);
+  return { decision: "ask", reason, rules: isEveryday ? fileTools : [`${tool}(${asPattern(path)})`] };
 }
 
 /**

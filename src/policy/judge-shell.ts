@@ -7,6 +7,7 @@ import { fits, forbidsPipeline, forbidsText, isExact } from "./command-patterns.
 import { forbiddenFile, forbiddenPath, judgeFile, pathRules } from "./judge-file.ts";
 import { type Folders, filesNamedBy, foldersOf, type NamedFile } from "./named-files.ts";
 import { holdsSecrets, isProtected } from "./places.ts";
+import { escapesIn, isNarrow, widerPattern } from "./prefixes.ts";
 import { mayRunItsInput } from "./programs.ts";
 import { parseShellLine, type ShellCommand, type ShellLine } from "./shell-line.ts";
 import { ALLOW, forbidden, type Policy, type Rules, rulesFor, strictest, type Verdict } from "./verdict.ts";
@@ -80,15 +81,21 @@ function judgeCommand(command: ShellCommand, guarded: string[], rules: Rules): V
   // "ls*" is about a program on the PATH, and not about ls/anything or an assignment.
   const isSameKind = (pattern: string): boolean =>
     pattern === "*" || /[/=]/.test(programOf(pattern)) || !/[/=]/.test(command.words[0] ?? "");
+  const escapes = escapesIn(command.words);
   const reaches = (pattern: string): boolean =>
-    isExact(pattern) ? !mayRunInput : guarded.every((word) => pattern.includes(word) && !/^[*/]+$/.test(word));
+    isExact(pattern)
+      ? !mayRunInput
+      : [...guarded, ...(isNarrow(pattern) ? escapes : [])].every(
+          (word) => pattern.includes(word) && !/^[*/]+$/.test(word),
+        );
   if (rules.allow.some(({ pattern = "" }) => isSameKind(pattern) && fits(pattern, text) && reaches(pattern)))
     return ALLOW;
   if (mayRunInput) return { decision: "ask", reason: "It runs a command, and feeds it what may be code." };
   const reason = guarded.length
     ? `It runs a command on ${guarded[0]}, which may hold secrets or settings.`
     : "It runs a command.";
-  return { decision: "ask", reason, rules: [`shell(${text.replace(/[*\\]/g, "\\$&")})`] };
+  const wider = guarded.length || escapes.length ? undefined : widerPattern(text);
+  return { decision: "ask", reason, rules: [`shell(${wider ?? text.replace(/[*\\]/g, "\\$&")})`] };
 }
 
 /** Where every command is allowed, a redirection is held back only by a rule against it or a protected path. */

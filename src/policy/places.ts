@@ -69,10 +69,12 @@ export function isProtected(path: string, places: Places): boolean {
 const AGENT_FOLDERS = [".agents", ".claude"];
 
 /** True in the folders that hold skills and settings for agents, also where one is a link to a folder of another name. */
-export function instructsAgents(path: string, { folder }: Places): boolean {
+export function instructsAgents(path: string, { folder, open }: Places): boolean {
   const parts = relative(folder, path).toLowerCase().split("/");
   const linked = AGENT_FOLDERS.flatMap((name) => [name, `${name}/skills`]).flatMap(
     (name) => attempt(() => realPath(join(folder, name))) ?? [],
   );
-  return parts.some((part) => AGENT_FOLDERS.includes(part)) || linked.some((each) => isInside(path, each));
+  return (
+    parts.some((part) => AGENT_FOLDERS.includes(part)) || [...linked, ...open].some((each) => isInside(path, each))
+  );
 }

@@ -41,7 +41,11 @@ function rewritten({ written, name, pattern }: Rule, { PATH = "" }: Environment)
  * A name that may be another program's tool is a warning where it forbids.
  */
 export function readRules(
-  { config: { permissions }, sourceOf }: Pick<LoadedConfig, "config" | "sourceOf">,
+  {
+    config: { permissions },
+    sourceOf,
+    options,
+  }: Pick<LoadedConfig, "config" | "sourceOf"> & { options?: { allow?: string[] } },
   tools: Omit<Tool, "run">[],
   env: Environment,
   warn: (text: string) => void,
@@ -78,5 +82,6 @@ export function readRules(
     permissions[kind].flatMap((written, index) =>
       read(written, sourceOf(["permissions", kind, `${index}`]), kind !== "allow"),
     );
-  return { allow: list("allow"), ask: list("ask"), deny: list("deny") };
+  const forThisRun = (options?.allow ?? []).flatMap((written) => read(written, "--allow", false));
+  return { allow: [...list("allow"), ...forThisRun], ask: list("ask"), deny: list("deny") };
 }

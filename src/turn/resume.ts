@@ -55,7 +55,14 @@ export function resumeTurn(
     );
     if (!pause) throw gone;
     Object.assign(spent, pause.spent);
-    const settings = { ...storedSettings(pause.settings), session: pause.session, yes: options.yes };
+    const modeBefore = options.currentMode?.();
+    const settings: TurnOptions = {
+      ...storedSettings(pause.settings),
+      session: pause.session,
+      yes: options.yes,
+      // The turn keeps its own mode until the person switches.
+      currentMode: () => (options.currentMode?.() === modeBefore ? undefined : options.currentMode?.()),
+    };
     // A pause can be refused even if its folder or its config file has gone.
     if (!given.approved && settings.configFile && !existsSync(settings.configFile)) settings.configFile = undefined;
     const setup = await setUp(runtime, settings, front, { needsFolder: given.approved });

@@ -145,6 +145,7 @@ export function settingsForLater(setup: Setup): TurnSettings {
   return {
     ...settings,
     system: redact(settings.system, setup.secrets),
+    allow: redact(settings.allow, setup.secrets),
     model: model && setup.model,
     thinking,
     maxSteps,

@@ -36,7 +36,7 @@ export const runnerWarning = async (state: string, session: string): Promise<str
 
 /**
  * The tool with which the model books its own next turn.
- * That turn keeps this one's restrictions, but never a --yes.
+ * That turn keeps this one's restrictions, but never a --yes or an --allow.
  */
 export function followupTool(setup: Setup, { max_delay, max_pending }: FollowupsConfig): Tool {
   const { state } = setup.runtime.paths;
@@ -61,7 +61,7 @@ export function followupTool(setup: Setup, { max_delay, max_pending }: Followups
         throw new Error(
           `This is the last of ${LONGEST_CHAIN} follow-ups in a row. Tell the user where things stand instead.`,
         );
-      const settings = { ...settingsForLater(setup), chain };
+      const settings = { ...settingsForLater(setup), allow: undefined, chain };
       const job = await withLock(jobsFolder(state), () => {
         const pending = readJobs(state).jobs.filter(
           ({ kind, session, running }) => kind === "followup" && session === setup.session && !running,

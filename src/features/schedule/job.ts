@@ -9,6 +9,7 @@ import { fill, paragraphs } from "../../core/text.ts";
 import { ifUnlocked } from "../../store/lock.ts";
 import { nothingSpent } from "../../turn/budget.ts";
 import { continueTurn } from "../../turn/resume.ts";
+import { storedSettings } from "../../turn/setup.ts";
 import { runTurn } from "../../turn/turn.ts";
 import type { TurnOptions } from "../../turn/types.ts";
 import { changedPaths, changesText, interruptedText, isQuiet, newItem, outcomeText, unattended } from "./background.ts";
@@ -93,7 +94,7 @@ async function turnFor(
   let changed = job.retry?.changed ?? [];
   const spent = job.retry?.spent ?? nothingSpent();
   const options: TurnOptions = {
-    ...job.settings,
+    ...storedSettings(job.settings),
     yes: false,
     session: job.session,
     origin: job.kind,

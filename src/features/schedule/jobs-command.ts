@@ -1,4 +1,5 @@
 /** The `jobs` commands. */
+
 import { existsSync } from "node:fs";
 import { AgentError } from "../../core/errors.ts";
 import { columns } from "../../core/format.ts";
@@ -6,6 +7,7 @@ import { redact } from "../../core/secrets.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import { settingsForLater, setUp } from "../../turn/setup.ts";
+import { gatherToolkit } from "../../turn/toolkit.ts";
 import { book, describeDue, runnerWarning } from "./book.ts";
 import { cancel } from "./cancel.ts";
 import { jobFile, readJobs } from "./job-files.ts";
@@ -33,6 +35,8 @@ export async function addJob(
   if (!prompt.trim()) throw new AgentError("usage", "The job has no prompt. Say what it should do.");
   const dueAt = dueTime(when);
   const setup = await setUp(runtime, { ...options, history: false }, front);
+  // A misspelt rule should fail now, and not when the job is due. Only a toolkit knows the names of the tools.
+  if (options.allow) await gatherToolkit({ ...setup, options: { ...setup.options, access: "read" } });
   const { session, secrets, notify } = setup;
   const settings = settingsForLater(setup);
   const job = book(runtime.paths.state, { kind: "job", prompt: redact(prompt, secrets), session, settings }, dueAt);
