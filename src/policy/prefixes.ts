@@ -1,6 +1,6 @@
 /**
  * The beginnings of commands that a lasting grant may cover with any arguments.
- * Too many programs can start another to list them, so the list is of those that are known not to.
+ * Too many programs can start another to list them, so the list is of those that do one task in the project.
  */
 import { isExact } from "./command-patterns.ts";
 
@@ -15,8 +15,8 @@ const TASKS = anyOf(
   "go (test|build|vet)",
   "git (status|log|show|blame|add|commit)",
 );
-/** These end at a space, as `git diff*` would cover `git difftool`, and `tail*` another program. */
-const WHOLE_WORDS = anyOf("git diff", "(python3? -m )?pytest", "tsc|ls|cat|head|tail|wc|grep|echo|mkdir");
+/** These end at a space, as `git diff*` would cover `git difftool`, and `tsc*` other programs. */
+const WHOLE_WORDS = anyOf("git diff", "(python3? -m )?pytest", "tsc");
 
 /** The options with which some of those tasks run another program after all, or write where they are told to. */
 const ESCAPES: [program: RegExp, option: RegExp][] = [

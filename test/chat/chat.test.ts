@@ -196,7 +196,7 @@ test("slash commands", async () => {
   await terminal.type("/help", ENTER);
   await terminal.sees("/thinking LEVEL");
   expect((await terminal.send("/thinking high just once")).body.reasoning_effort).toBe("high");
-  await terminal.type("/mod", ENTER);
+  await terminal.type("/mod", ENTER, ENTER);
   await terminal.sees("custom/big");
   await terminal.type("bi", ENTER);
   await terminal.sees("custom/big · ");
@@ -255,7 +255,7 @@ test("NO_COLOR, 40 columns and resizing leave one live area", async () => {
   await terminal.sees("forty \n  columns".replace(" \n", "\n"));
   await terminal.send();
   await terminal.sees(
-    /\nSome words that need more than one row\nof forty columns\.\n\n─{40}\n› .*\n\ncustom\/m · default · \d+$/,
+    /\nSome words that need more than one row\nof forty columns\.\n\n─{40}\n› .*\n\ncustom\/m · ask · default · [\d.]+k?$/,
   );
   expect(occurrences(terminal.text(), "─")).toBe(40);
   expect(terminal.raw).not.toMatch(/\x1b\[[1-9][\d;]*m/);

@@ -140,6 +140,15 @@ test.each([
   expect(box.exists("a")).toBe(writes);
 });
 
+test("a follow-up is held to the mode that booked it, and gets no --allow", async () => {
+  const script = [call("schedule_followup", { prompt: "later", delay_minutes: 5 })];
+  const box = await sandbox({ script, config: { followups: true } });
+  await box.ask("--allow", "write_file", "go");
+  const [{ settings }] = await box.json("jobs");
+  expect(settings.widestMode).toBe("ask");
+  expect(settings.allow).toBeUndefined();
+});
+
 test("a heartbeat does not act in auto mode without allow_actions", async () => {
   const box = await sandbox({
     script: [write("a")],
@@ -190,7 +199,7 @@ test("the first approval in a project offers auto mode, which holds in the runni
 });
 
 test("auto mode is offered once, and a grant for edits covers both tools in the whole folder", async () => {
-  const edit = call("edit_file", { path: "deep/a", old_text: "new", new_text: "newer" });
+  const edit = call("edit_file", { path: "deep/a", old: "new", new: "newer" });
   const script = [write("deep/a"), edit, write("b"), write(".env")];
   const box = await sandbox({ files: PROJECT, script });
   const { terminal, choose } = await chatIn(box);
