@@ -1,4 +1,4 @@
-import { spawnSync } from "node:child_process";
+import { spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { createServer } from "node:net";
@@ -10,7 +10,7 @@ import { watchChildren } from "../../src/process/reaper.ts";
 import { findBubblewrap, linux, linuxRemedy } from "../../src/process/sandbox/linux.ts";
 import { seatbeltArgs } from "../../src/process/sandbox/macos.ts";
 import { openSandboxes } from "../../src/process/sandbox/sandboxes.ts";
-import { isRunning } from "../support/sandbox.js";
+import { isRunning, ROOT } from "../support/sandbox.js";
 
 const hasBubblewrap = spawnSync("bwrap", "--unshare-all --ro-bind / / --proc /proc true".split(" ")).status === 0;
 
@@ -161,6 +161,27 @@ describe.skipIf(!hasBubblewrap)("in bubblewrap", () => {
     expect((await run("cat .env app/.env")).output).not.toContain("secret");
     expect(await background.exited).toBe(137);
     expect(background.output).toMatch(/The sandbox ended because .* protects/);
+  });
+
+  test("no descriptor that the agent inherited gets in, and nothing outlives its kill -9", async () => {
+    const { policy, put, folder } = project();
+    const seconds = uniqueSeconds();
+    const command = `cat > seen <&40; setsid sleep ${seconds} & wait`;
+    const inherited = fs.openSync(put("../outside"));
+    const agent = spawn(
+      process.execPath,
+      [join(ROOT, "test/process/run-confined.js"), JSON.stringify(policy), command],
+      {
+        env: {},
+        stdio: [...Array(40).fill("ignore"), inherited],
+      },
+    );
+    fs.closeSync(inherited);
+    onTestFinished(() => void agent.kill());
+    await expect.poll(() => processesWith(seconds), { timeout: 30_000 }).toHaveLength(1);
+    expect(fs.readFileSync(join(folder, "seen"), "utf8")).toBe("");
+    agent.kill("SIGKILL");
+    await expect.poll(() => processesWith(seconds), { timeout: 10_000 }).toEqual([]);
   });
 
   test("a deleted secret ends nothing", async () => {

@@ -11,6 +11,16 @@ process.title = "agent-broker";
 // By default, this signal opens Node's debugger.
 process.on("SIGUSR1", () => {});
 
+// bubblewrap passes on whatever the agent inherited, and an open file or folder leads out of the sandbox.
+// Node's own descriptors are the ones that close on exec.
+const O_CLOEXEC = 0o2000000;
+for (const descriptor of process.platform === "linux" ? fs.readdirSync("/proc/self/fdinfo").map(Number) : []) {
+  const path = `/proc/self/fdinfo/${descriptor}`;
+  if (descriptor <= 2 || !fs.existsSync(path)) continue;
+  const [, flags] = /^flags:\s*(\d+)/m.exec(fs.readFileSync(path, "utf8"));
+  if (!(Number.parseInt(flags, 8) & O_CLOEXEC)) fs.closeSync(descriptor);
+}
+
 const waiting = new Map();
 const reply = (message) => process.stdout.write(`${JSON.stringify(message)}\n`);
 
