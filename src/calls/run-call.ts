@@ -5,7 +5,7 @@ import { AgentError, messageOf } from "../core/errors.ts";
 import type { AgentEvent, FrontEnd } from "../core/events.ts";
 import { wasInterrupted } from "../core/rounds.ts";
 import { REDACTED, redact } from "../core/secrets.ts";
-import type { ToolContext } from "../core/tool.ts";
+import type { Tool, ToolContext } from "../core/tool.ts";
 import { hiddenPaths } from "../policy/judge-file.ts";
 import type { Policy } from "../policy/verdict.ts";
 import type { Blobs } from "../store/blobs.ts";
@@ -25,6 +25,8 @@ export interface RunScope
   /** How many bytes of one tool's output the model is shown. */
   outputBytes(): number;
   emit(event: AgentEvent): void;
+  /** Runs a call inside what the features wrap around it. */
+  aroundCall(tool: Tool, run: () => Promise<unknown>): Promise<unknown>;
 }
 
 export interface Ran {
@@ -92,9 +94,9 @@ export async function runCall(scope: RunScope, { call, tool, args, basis }: Vali
   let status: ToolStatus = "ok";
   let closing: unknown;
   try {
-    closing = await (tool.settlesOnAbort
-      ? tool.run(args, context)
-      : awaitForeign(scope, () => tool.run(args, context)));
+    closing = await scope.aroundCall(tool, async () =>
+      tool.settlesOnAbort ? tool.run(args, context) : awaitForeign(scope, () => tool.run(args, context)),
+    );
   } catch (error) {
     if (error instanceof AgentError && error.kind === "storage") throw error;
     [status, closing] = scope.signal.aborted

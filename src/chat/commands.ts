@@ -103,7 +103,17 @@ export const COMMANDS: Record<string, Command> = {
   },
   undo: {
     about: "take back the last turn and its file edits",
-    run: reporting(async (caller) => (await import("../features/checkpoints/undo.ts")).undo(caller)),
+    run: reporting(async (caller) =>
+      (await import("../features/checkpoints/undo.ts")).undo(caller, { asksFirst: true }),
+    ),
+  },
+  redo: {
+    about: "take back the last undo",
+    run: reporting(async (caller) => (await import("../features/checkpoints/redo.ts")).redo(caller)),
+  },
+  diff: {
+    about: "show what the agent has changed",
+    run: reporting(async (caller) => (await import("../features/checkpoints/diff.ts")).showDiff(caller)),
   },
   compact: {
     about: "summarise the older turns now",

@@ -99,6 +99,20 @@ function addConversationCommands(program: Command): void {
         (app, caller) => app.undo(caller),
       ),
     );
+  add(program, "redo", "take back the last undo", session, json)
+    .option("-y, --yes", "redo it even if it was made in another project or folder")
+    .action(
+      printsReport(
+        () => import("../features/checkpoints/redo.ts"),
+        (app, caller) => app.redo(caller),
+      ),
+    );
+  add(program, "diff", "print what the agent has changed in this conversation, as a patch", session, json).action(
+    printsReport(
+      () => import("../features/checkpoints/diff.ts"),
+      (app, caller) => app.showDiff(caller),
+    ),
+  );
   add(program, "compact", "summarise the older turns now", session, model).action(
     printsReport(
       () => import("../commands/context.ts"),

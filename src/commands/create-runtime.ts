@@ -1,4 +1,5 @@
 /** The one list of what a turn is made of. */
+import { checkpointsFeature } from "../features/checkpoints/feature.ts";
 import { extensionsFeature } from "../features/extensions/feature.ts";
 import { historySearchFeature } from "../features/history-search/feature.ts";
 import { instructionsFeature } from "../features/instructions/feature.ts";
@@ -43,6 +44,7 @@ const followupFeature: Feature = {
 const FEATURES: Feature[] = [
   { contribute: () => ({ tools: basicTools() }) },
   processesFeature,
+  checkpointsFeature,
   webFeature,
   historySearchFeature,
   instructionsFeature,

@@ -149,6 +149,16 @@ export interface ExcludeEntry {
   reason: "undo" | "quiet" | "rejected";
   /** The keys of the summaries that tell of the turn, and so go with it. */
   summaries?: string[];
+  /** When it was undone. The markers of one undo share it. */
+  time?: string;
+}
+
+/** Cancels the last undo of a turn. No `user` entry stands between the two. */
+export interface RedoEntry {
+  kind: "redo";
+  turn: string;
+  /** Those of the undo. */
+  summaries?: string[];
 }
 
 export interface FileChangeEntry {
@@ -156,11 +166,16 @@ export interface FileChangeEntry {
   path: string;
   /** The blob of the old content; null if the file was new. */
   before: string | null;
-  /** The hash of the new content. */
+  /** The hash of the new content; "" if the file was removed. */
   after: string;
   time?: string;
   /** The outermost folder that had to be made for the file. */
   new_folder?: string;
+  /** Set for a command's change: the snapshot store that has both contents. */
+  store?: string;
+  /** As `lstat` gives them, so they also tell a link from a file. */
+  mode_before?: number;
+  mode_after?: number;
 }
 
 /** What a turn was told to do, kept so that another process can go on with it. */
@@ -231,6 +246,7 @@ export type Entry =
   | WithholdEntry
   | { kind: "note"; text: string }
   | ExcludeEntry
+  | RedoEntry
   | { kind: "new"; time?: string }
   | { kind: "forget_reasoning" }
   | { kind: "damage"; offsets: number[] };

@@ -107,15 +107,29 @@ export function* entriesBackward(path: string, pattern: RegExp, range?: Range): 
 
 export const USER_LINE = /"kind" ?: ?"user"/g;
 
+/** A test that is given a log's entries newest first. It fails each redo, and the undo that it cancels. */
+export function outlastsRedo(): (entry: Entry) => boolean {
+  const redone = new Set<string>();
+  return (entry) => {
+    if (entry.kind === "redo") redone.add(entry.turn);
+    return entry.kind === "exclude" ? !redone.delete(entry.turn) : entry.kind !== "redo";
+  };
+}
+
 /** Yields the summaries, the fresh starts and the undos that took a summary back, before an offset and newest first. */
-export const markersBackward = (path: string, to: number): Generator<Placed> =>
-  entriesBackward(path, /"kind" ?: ?"(?:summary|new)"|"summaries" ?:/g, { to });
+export function* markersBackward(path: string, to: number): Generator<Placed> {
+  const holds = outlastsRedo();
+  for (const placed of entriesBackward(path, /"kind" ?: ?"(?:summary|new)"|"summaries" ?:/g, { to }))
+    if (holds(placed.entry)) yield placed;
+}
 
 /** For each turn that a marker in this range takes out of the context, the latest reason. */
 export function excludedTurns(path: string, range: Range): Map<string, string> {
   const reasons = new Map<string, string>();
-  for (const { entry } of entriesBackward(path, /"kind" ?: ?"exclude"/g, range))
-    if (entry.kind === "exclude" && !reasons.has(entry.turn)) reasons.set(entry.turn, entry.reason ?? "undo");
+  const holds = outlastsRedo();
+  for (const { entry } of entriesBackward(path, /"kind" ?: ?"(?:exclude|redo)"/g, range))
+    if (holds(entry) && entry.kind === "exclude" && !reasons.has(entry.turn))
+      reasons.set(entry.turn, entry.reason ?? "undo");
   return reasons;
 }
 
@@ -138,13 +152,14 @@ export interface ReadTurn extends LoggedTurn {
 /** Yields whole turns, newest first. Lines before the first `user` entry in range come last, with the id "". */
 export function* turnsBackward(path: string, range?: Range): Generator<ReadTurn> {
   let turn: ReadTurn = { id: "", entries: [], damaged: [], offset: 0 };
+  const holds = outlastsRedo();
   for (const { entry, offset } of linesBackward(path, range)) {
     turn.offset = offset;
     if (entry === "damaged") {
       turn.damaged.push(offset);
       continue;
     }
-    turn.entries.push(entry);
+    if (holds(entry)) turn.entries.push(entry);
     if (entry.kind === "summary") turn.summaryOffsets = (turn.summaryOffsets ?? new Map()).set(entry, offset);
     if (entry.kind !== "user") continue;
     turn.id = turnId(entry, offset);

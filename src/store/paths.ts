@@ -85,3 +85,6 @@ export function sessionNames(paths: Paths): string[] {
 /** A path that stands in config.yaml, made absolute. */
 export const configPath = (path: string, { configFile, home }: Paths): string =>
   absolutePath(path, dirname(configFile), home);
+
+/** Holds a note for each command that is running, or whose agent was killed. */
+export const runningIn = (files: SessionFiles): string => join(files.folder, "running");

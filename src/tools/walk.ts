@@ -52,12 +52,42 @@ export function* walkFiles(root: string, env: Variables, isHidden: (path: string
     if (!entry || entry.name === ".git") continue;
     const path = prefix + entry.name;
     const isFolder = entry.isDirectory();
-    const isIgnored = scope.isIgnored || matches(isFolder ? `${path}/` : path, scope.ignores);
+    const isIgnored = ignoredIn(scope, isFolder ? `${path}/` : path);
     if ((isIgnored && !scope.git?.isTracked(path)) || isHidden(path)) continue;
     if (isFolder) stack.push(open(path, isIgnored ? { ...scope, isIgnored } : entering(path, scope)));
     else if (isFileInside(entry, path)) yield path;
   }
 }
+
+/** The paths in one folder. Links count as files, wherever they lead. */
+export interface FolderView {
+  scope: Scope;
+  files: string[];
+  folders: string[];
+  ignored: string[];
+}
+
+/** Sorts one folder's entries, given the view of the folder above. An earlier view lends its rules. */
+export function viewFolder(folder: string, env: Variables, above?: FolderView, earlier?: FolderView): FolderView {
+  const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  const outer = (): Scope => {
+    if (!above) return scopeAbove(folder, env);
+    return ignoredIn(above.scope, `${folder}/`) ? { ...above.scope, isIgnored: true } : entering(folder, above.scope);
+  };
+  const scope =
+    earlier?.scope ?? scopeIn(folder, outer(), env, (wanted) => entries.some(({ name }) => name === wanted));
+  const view: FolderView = { scope, files: [], folders: [], ignored: [] };
+  for (const entry of entries) {
+    if (entry.name === ".git") continue;
+    const path = prefixOf(folder) + entry.name;
+    const isFolder = entry.isDirectory();
+    const isLeftOut = ignoredIn(scope, isFolder ? `${path}/` : path) && !scope.git?.isTracked(path);
+    view[isLeftOut ? "ignored" : isFolder ? "folders" : "files"].push(path);
+  }
+  return view;
+}
+
+const ignoredIn = (scope: Scope, path: string): boolean => scope.isIgnored || matches(path, scope.ignores);
 
 function scopeAbove(root: string, env: Variables): Scope {
   let scope: Scope = { ignores: [] };

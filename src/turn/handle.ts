@@ -1,8 +1,16 @@
 /** What a built-in tool may know of the turn that runs it. Tools from extensions never get this. */
 
+import type { FileChangeEntry } from "../core/entries.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Environment, Tool, ToolContext } from "../core/tool.ts";
+import type { SessionFiles } from "../store/paths.ts";
 import type { Budget } from "./budget.ts";
+
+/** The log in which a turn's changes to files are recorded. */
+export interface ChangeLog {
+  files: SessionFiles;
+  record(changes: FileChangeEntry[]): void;
+}
 
 /** A sub-agent takes all of this over from the turn, the person or the program that sent it a message. */
 export interface TurnHandle {
@@ -14,6 +22,8 @@ export interface TurnHandle {
   readonly budget: Budget;
   /** Records a file change in the parent's log. It is absent where the parent writes no log. */
   readonly recordChange?: ToolContext["recordChange"];
+  /** The same for changes that are found after they were made. */
+  readonly changeLog?: ChangeLog;
 }
 
 export interface TurnTool<Args = JsonObject> extends Omit<Tool<Args>, "run"> {

@@ -5,7 +5,6 @@ import { dirname } from "node:path";
 import type { HookScope } from "../calls/hooks.ts";
 import type { RoundScope } from "../calls/round.ts";
 import type { ToolContext } from "../core/tool.ts";
-import { hashOf } from "../store/blobs.ts";
 import { withFileLock } from "../store/file-lock.ts";
 import { bindTool, type TurnHandle } from "./handle.ts";
 import { childEnvironment } from "./lock.ts";
@@ -29,7 +28,7 @@ export function turnHandle({ setup, toolkit, recorder, budget }: TurnParts): Req
       kind: "file_change",
       path,
       before: before ? setup.blobs.put(before) : null,
-      after: hashOf(after),
+      after: setup.blobs.put(after),
       time: new Date().toISOString(),
       new_folder: outermostMissing(dirname(path)),
     });
@@ -43,6 +42,12 @@ export function turnHandle({ setup, toolkit, recorder, budget }: TurnParts): Req
     budget,
     // A sub-agent's changes belong to the turn that it works for, which is the one that a person can undo.
     recordChange: setup.options.child?.parent.recordChange ?? recordOwnChange,
+    changeLog: setup.options.child?.parent.changeLog ?? {
+      files: setup.files,
+      record(changes) {
+        for (const change of changes) recorder.record(change);
+      },
+    },
   };
 }
 
@@ -70,6 +75,8 @@ export function roundScope(turn: TurnParts): RoundScope {
     instructionsFor: (path) => toolkit.instructionsFor(path, window.mostBytesOfOneText()),
     showsInstructions: window.showsInstructions,
     recordChange: handle.recordChange,
+    aroundCall: (tool, run) =>
+      toolkit.wrappers.reduce<typeof run>((inner, wrap) => () => wrap(tool, handle, inner), run)(),
     withFileLock: (path, work) => withFileLock(setup.runtime.paths.state, path, work, setup.signal),
     seenOf: (path) => seenOf(setup, recorder, path),
     record: recorder.record,

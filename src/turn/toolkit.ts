@@ -33,6 +33,7 @@ export interface Toolkit {
   instructionsFor(path: string, maxBytes: number): Promise<Instructions[]>;
   /** What runs when a new turn is about to be recorded. */
   readonly starters: ((turn: TurnHandle) => Promise<void>)[];
+  readonly wrappers: NonNullable<Contribution["aroundCall"]>[];
 }
 
 const OFFERED: Record<NonNullable<TurnOptions["access"]>, Effect[]> = {
@@ -83,6 +84,7 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
     reminders: added.flatMap(({ reminders }) => reminders ?? []),
     takeNews: () => added.flatMap((each) => each.takeNews?.() ?? []),
     hooks: added.flatMap(({ hooks }) => hooks ?? []),
+    wrappers: added.flatMap(({ aroundCall }) => aroundCall ?? []),
     starters: added.flatMap(({ onStart }) => onStart ?? []),
     policies: added.flatMap(({ policies }) => policies ?? []),
     policy,

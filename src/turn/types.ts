@@ -139,6 +139,8 @@ export interface Contribution {
   readable?: string[];
   /** Runs when a new turn is about to be recorded. */
   onStart?(turn: TurnHandle): Promise<void>;
+  /** Wraps each permitted call. It must call `run` once, and give its result. */
+  aroundCall?(tool: Tool, turn: TurnHandle, run: () => Promise<unknown>): Promise<unknown>;
 }
 
 /** A way to get what a background turn has to say to the person. */

@@ -1,21 +1,22 @@
 /** A session can span folders, and a person who undoes in one of them does not expect another to change. */
 import { dirname } from "node:path";
 import { placeOf } from "../../config/projects.ts";
-import { ofKind } from "../../core/entries.ts";
+import { type LoggedTurn, ofKind } from "../../core/entries.ts";
 import { attempt } from "../../core/errors.ts";
 import { isInside } from "../../store/real-path.ts";
 import type { Caller } from "../../turn/caller.ts";
-import type { Undoable } from "./find-undo.ts";
 
 /**
  * Asks before turns are undone that were made in another project or folder, or that changed another project's files.
  * Returns why they stay, or undefined if they may go.
  */
 export async function refusalToUndo(
-  { runtime, options, front }: Caller,
-  turns: Undoable[],
+  caller: Caller,
+  turns: LoggedTurn[],
   question: string,
+  action: "undo" | "redo" = "undo",
 ): Promise<string | undefined> {
+  const { runtime, options, front } = caller;
   const rootOf = (folder: string): string => attempt(() => placeOf(folder, runtime.paths).root) ?? folder;
   const here = rootOf(options.folder ?? runtime.folder);
   const entries = turns.flatMap((turn) => turn.entries);
@@ -29,12 +30,17 @@ export async function refusalToUndo(
 
   const [verb, places] = others.size ? ["was made", others] : ["changed files", new Set(reached)];
   const reason = `It ${verb} in ${[...places].join(" and ")}, and you are in ${here}.`;
-  const remedy = others.size ? "Undo it there, or add --yes." : "To undo it all the same, add --yes.";
-  if (!front.approve) return `${question} is not undone. ${reason} ${remedy}`;
-  const detail = [...paths].map((path) => `Takes back the change to ${path}`).join("\n") || "It changed no files.";
-  const answer = await front.approve(
-    { name: "undo", arguments: {}, title: `Undo ${question}`, reason, detail, isDiff: false, rules: [] },
-    front.signal,
-  );
-  return (typeof answer === "object" ? answer.approved : answer) ? undefined : `${question} is not undone.`;
+  const [title, effect] = action === "undo" ? ["Undo", "Takes back"] : ["Redo", "Repeats"];
+  const remedy = others.size ? `${title} it there, or add --yes.` : `To ${action} it all the same, add --yes.`;
+  const refusal = `${question} is not ${action}ne.`;
+  if (!front.approve) return `${refusal} ${reason} ${remedy}`;
+  const detail = [...paths].map((path) => `${effect} the change to ${path}`).join("\n") || "It changed no files.";
+  return (await confirm(caller, `${title} ${question}`, reason, detail)) ? undefined : refusal;
+}
+
+/** True if the person says yes. */
+export async function confirm({ front }: Caller, title: string, reason: string, detail: string): Promise<boolean> {
+  const request = { name: "undo", arguments: {}, title, reason, detail, isDiff: false, rules: [] };
+  const answer = await front.approve?.(request, front.signal);
+  return Boolean(typeof answer === "object" ? answer.approved : answer);
 }

@@ -51,7 +51,8 @@ const buildsOn = (turn: LoggedTurn, other: LoggedTurn): boolean =>
     ofKind(turn.entries, "file_change").some((later) => later.path === path && time && (later.time ?? "") > time),
   );
 
-function freshStartTime(log: string): string {
+/** When the conversation last started afresh; "" if never. */
+export function freshStartTime(log: string): string {
   for (const { entry } of markersBackward(log, logSize(log))) if (entry.kind === "new") return entry.time ?? "";
   return "";
 }

@@ -2,7 +2,7 @@
 
 import { spoken } from "../../context/dialogue.ts";
 import type { Entry } from "../../core/entries.ts";
-import { blocksBackward, type Line, parseLine, type Range } from "../../store/log-reader.ts";
+import { blocksBackward, type Line, outlastsRedo, parseLine, type Range } from "../../store/log-reader.ts";
 import { excerpt, fold, unfoldedIndex, wordsOf } from "./fold.ts";
 import { type Probe, probeFor, type RawText, rawText } from "./probe.ts";
 import { locate, middlesOf, NOTE_MARK, type SavedMatch, searchMiddle } from "./saved-text.ts";
@@ -26,8 +26,8 @@ export interface Hit extends Line {
 }
 
 const NEWLINE = 10;
-/** How the line of an undo ends. */
-const UNDO_MARK = 'undo"}';
+/** What the line of an undo or a redo holds. */
+const UNDO_MARKS = ['undo"', 'redo"'];
 const MS_BETWEEN_PAUSES = 30;
 const LONGEST_SAVED_EXCERPT = 2000;
 
@@ -40,12 +40,14 @@ export async function* searchLog(
   const words = wordsOf(query);
   const probes = new Map(words.map((word) => [word, probeFor(word)]));
   const undone = new Set<string>();
+  const holds = outlastsRedo();
   const pause = pauser(signal);
   for (const { bytes, offset } of words.length ? blocksBackward(files.log, range) : []) {
     const { undos, candidates } = linesToParse(bytes, [...probes.values()]);
     const entryAt = (start: number) => parseLine(bytes.toString("utf8", start, lineEnd(bytes, start)));
     for (const entry of undos.map(entryAt)) {
-      if (typeof entry === "object" && entry.kind === "exclude" && entry.reason === "undo") undone.add(entry.turn);
+      if (typeof entry === "object" && holds(entry) && entry.kind === "exclude" && entry.reason === "undo")
+        undone.add(entry.turn);
     }
     for (const start of candidates) {
       const entry = entryAt(start);
@@ -104,7 +106,10 @@ function linesToParse(bytes: Buffer, probes: Probe[]): { undos: number[]; candid
   const notes = raw.hasEscapes || bytes.includes("… ") ? linesWith(raw, NOTE_MARK) : [];
   const patterns = probes.map((probe) => probe(raw));
   const starts = new Set([...linesWithAll(raw, patterns), ...notes]);
-  return { undos: linesWith(raw, UNDO_MARK), candidates: [...starts].sort((a, b) => b - a) };
+  return {
+    undos: [...new Set(UNDO_MARKS.flatMap((mark) => linesWith(raw, mark)))].sort((a, b) => b - a),
+    candidates: [...starts].sort((a, b) => b - a),
+  };
 }
 
 const lineEnd = (bytes: Buffer, at: number): number => bytes.indexOf(NEWLINE, at) + 1 || bytes.length;

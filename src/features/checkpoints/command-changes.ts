@@ -1,0 +1,111 @@
+/** Logs what a command changed, from a snapshot before it and one after it. */
+import { rmSync, statSync } from "node:fs";
+import { dirname, join } from "node:path";
+import type { FileChangeEntry } from "../../core/entries.ts";
+import { attempt, messageOf } from "../../core/errors.ts";
+import { newId } from "../../core/text.ts";
+import { idsIn, makePrivateFolder, readJson } from "../../store/files.ts";
+import { runningIn } from "../../store/paths.ts";
+import { isInside, realPath } from "../../store/real-path.ts";
+import type { ChangeLog } from "../../turn/handle.ts";
+import type { Runtime, Setup } from "../../turn/types.ts";
+import { statsAt, TICK_MS, unkeptMark } from "./file-state.ts";
+import { type Camera, differing, openCamera, type SavedSnapshot, type Snapshot } from "./snapshot.ts";
+import { renew, storeAt, writeWhole } from "./store.ts";
+
+/** How often a running command's note is touched. After a kill, that tells its changes from later ones. */
+const PULSE_MS = 100;
+
+const cameraFor = (runtime: Runtime, root: string): Promise<Camera> =>
+  runtime.keep(`snapshots of ${root}`, async () => ({
+    ...openCamera(runtime.paths.state, root, runtime.env),
+    close() {},
+  }));
+
+/** Runs a command between two snapshots. Where none can be taken, the person is told first, and it runs all the same. */
+export async function withSnapshots<T>(setup: Setup, log: ChangeLog, run: () => Promise<T>): Promise<T> {
+  const { runtime } = setup;
+  const root = setup.project ?? setup.folder;
+  const warn = (error: unknown): void =>
+    setup.warnOnce(`Undo cannot take back what commands change in ${root}: ${messageOf(error)}.`);
+  const [folder, note] = [runningIn(log.files), `${newId()}.json`];
+  let camera: Camera;
+  let before: Snapshot;
+  try {
+    if (isInside(realPath(runtime.paths.home), root)) throw new Error("it is too wide. Work in a project's folder");
+    camera = await cameraFor(runtime, root);
+    before = camera.take();
+    makePrivateFolder(folder);
+    writeWhole(folder, note, JSON.stringify({ root, ...camera.save(before) }));
+  } catch (error) {
+    warn(error);
+    return run();
+  }
+  const pulse = setInterval(() => renew(folder, note), PULSE_MS).unref();
+  try {
+    return await run();
+  } finally {
+    clearInterval(pulse);
+    let changes: FileChangeEntry[] = [];
+    try {
+      changes = changesSince(runtime, camera, before);
+    } catch (error) {
+      warn(error);
+    }
+    if (changes.length) log.record(changes);
+    rmSync(join(folder, note), { force: true });
+  }
+}
+
+/** Logs the changes of commands whose agent was killed. Call it under the log's lock. */
+export async function recoverChanges(runtime: Runtime, log: ChangeLog): Promise<void> {
+  const folder = runningIn(log.files);
+  for (const path of idsIn(folder).map((id) => join(folder, `${id}.json`))) {
+    const { root, ...saved } = readJson(path);
+    const camera = typeof root === "string" ? await cameraFor(runtime, root) : undefined;
+    const before = attempt(() => camera?.load(saved as unknown as SavedSnapshot));
+    const died = statSync(path).mtimeMs + 2 * PULSE_MS;
+    const changes = (camera && before && attempt(() => changesSince(runtime, camera, before))) || [];
+    const isLater = (change: FileChangeEntry): boolean => (statsAt(change.path)?.ctimeMs ?? 0) > died;
+    const time = new Date(died).toISOString();
+    log.record(changes.filter((change) => !isLater(change)).map((change) => ({ ...change, time })));
+    rmSync(path);
+  }
+}
+
+function changesSince(runtime: Runtime, camera: Camera, before: Snapshot): FileChangeEntry[] {
+  const after = camera.take(before);
+  const paths = differing(before.files, after.files);
+  if (!paths.length) return [];
+  const [folders, ignored] = [new Set(before.folders), new Set(before.ignored)];
+  const wasIgnored = (path: string): boolean => ignored.has(path) || (path !== "/" && wasIgnored(dirname(path)));
+  const outermostNew = (folder: string): string | undefined =>
+    folders.has(folder) || folder === "/" ? undefined : (outermostNew(dirname(folder)) ?? folder);
+  let inodes: Set<number> | undefined;
+  /** A file that was moved here from where no snapshot looks may be the only copy, so undo must not remove it. */
+  const markIfMovedIn = (path: string): string | null => {
+    const stats = statsAt(path);
+    if (!stats?.birthtimeMs || stats.birthtimeMs >= before.time - TICK_MS) return null;
+    inodes ??= new Set([...before.files.values()].map(({ ino }) => ino));
+    return inodes.has(stats.ino) ? null : unkeptMark(stats);
+  };
+  const time = new Date().toISOString();
+  return paths.sort().flatMap((path): FileChangeEntry[] => {
+    const [old, now] = [before.files.get(path), after.files.get(path)];
+    if (old ? old.hash === now?.hash && old.mode === now.mode : wasIgnored(path)) return [];
+    if (old) renew(storeAt(runtime.paths.state, camera.name), old.hash);
+    return [
+      {
+        kind: "file_change",
+        path,
+        before: old?.hash ?? markIfMovedIn(path),
+        after: now?.hash ?? "",
+        time,
+        new_folder: old ? undefined : outermostNew(dirname(path)),
+        store: camera.name,
+        mode_before: old?.mode,
+        mode_after: now?.mode,
+      },
+    ];
+  });
+}
