@@ -39,7 +39,8 @@ export const runAsReport = (flags: Flags, report: (caller: Caller) => Report | P
   withCaller(flags, async (caller) => {
     const print = newPrinter({});
     const onEvent: typeof print = (event) => event.type === "notice" && print(event);
-    const { data, text, isFault } = await report({ ...caller, front: { ...caller.front, onEvent } });
-    if (flags.json || text) process.stdout.write(`${flags.json ? JSON.stringify(data) : inert(text)}\n`);
+    const { data, text, isFault, isExact } = await report({ ...caller, front: { ...caller.front, onEvent } });
+    const shown = isExact && !process.stdout.isTTY ? text : inert(text);
+    if (flags.json || text) process.stdout.write(`${flags.json ? JSON.stringify(data) : shown}\n`);
     if (isFault) process.exitCode = 1;
   });

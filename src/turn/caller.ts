@@ -7,6 +7,8 @@ export interface Report<Data = unknown> {
   text: string;
   /** The command found a fault, so it exits with 1. */
   isFault?: boolean;
+  /** A file or a pipe must get the text byte for byte. */
+  isExact?: boolean;
   /** The next request will differ in size from the last. */
   changesContext?: boolean;
 }

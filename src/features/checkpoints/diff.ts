@@ -1,7 +1,6 @@
 /** `diff`: what the agent has changed in this conversation. */
 import { isUtf8 } from "node:buffer";
 import { relative } from "node:path";
-import { applyPatch, structuredPatch } from "diff";
 import { findSecrets } from "../../config/secrets.ts";
 import { redact } from "../../core/secrets.ts";
 import { looksSecret } from "../../policy/places.ts";
@@ -14,7 +13,7 @@ import { byPath, type Change, changesOf, storedContent } from "./changes.ts";
 import { innerConversations } from "./conversations.ts";
 import { contentAt, statsAt } from "./file-state.ts";
 import { freshStartTime } from "./find-undo.ts";
-import { gitPatch, quoted } from "./patch.ts";
+import { carryOver, gitPatch, quoted } from "./patch.ts";
 
 export interface ChangedFile {
   path: string;
@@ -97,9 +96,8 @@ function replay(changes: Change[], textOf: (hash: string | null) => string): str
       text = after;
       continue;
     }
-    const patch = structuredPatch("", "", before, after, "", "", { context: 1, timeout: 1000 });
-    const next = patch ? applyPatch(text, patch) : false;
-    if (next === false) return undefined;
+    const next = carryOver(before, after, text);
+    if (next === undefined) return undefined;
     text = next;
   }
   return text;
@@ -110,5 +108,5 @@ export async function showDiff(caller: Caller): Promise<Report<ChangedFile[]>> {
   const files = await changedFiles(caller);
   const notes = files.flatMap(({ name, note }) => (note ? `# ${quoted(name)} ${note}.\n` : []));
   const text = [...notes, ...files.map(({ patch }) => patch)].join("").slice(0, -1);
-  return { data: files, text: text || "# The agent has changed no files in this conversation." };
+  return { data: files, text: text || "# The agent has changed no files in this conversation.", isExact: true };
 }

@@ -1,4 +1,4 @@
-/** Writes one file's change in the format of `git diff`. */
+/** One file's change as a patch: written in the format of `git diff`, or applied to another text. */
 import { structuredPatch } from "diff";
 import { isLink } from "./file-state.ts";
 
@@ -36,4 +36,23 @@ export function gitPatch(name: string, before?: Side, after?: Side): string {
       hunk.lines.join("\n"),
     );
   return lines.length ? `diff --git ${a} ${b}\n${lines.join("\n")}\n` : "";
+}
+
+/** Makes the change from `before` to `after` in another text; undefined unless each hunk fits in exactly one place. */
+export function carryOver(before: string, after: string, text: string): string | undefined {
+  let result = `\n${text}`;
+  for (const { lines } of structuredPatch("", "", before, after, "", "", { context: 1 }).hunks) {
+    const side = (marks: string): string =>
+      lines.reduce(
+        (whole, line, index) =>
+          marks.includes(line.charAt(0))
+            ? whole + line.slice(1) + (lines[index + 1]?.startsWith("\\") ? "" : "\n")
+            : whole,
+        "\n",
+      );
+    const old = side(" -");
+    if (!result.includes(old) || result.indexOf(old) !== result.lastIndexOf(old)) return undefined;
+    result = result.replace(old, () => side(" +"));
+  }
+  return result.slice(1);
 }

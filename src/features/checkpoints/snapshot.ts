@@ -84,27 +84,27 @@ export function openCamera(state: string, root: string, env: Variables): Camera 
   function take(earlier?: Snapshot): Snapshot {
     const time = Date.now();
     const { files: paths, folders, ignored } = list();
-    const files: Files = new Map();
     const unread: [string, Stats][] = [];
+    const same: string[] = [];
     let bytes = 0;
     const look = (path: string): void => {
       const stats = statsAt(path);
       const known = last.get(path);
       if (!stats) return;
-      if (known && isSame(known, stats)) files.set(path, known);
+      if (known && isSame(known, stats)) same.push(path);
       else if (stats.isFile() || stats.isSymbolicLink()) unread.push([path, stats]);
       if (stats.size <= LARGEST_KEPT_BYTES) bytes += stats.size;
     };
     for (const path of paths) look(path);
-    if (bytes > MOST_BYTES) throw new Error("it holds more than 1 GB in files that are not ignored");
-    const readAll = (): void => {
-      for (const [path, stats] of unread.splice(0)) files.set(path, read(path, stats, time));
-    };
-    readAll();
-    if (earlier && ignored.join() !== earlier.ignored.join())
+    if (earlier && ignored.join() !== earlier.ignored.join()) {
+      const listed = new Set(paths);
       for (const path of earlier.files.keys())
-        if (!files.has(path) && attempt(() => realPath(dirname(path))) === dirname(path)) look(path);
-    readAll();
+        if (!listed.has(path) && attempt(() => realPath(dirname(path))) === dirname(path)) look(path);
+    }
+    if (bytes > MOST_BYTES) throw new Error("it holds more than 1 GB in files that are not ignored");
+    const files: Files = unread.length || same.length < last.size ? new Map() : last;
+    if (files !== last) for (const path of same) files.set(path, last.get(path) as FileState);
+    for (const [path, stats] of unread) files.set(path, read(path, stats, time));
     last = files;
     return { time, files, folders, ignored };
   }
