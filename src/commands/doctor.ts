@@ -17,7 +17,9 @@ import { checkTemplate } from "../features/sub-agents/templates.ts";
 import { storeFile } from "../store/files.ts";
 import { configPath } from "../store/paths.ts";
 import type { Caller, Report } from "../turn/caller.ts";
-import { configFlags } from "../turn/setup.ts";
+import { configFlags, setUp } from "../turn/setup.ts";
+import { gatherToolkit } from "../turn/toolkit.ts";
+import { confinerOf } from "../features/processes/sandbox/confinement.ts";
 import { checkConfig } from "./check-config.ts";
 import { serverModels } from "./models.ts";
 
@@ -50,6 +52,7 @@ export async function runDoctor(caller: Caller): Promise<Report<Finding[]>> {
   });
   if (isLoaded) {
     await check("tools and rules", () => checkConfig(caller).then(() => "they fit together"));
+    await check("sandbox", () => checkSandbox(caller));
     await checkModel(caller, check);
     await checkAdditions(caller, check);
   }
@@ -87,6 +90,19 @@ async function checkModel(caller: Caller, check: Check): Promise<void> {
     if (!listed) throw new Error(`${wanted} is not listed. ${suggest(wanted, ids) || "Load a model on the server."}`);
     return `${listed} is listed`;
   });
+}
+
+/** Starts the sandbox that auto mode would use here. To have none is a fault only where the mode needs one. */
+async function checkSandbox({ runtime, options, front }: Caller): Promise<string> {
+  const setup = await setUp(runtime, { ...options, model: DEMO, history: false, access: "read" }, front);
+  const { mode } = setup.config;
+  const { policy } = await gatherToolkit(setup);
+  const confiner = await confinerOf(runtime);
+  const prepared = await confiner.prepare({ ...setup, mode: () => (mode === "read" ? mode : "auto") }, policy);
+  if (!("fault" in prepared)) return "it starts here, and has passed its probe";
+  const detail = `${prepared.fault} ${prepared.remedy}`;
+  if (mode !== "ask") throw new Error(detail);
+  return `there is none, so commands would ask in auto mode too. ${detail}`;
 }
 
 function checkState(state: string): string {

@@ -25,7 +25,7 @@ const TOKEN_LIKE = /^(?=.*(\d|[a-z][A-Z])).{16,}$/;
 const COMMAND_SETTINGS = ["command", "args", "precheck"];
 
 /** True for a header, variable, option or query key whose name says that it holds a credential. */
-function namesASecret(name: string): boolean {
+export function namesASecret(name: string): boolean {
   const words = ` ${name.replace(/(?<=[a-z])(?=[A-Z])|[^A-Za-z]+/g, " ").trim()} `.toLowerCase();
   return SECRET_WORD.test(words) && !HARMLESS_NAME.test(words);
 }

@@ -15,7 +15,7 @@ function matchesGlob(glob: string, path: string): boolean {
 }
 
 /** A pattern as the folder that it starts in and the glob below that. With no slash, it matches at any depth. */
-function split(pattern: string, { folder, home }: Places): { base: string; glob: string } {
+export function split(pattern: string, { folder, home }: Places): { base: string; glob: string } {
   const { base, glob, prefix } = picomatch.scan(pattern.includes("/") || pattern === "~" ? pattern : `**/${pattern}`);
   return { base: absolutePath((prefix + base).replace(/\\(.)/g, "$1"), folder, home), glob };
 }

@@ -10,6 +10,8 @@ export interface BackgroundProcess {
   readonly path: string | undefined;
   readonly startedAt: number;
   pids: number[];
+  /** It is in a sandbox with a network of its own. */
+  isCutOff?: boolean;
   /** How it ended, such as "exited with code 1". Undefined while it runs. */
   ending?: string;
   /** The model knows that it has ended. */

@@ -71,6 +71,7 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
       added.flatMap(({ readable }) => readable ?? []),
     ),
   };
+  for (const each of added) each.onPolicy?.(policy);
   const builtIn = fill(systemPrompt, { folder, platform: process.platform });
   const sections: Record<string, string> = Object.assign(
     { "system prompt": paragraphs(builtIn, config.system_prompt.trim(), options.system?.trim()) },

@@ -137,6 +137,8 @@ export interface Contribution {
   policies?: CallPolicy[];
   /** Folders that are free to read. */
   readable?: string[];
+  /** Gets the rules and the places, once every feature has added to them. */
+  onPolicy?(policy: Policy): void;
   /** Runs when a new turn is about to be recorded. */
   onStart?(turn: TurnHandle): Promise<void>;
   /** Wraps each permitted call. It must call `run` once, and give its result. */

@@ -1,11 +1,14 @@
 /** The shell, and the commands that it leaves running, as a feature of a turn. */
 import endedNote from "../../../prompts/notes/process-ended.md?raw";
 import startedNote from "../../../prompts/notes/process-started.md?raw";
+import serverNote from "../../../prompts/notes/sandbox-server.md?raw";
 import description from "../../../prompts/tools/process.md?raw";
 import { fill } from "../../core/text.ts";
 import { defineTool, parameters, type Tool } from "../../core/tool.ts";
 import type { BackgroundProcess } from "../../process/background.ts";
-import { shellTool } from "../../tools/shell.ts";
+import type { Policy } from "../../policy/verdict.ts";
+import { confinementOf, confinerOf, hasConfined, temporaryOf } from "./sandbox/confinement.ts";
+import { type Confinement, shellTool } from "../../tools/shell.ts";
 import { type Feature, isRestricted, type Setup } from "../../turn/types.ts";
 import type { ProcessArguments } from "./actions.ts";
 
@@ -19,10 +22,10 @@ const processesOf = (setup: Setup): BackgroundProcess[] =>
   setup.runtime.processes.filter(({ owner }) => owner === ownerOf(setup));
 
 /** The shell tool of a conversation, which keeps what it leaves running. */
-export const shellOf = (setup: Setup): Tool =>
+export const shellOf = (setup: Setup, confinement?: Confinement): Tool =>
   shellTool(setup.runtime.children, async () => {
     const [{ follow }, { stateOf }] = await Promise.all([import("./follow.ts"), import("./describe.ts")]);
-    return (started, command, context, timeoutSeconds) => {
+    return (started, command, context, { timeoutSeconds, isCutOff }) => {
       const { processes } = setup.runtime;
       const known = processesOf(setup).filter(({ isReported }) => isReported);
       for (const old of known.slice(0, -MOST_ENDED)) processes.splice(processes.indexOf(old), 1);
@@ -31,10 +34,12 @@ export const shellOf = (setup: Setup): Tool =>
         { owner: ownerOf(setup), outputFolder: setup.files.output, command, timeoutSeconds },
         context,
       );
+      followed.isCutOff = isCutOff;
       processes.push(followed);
-      return fill(startedNote, { id: followed.id, state: stateOf(followed), path: followed.path ?? "not saved" });
+      const note = fill(startedNote, { id: followed.id, state: stateOf(followed), path: followed.path ?? "not saved" });
+      return isCutOff ? `${note}\n${fill(serverNote)}` : note;
     };
-  });
+  }, confinement);
 
 const processTool = (setup: Setup): Tool =>
   defineTool<ProcessArguments>({
@@ -61,14 +66,24 @@ function takeEndings(setup: Setup): string[] {
 }
 
 export const processesFeature: Feature = {
-  contribute: (setup) => ({
-    tools: [shellOf(setup), ...(isRestricted(setup.options) ? [] : [processTool(setup)])],
-    takeNews: () => takeEndings(setup),
-    reminders: [
-      {
-        label: "Background processes that were still running",
-        items: () => processesOf(setup).flatMap(({ id, command, ending }) => (ending ? [] : `${id} (${command})`)),
+  async contribute(setup) {
+    const { runtime, options } = setup;
+    let policy: Policy;
+    const confinement = confinementOf(setup, () => policy);
+    if (hasConfined(runtime)) await (await confinerOf(runtime)).review(setup);
+    return {
+      tools: [shellOf(setup, confinement), ...(isRestricted(options) ? [] : [processTool(setup)])],
+      readable: [await temporaryOf(runtime)],
+      onPolicy(settled) {
+        policy = settled;
       },
-    ],
-  }),
+      takeNews: () => takeEndings(setup),
+      reminders: [
+        {
+          label: "Background processes that were still running",
+          items: () => processesOf(setup).flatMap(({ id, command, ending }) => (ending ? [] : `${id} (${command})`)),
+        },
+      ],
+    };
+  },
 };

@@ -17,6 +17,7 @@ export const webFeature: Feature = {
         run: async ({ url }, context: UrlContext) =>
           (await import("./fetch.ts")).fetchUrl(url, await runtime.connections(), {
             ...context,
+            hasSandboxedServer: () => runtime.processes.some(({ ending, isCutOff }) => isCutOff && !ending),
             isServerStarting: () => isAnyStarting(runtime.processes, context.session),
           }),
       }),

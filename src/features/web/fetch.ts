@@ -19,7 +19,7 @@ const HEADERS = {
   "accept-encoding": "gzip, deflate, br",
 };
 
-type Context = Pick<UrlContext, "signal" | "secrets" | "mask" | "refusalOfRedirect"> & { isServerStarting?(): boolean };
+type Context = Pick<UrlContext, "signal" | "secrets" | "mask" | "refusalOfRedirect"> & { isServerStarting?(): boolean; hasSandboxedServer?(): boolean };
 
 /** The URL, or why it cannot be sent. */
 function sendable(written: string, { secrets }: Context): URL | string {
@@ -92,7 +92,9 @@ export async function fetchUrl(
   try {
     return await abortable(followOnceUp(url, http, { ...context, signal }), signal);
   } catch (error) {
-    throw new Error(`Could not fetch ${url}. ${messageOf(error) || codeOf(error)}`);
+    const mayBeInside = codeOf(error) === "ECONNREFUSED" && context.hasSandboxedServer?.();
+    const hint = mayBeInside ? " A server in the sandbox cannot be reached from here. Use curl in the shell." : "";
+    throw new Error(`Could not fetch ${url}. ${messageOf(error) || codeOf(error)}${hint}`);
   } finally {
     clearTimeout(timer);
     unlink();

@@ -1,0 +1,60 @@
+/** What git needs inside the sandbox, without its credentials. */
+import { spawnSync } from "node:child_process";
+import { existsSync } from "node:fs";
+import { join } from "node:path";
+import { namesASecret } from "../../../config/secrets.ts";
+import { attempt } from "../../../core/errors.ts";
+import type { Environment } from "../../../core/tool.ts";
+import { HELPER_OPTIONS } from "../../../process/reaper.ts";
+import { namesIn } from "../../../store/files.ts";
+import { gitFile, gitFolders } from "../../../store/git-folder.ts";
+import { absolutePath } from "../../../store/paths.ts";
+import { existing } from "./toolchains.ts";
+
+/** A login in a web address, a password in any other, or a setting that carries one. `ssh://git@host` is neither. */
+const CREDENTIAL = /https?:\/\/[^\s/]+@|:\/\/[^\s/]*:[^\s/]*@|(extraheader|pass(word)?|token|secret|api-?key)\s*=/i;
+const LEFT_OUT = /^(credential|http|url|include|includeif|sendemail)\./;
+
+const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
+
+/** The text of the person's own git config without credentials, and the files that it makes git read. */
+export function personalGitConfig(env: Environment, home: string): { text: string; files: string[] } {
+  const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = env;
+  const { stdout } = spawnSync("git", ["config", "--global", "--includes", "--list", "-z"], {
+    cwd: "/",
+    env: { ...HELPER_OPTIONS.env, HOME: home, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL },
+    encoding: "utf8",
+    timeout: 5000,
+  });
+  const files = ["ignore", "attributes"].map((name) => join(XDG_CONFIG_HOME || join(home, ".config"), "git", name));
+  const lines = (stdout ?? "").split("\0").flatMap((setting) => {
+    const [, section, part, key = "", value = "true"] =
+      /^([^.]+)\.(?:([^\n]*)\.)?([^.\n]+)(?:\n(.*))?$/s.exec(setting) ?? [];
+    if (!section || LEFT_OUT.test(setting) || namesASecret(key) || CREDENTIAL.test(setting)) return [];
+    const isFile = /^core\.(excludes|attributes)file\n/.test(setting);
+    const [file] = isFile ? existing([absolutePath(value, home, home)]) : [];
+    if (file) files.push(file);
+    return `[${section}${part === undefined ? "" : ` ${quoted(part)}`}]\n${key} = ${quoted(file ?? value)}\n`;
+  });
+  return { text: lines.join(""), files: existing(files) };
+}
+
+/** The git folders of a project, which for a worktree or a submodule are elsewhere. */
+export function gitFoldersOf(root: string): string[] {
+  const folders = Object.values(gitFolders(root)).filter((folder) => existsSync(join(folder, "HEAD")));
+  return existing([join(root, ".git"), ...folders]);
+}
+
+/** The config files that hold credentials, in a git folder and in those of its submodules and worktrees. */
+export function configsWithCredentials(folder: string): string[] {
+  const below = (parent: string): string[] =>
+    (attempt(() => namesIn(parent)) ?? []).flatMap((name) => {
+      const path = join(parent, name);
+      return existsSync(join(path, "HEAD")) ? configsWithCredentials(path) : below(path);
+    });
+  const present = (...names: string[]): string[] => names.map((name) => join(folder, name)).filter(existsSync);
+  return [
+    ...present("config", "config.worktree").filter((file) => CREDENTIAL.test(gitFile(file))),
+    ...present("modules", "worktrees").flatMap(below),
+  ];
+}
