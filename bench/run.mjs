@@ -5,6 +5,7 @@ import * as chat from "./chat.mjs";
 import { hugeOutput, largeLog, queue, startUp, takeover, toolRounds } from "./core.mjs";
 import * as features from "./features.mjs";
 import * as library from "./library.mjs";
+import { sandbox } from "./sandbox.mjs";
 import { search } from "./search.mjs";
 
 const all = {
@@ -18,6 +19,7 @@ const all = {
   ...features,
   ...library,
   search,
+  sandbox,
   bill,
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(all);

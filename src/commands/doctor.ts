@@ -10,6 +10,7 @@ import { suggest } from "../core/spelling.ts";
 import { newId } from "../core/text.ts";
 import { loadExtension } from "../features/extensions/feature.ts";
 import { mcpServers } from "../features/mcp/feature.ts";
+import { confinerOf } from "../features/processes/sandbox/confinement.ts";
 import { checkDelivery, checkHeartbeat } from "../features/schedule/checks.ts";
 import { deliveryTasks } from "../features/schedule/delivery.ts";
 import { agentsConfig } from "../features/sub-agents/gate.ts";
@@ -19,7 +20,6 @@ import { configPath } from "../store/paths.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { configFlags, setUp } from "../turn/setup.ts";
 import { gatherToolkit } from "../turn/toolkit.ts";
-import { confinerOf } from "../features/processes/sandbox/confinement.ts";
 import { checkConfig } from "./check-config.ts";
 import { serverModels } from "./models.ts";
 

@@ -1,11 +1,11 @@
 import description from "../../prompts/tools/shell.md?raw";
 import autoNote from "../../prompts/tools/shell-auto.md?raw";
 import readNote from "../../prompts/tools/shell-read.md?raw";
-import type { Sandbox } from "../process/sandbox/sandboxes.ts";
 import { fill } from "../core/text.ts";
 import { defineTool, type Environment, parameters, type Tool, type ToolContext } from "../core/tool.ts";
 import type { Started } from "../process/command.ts";
 import type { Children } from "../process/reaper.ts";
+import type { Sandbox } from "../process/sandbox/sandboxes.ts";
 
 const DEFAULT_TIMEOUT_SECONDS = 120;
 
@@ -13,7 +13,12 @@ const DEFAULT_TIMEOUT_SECONDS = 120;
 export const shellSubject: Pick<Tool, "subject"> = { subject: ({ command }) => ({ command: String(command) }) };
 
 /** Takes over a command that runs on, and gives what to tell the model. */
-type Keeper = (started: Started, command: string, context: ToolContext, how: { timeoutSeconds?: number; isCutOff: boolean }) => string;
+type Keeper = (
+  started: Started,
+  command: string,
+  context: ToolContext,
+  how: { timeoutSeconds?: number; isCutOff: boolean },
+) => string;
 
 interface ShellArguments {
   command: string;
@@ -69,7 +74,10 @@ export function shellTool(
     favourTail: true,
     isTerminal: true,
     canBeConfined: offered !== undefined,
-    subject: (args) => ({ command: String(args.command), isConfined: confinement && (() => confinement.isConfined(args)) }),
+    subject: (args) => ({
+      command: String(args.command),
+      isConfined: confinement && (() => confinement.isConfined(args)),
+    }),
     async run(args, context) {
       const { command, timeout_seconds, background } = args;
       const { folder, signal, write } = context;
@@ -92,7 +100,11 @@ export function shellTool(
           write(chunk);
         },
       });
-      if (keep) return lines(keep(started, command, context, { timeoutSeconds: timeout_seconds, isCutOff }), await confined?.settle());
+      if (keep)
+        return lines(
+          keep(started, command, context, { timeoutSeconds: timeout_seconds, isCutOff }),
+          await confined?.settle(),
+        );
 
       const { exitCode, timedOut } = await awaitExit(started, seconds * 1000, signal);
       const runsOn = !timedOut && !signal.aborted && (await started.survivors()).length > 0;
@@ -102,7 +114,10 @@ export function shellTool(
       signal.throwIfAborted();
       if (timedOut)
         throw new Error(
-          lines(notes, `[Timed out after ${seconds} s and was stopped. Raise timeout_seconds, or run it in the background.]`),
+          lines(
+            notes,
+            `[Timed out after ${seconds} s and was stopped. Raise timeout_seconds, or run it in the background.]`,
+          ),
         );
       if (exitCode) throw new Error(lines(notes, confined?.hintFor(tail), `[Exit code ${exitCode}]`));
       return notes;

@@ -5,12 +5,12 @@ import serverNote from "../../../prompts/notes/sandbox-server.md?raw";
 import description from "../../../prompts/tools/process.md?raw";
 import { fill } from "../../core/text.ts";
 import { defineTool, parameters, type Tool } from "../../core/tool.ts";
-import type { BackgroundProcess } from "../../process/background.ts";
 import type { Policy } from "../../policy/verdict.ts";
-import { confinementOf, confinerOf, hasConfined, temporaryOf } from "./sandbox/confinement.ts";
+import type { BackgroundProcess } from "../../process/background.ts";
 import { type Confinement, shellTool } from "../../tools/shell.ts";
 import { type Feature, isRestricted, type Setup } from "../../turn/types.ts";
 import type { ProcessArguments } from "./actions.ts";
+import { confinementOf, confinerOf, hasConfined, temporaryOf } from "./sandbox/confinement.ts";
 
 /** Older ones that the model knows to have ended are forgotten. */
 const MOST_ENDED = 20;
@@ -23,23 +23,31 @@ const processesOf = (setup: Setup): BackgroundProcess[] =>
 
 /** The shell tool of a conversation, which keeps what it leaves running. */
 export const shellOf = (setup: Setup, confinement?: Confinement): Tool =>
-  shellTool(setup.runtime.children, async () => {
-    const [{ follow }, { stateOf }] = await Promise.all([import("./follow.ts"), import("./describe.ts")]);
-    return (started, command, context, { timeoutSeconds, isCutOff }) => {
-      const { processes } = setup.runtime;
-      const known = processesOf(setup).filter(({ isReported }) => isReported);
-      for (const old of known.slice(0, -MOST_ENDED)) processes.splice(processes.indexOf(old), 1);
-      const followed = follow(
-        started,
-        { owner: ownerOf(setup), outputFolder: setup.files.output, command, timeoutSeconds },
-        context,
-      );
-      followed.isCutOff = isCutOff;
-      processes.push(followed);
-      const note = fill(startedNote, { id: followed.id, state: stateOf(followed), path: followed.path ?? "not saved" });
-      return isCutOff ? `${note}\n${fill(serverNote)}` : note;
-    };
-  }, confinement);
+  shellTool(
+    setup.runtime.children,
+    async () => {
+      const [{ follow }, { stateOf }] = await Promise.all([import("./follow.ts"), import("./describe.ts")]);
+      return (started, command, context, { timeoutSeconds, isCutOff }) => {
+        const { processes } = setup.runtime;
+        const known = processesOf(setup).filter(({ isReported }) => isReported);
+        for (const old of known.slice(0, -MOST_ENDED)) processes.splice(processes.indexOf(old), 1);
+        const followed = follow(
+          started,
+          { owner: ownerOf(setup), outputFolder: setup.files.output, command, timeoutSeconds },
+          context,
+        );
+        followed.isCutOff = isCutOff;
+        processes.push(followed);
+        const note = fill(startedNote, {
+          id: followed.id,
+          state: stateOf(followed),
+          path: followed.path ?? "not saved",
+        });
+        return isCutOff ? `${note}\n${fill(serverNote)}` : note;
+      };
+    },
+    confinement,
+  );
 
 const processTool = (setup: Setup): Tool =>
   defineTool<ProcessArguments>({

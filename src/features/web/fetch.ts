@@ -19,7 +19,10 @@ const HEADERS = {
   "accept-encoding": "gzip, deflate, br",
 };
 
-type Context = Pick<UrlContext, "signal" | "secrets" | "mask" | "refusalOfRedirect"> & { isServerStarting?(): boolean; hasSandboxedServer?(): boolean };
+type Context = Pick<UrlContext, "signal" | "secrets" | "mask" | "refusalOfRedirect"> & {
+  isServerStarting?(): boolean;
+  hasSandboxedServer?(): boolean;
+};
 
 /** The URL, or why it cannot be sent. */
 function sendable(written: string, { secrets }: Context): URL | string {

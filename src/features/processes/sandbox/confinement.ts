@@ -36,11 +36,13 @@ export function confinementOf(setup: Setup, policy: () => Policy): Confinement {
     const prepared = await (await confinerOf(setup.runtime)).prepare(setup, policy());
     hasWorked = !("fault" in prepared);
     const outcome = setup.mode() === "read" ? "Commands cannot run" : "Commands need approval";
-    if ("fault" in prepared) setup.warnOnce(`${outcome}, as there is no sandbox. ${prepared.fault} agent doctor gives the remedy.`);
+    if ("fault" in prepared)
+      setup.warnOnce(`${outcome}, as there is no sandbox. ${prepared.fault} agent doctor gives the remedy.`);
     return prepared;
   }
 
-  const isWanted = (unsandboxed?: boolean): boolean => setup.mode() === "read" || (setup.mode() === "auto" && !unsandboxed);
+  const isWanted = (unsandboxed?: boolean): boolean =>
+    setup.mode() === "read" || (setup.mode() === "auto" && !unsandboxed);
   const mode = setup.mode();
   return {
     offered: mode !== "ask" && mayHaveSandbox(setup) ? mode : undefined,

@@ -93,7 +93,10 @@ export function openConfiner({ env, paths }: Runtime, temporary: string): Confin
         lastSeen.set(setup.folder, { plan, setup, known: now });
         const notes = made.map((path) => {
           const aside = setAside(path);
-          setup.notify("warning", `A command in the sandbox made ${path}. It is now ${aside}, so that nothing runs from it.`);
+          setup.notify(
+            "warning",
+            `A command in the sandbox made ${path}. It is now ${aside}, so that nothing runs from it.`,
+          );
           return fill(asideNote, { path, aside });
         });
         return notes.join("\n");

@@ -69,7 +69,10 @@ export function planFor(setup: Setup, policy: Policy, around: Surroundings, mayW
   const surveyed = outermost([folder, ...moreRead, ...moreWrite]);
   const tooWide = surveyed.find((each) => isInside(home, each));
   if (tooWide)
-    return { fault: `${tooWide} is too wide for a sandbox.`, remedy: "Work in a project's folder, and name narrower folders under sandbox in config.yaml." };
+    return {
+      fault: `${tooWide} is too wide for a sandbox.`,
+      remedy: "Work in a project's folder, and name narrower folders under sandbox in config.yaml.",
+    };
   if (isInAny(folder, own) || looksSecret(join(folder, "any")))
     return { fault: `${folder} is where secrets are kept.`, remedy: "Work in a project's folder." };
 
@@ -92,7 +95,12 @@ export function planFor(setup: Setup, policy: Policy, around: Surroundings, mayW
   function policyFor(found: Found): SandboxPolicy | SandboxFault {
     const guarded = existing([...found.protect, ...extensions, ...configFolder, ...open, ...git, ...rules.readOnly]);
     const gitFolders = new Set([...git, ...found.protect.filter((path) => basename(path) === ".git")]);
-    const secrets = existing([...found.hide, ...own, ...around.hidden, ...[...gitFolders].flatMap(configsWithCredentials)]);
+    const secrets = existing([
+      ...found.hide,
+      ...own,
+      ...around.hidden,
+      ...[...gitFolders].flatMap(configsWithCredentials),
+    ]);
     const hidden = outermost([...secrets.filter((path) => isInAny(path, visible)), ...rules.hidden]);
     if (isInAny(folder, hidden))
       return { fault: `${folder} is hidden by a rule or cannot be listed.`, remedy: "Work in another folder." };

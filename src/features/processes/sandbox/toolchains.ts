@@ -30,7 +30,7 @@ export const cargoDownloads = (env: Environment, home: string): string[] =>
 export const goDownloads = (env: Environment, home: string): string[] =>
   existing([env.GOMODCACHE || join(env.GOPATH?.split(delimiter)[0] || join(home, "go"), "pkg/mod")]);
 
-function neededBy(entry: string, env: Environment, home: string): string[] {
+function neededBy(entry: string, home: string): string[] {
   const prefix = dirname(entry);
   const has = (name: string): boolean => existsSync(join(entry, name));
   const manager = MANAGER.exec(entry)?.[0];
@@ -49,7 +49,7 @@ export function findToolchains(env: Environment, home: string): { read: string[]
   const entries = existing((env.PATH ?? "").split(delimiter).filter(isAbsolute));
   const has = (program: string): boolean => entries.some((entry) => existsSync(join(entry, program)));
   const read = existing([
-    ...entries.flatMap((entry) => (/^\/(usr|s?bin)(\/|$)/.test(entry) ? [] : neededBy(entry, env, home))),
+    ...entries.flatMap((entry) => (/^\/(usr|s?bin)(\/|$)/.test(entry) ? [] : neededBy(entry, home))),
     ...(has("cargo") ? [env.RUSTUP_HOME || join(home, ".rustup"), ...cargoDownloads(env, home)] : []),
     ...(has("go") ? goDownloads(env, home) : []),
   ]).filter((folder) => !isInside(home, folder) && !looksSecret(join(folder, "any")));
