@@ -2,6 +2,7 @@ import { execFileSync, spawnSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { describe, expect, test } from "vitest";
 import { call } from "../support/fake-server.js";
+import { until } from "../support/sandbox.js";
 import { sandbox } from "../support/test-sandbox.js";
 
 const hasBubblewrap = spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).status === 0;
@@ -88,6 +89,16 @@ describe.skipIf(!hasBubblewrap)("with bubblewrap", () => {
     expect(box.requests.at(-1).last.text).toContain("was renamed");
   });
 
+  test("a protected folder that a background command makes later is reported", async () => {
+    const release = async () => {
+      box.write("go", "");
+      await until(() => box.exists(".agents"));
+      return "Done.";
+    };
+    const box = await auto([sh("until [ -e go ]; do sleep 0.05; done; mkdir .agents", { background: true }), release]);
+    expect((await box.ask("go")).stderr).toMatch(/\.agents is new/);
+  });
+
   test("a write rule holds for a folder that exists, which cannot be moved away", async () => {
     const box = await auto([sh("for f in db/*/1; do echo new | tee $f; done; mv d? moved; true")], {
       config: { permissions: { deny: ["write(db/old/**)"] } },
@@ -114,7 +125,7 @@ describe.skipIf(!hasBubblewrap)("with bubblewrap", () => {
   });
 
   test("in read mode, commands run but change nothing", async () => {
-    const box = await sandbox({ script: [sh("cat a; touch b", { unsandboxed: true })], files: { a: "text\n" } });
+    const box = await sandbox({ script: [sh("cat a; touch b")], files: { a: "text\n" } });
     await box.ask("--read-only", "go");
     expect(box.requests.at(-1).last.text).toMatch(/^text\n.*This turn is read-only/s);
     expect(box.exists("b")).toBe(false);

@@ -52,12 +52,6 @@ const classifier =
     return !forbids.length && PACKAGES.test(entry.name) ? "skip" : undefined;
   };
 
-/** A mounted folder cannot be renamed, so these keep a guarded path from being moved to where no rule names it. */
-function foldersAbove(path: string, write: string[]): string[] {
-  const parent = dirname(path);
-  return write.includes(parent) || !isInAny(parent, write) ? [] : [...foldersAbove(parent, write), parent];
-}
-
 /** The plan for a turn, or why it can have no sandbox. */
 export function planFor(setup: Setup, policy: Policy, around: Surroundings, mayWrite: boolean): Plan | SandboxFault {
   const { folder, home, open, own, extensions } = policy.places;
@@ -105,16 +99,11 @@ export function planFor(setup: Setup, policy: Policy, around: Surroundings, mayW
     if (isInAny(folder, hidden))
       return { fault: `${folder} is hidden by a rule or cannot be listed.`, remedy: "Work in another folder." };
     const readOnly = outermost(guarded.filter((path) => isInAny(path, write) && !isInAny(path, hidden)));
-    const movable = [
-      ...hidden.filter((path) => !looksSecret(`/${basename(path)}`)),
-      ...readOnly.filter((path) => !PROTECTED.test(basename(path))),
-    ];
-    const pinned = movable.flatMap((path) => foldersAbove(path, write)).filter((path) => !isInAny(path, readOnly));
     return {
       folder,
       temporary,
       read: outermost(visible).filter((path) => !isInAny(path, write)),
-      write: [...new Set([...write, ...pinned])],
+      write,
       readOnly,
       hidden,
       network: config.sandbox.network,
