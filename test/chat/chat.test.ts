@@ -290,6 +290,7 @@ test("agent models and agent doctor", async () => {
   expect((await box.json("doctor")).filter(({ ok }) => ok).map(({ check }) => check)).toEqual([
     "config",
     "tools and rules",
+    "sandbox",
     "key",
     "server",
     "model",
