@@ -6,7 +6,7 @@ import { median, ms, row, withBoxes } from "./measure.mjs";
 const COMMANDS = 200;
 const sh = (command, more) => call("shell", { command, ...more });
 
-/** The median time from one request to the next, and that of the first command. Outside a project, the time is the sandbox's alone. */
+/** The median time from one request to the next, and that of the first command. With no history, no snapshot is taken. */
 async function roundTimes(box, flags) {
   const times = [];
   box.server.script = () => (times.push(performance.now()) > COMMANDS ? "Done." : sh(`true ${times.length}`));

@@ -39,8 +39,9 @@ test("--read-only offers only reading and denies the rest, also with --yes; --no
     ],
   });
   expect((await box.ask("--read-only", "-y", "go")).code).toBe(0);
-  expect(box.requests[0].tools.filter((name) => !/^(read|search)_/.test(name))).toEqual([]);
-  expect(box.requests[1].results).toEqual([expect.stringContaining("no tool"), expect.stringContaining("Denied")]);
+  expect(box.requests[0].tools.filter((name) => !/^(read_|search_|shell$)/.test(name))).toEqual([]);
+  expect(box.exists("made")).toBe(false);
+  expect(box.requests[1].results[1]).toContain("Denied");
   await box.ask("--no-tools", "go");
   expect(box.requests[2].body.tools).toBeUndefined();
 });
