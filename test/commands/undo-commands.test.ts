@@ -1,5 +1,5 @@
 import { execFileSync } from "node:child_process";
-import { readdirSync, readFileSync, readlinkSync, statSync, utimesSync } from "node:fs";
+import { readdirSync, readFileSync, readlinkSync, rmSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
@@ -133,4 +133,16 @@ test("the store drops expired contents and the oldest beyond its cap, but none t
   });
   prune(box.home, store, new Set([current]), 150);
   expect(readdirSync(store).sort()).toEqual([recent, current, "pruned"].sort());
+});
+
+test("a store that is deleted between two commands is filled again", async () => {
+  const steps = [shell("true"), shell("rm a"), "ok"];
+  const script = () => {
+    if (steps.length === 2) rmSync(join(box.home, "snapshots"), { recursive: true });
+    return steps.shift();
+  };
+  const box = await project(script, { a: "1" });
+  await box.ask("go", "--yes");
+  await box.run(["undo"]);
+  expect(box.read("a")).toBe("1");
 });

@@ -83,6 +83,9 @@ export function openCamera(state: string, root: string, env: Variables): Camera 
 
   function take(earlier?: Snapshot): Snapshot {
     const time = Date.now();
+    // If the store was deleted meanwhile, every file must be copied again.
+    if (!statsAt(store)) last = new Map();
+    openStore(store);
     const { files: paths, folders, ignored } = list();
     const unread: [string, Stats][] = [];
     const same: string[] = [];
