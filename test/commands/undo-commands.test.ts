@@ -6,6 +6,7 @@ import { expect, test } from "vitest";
 import { keep, openStore, prune, storeAt } from "../../src/features/checkpoints/store.ts";
 import { call } from "../support/fake-server.js";
 import { KEY, until } from "../support/sandbox.js";
+import { openTerminal } from "../support/terminal.js";
 import { sandbox } from "../support/test-sandbox.js";
 
 const shell = (command) => call("shell", { command });
@@ -145,4 +146,26 @@ test("a store that is deleted between two commands is filled again", async () =>
   await box.ask("go", "--yes");
   await box.run(["undo"]);
   expect(box.read("a")).toBe("1");
+});
+
+test("the chat shows the plan and asks before an undo that must leave a file alone", async () => {
+  const box = await project([shell("echo 2 >a; echo 2 >b"), "ok"], { a: "1", b: "1" });
+  await box.ask("go", "--yes");
+  box.write("b", "mine");
+  const chat = openTerminal(box, []);
+  await chat.sees("custom/m · ");
+  await chat.type("/diff", "\r");
+  await chat.sees("+++ b/b");
+  await chat.type("/undo", "\r");
+  await chat.sees("Leaves");
+  expect(box.read("a")).toBe("2\n");
+  await sleep(600);
+  await chat.type("\r");
+  await chat.sees("Undid");
+  expect(["a", "b"].map(box.read)).toEqual(["1", "mine"]);
+  await chat.type("/redo", "\r");
+  await chat.sees("Redid");
+  expect(box.read("a")).toBe("2\n");
+  await chat.type("/quit", "\r");
+  await chat.exited;
 });
