@@ -48,7 +48,7 @@ const approvals = () =>
     box.server.script = () => TASK[step++] ?? "Done.";
     // Nobody is there to approve, so a call that asked would not be "ok".
     await box.job(["ask", "--auto", "--session", "task", "Build it."])();
-    const done = box.entries("task").filter(({ kind, status }) => kind === "tool_result" && status === "ok");
+    const done = box.entries("task").filter(({ kind, status = "ok" }) => kind === "tool_result" && status === "ok");
     row(
       "Three edits, two test runs, a server and curl in auto mode",
       `${done.length} of ${TASK.length} calls ran unasked`,
