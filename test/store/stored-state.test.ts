@@ -36,6 +36,7 @@ test("the conversation, with every marker, its image, its memory and its skip fi
   ]).toEqual([["signed last"], 1]);
   expect(system).toContain("- Likes tea.\n  No sugar.");
   expect((await box.run(["history", "--search", "locker"])).stdout).toContain("7391");
+  box.configure({ compaction: false });
   await box.ask("-s", "trimmed", "next");
   expect(box.requests[1].messages[0].text).toMatch(/left out[\s\S]*question 8$/);
 });
