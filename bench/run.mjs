@@ -7,6 +7,7 @@ import * as features from "./features.mjs";
 import * as library from "./library.mjs";
 import { sandbox } from "./sandbox.mjs";
 import { search } from "./search.mjs";
+import { snapshots } from "./snapshots.mjs";
 
 const all = {
   startUp,
@@ -20,6 +21,7 @@ const all = {
   ...library,
   search,
   sandbox,
+  snapshots,
   bill,
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(all);

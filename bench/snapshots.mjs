@@ -2,6 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { call } from "../test/support/fake-server.js";
 import { createSandbox } from "../test/support/sandbox.js";
+import { row } from "./measure.mjs";
 
 const COMMANDS = 21;
 
@@ -12,7 +13,11 @@ async function measure(box, times, flags) {
   return { first, median: rest.sort((a, b) => a - b)[rest.length >> 1] };
 }
 
-for (const count of process.argv[2] ? [Number(process.argv[2])] : [5000, 50_000]) {
+export async function snapshots() {
+  for (const count of [5000, 50_000]) await snapshotsOf(count);
+}
+
+async function snapshotsOf(count) {
   const times = [];
   const script = () =>
     times.push(performance.now()) > COMMANDS ? "done" : call("shell", { command: `echo ${times.length} >d0/f0` });
@@ -24,8 +29,10 @@ for (const count of process.argv[2] ? [Number(process.argv[2])] : [5000, 50_000]
   const cold = await measure(box, times, []);
   const warm = await measure(box, times, []);
   const added = (run, key) => `${Math.round(run[key] - without[key])} ms`;
-  console.log(
-    `${count} files: ${added(warm, "median")} a command, ${added(warm, "first")} for a process's first, ${added(cold, "first")} for the very first`,
+  row(
+    `Snapshots in ${count.toLocaleString("en")} files`,
+    `${added(warm, "median")} a command`,
+    `${added(warm, "first")} for a process's first, ${added(cold, "first")} for the very first`,
   );
   box.close();
 }
