@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { call } from "../support/fake-server.js";
 import { openTerminal } from "../support/terminal.js";
 import { withProjects } from "./world.ts";
@@ -101,7 +101,6 @@ test("the chat points to the earlier turns as it opens, and not again with the f
   const box = await withProjects({ script: ["old answer", "new answer"] });
   await box.runIn("a/shop", "ask", "-s", "default", "old");
   const chat = openTerminal({ ...box, work: box.path("a/shop/src") }, []);
-  onTestFinished(() => chat.child.kill());
   await chat.sees("now has its own session");
   await chat.type("hello", "\r");
   await chat.sees("new answer");
@@ -114,7 +113,6 @@ test("/resume lists a conversation that began in this project and went on in ano
   await box.runIn("b/shop", "ask", "-s", "both", "went on there");
   await box.runIn("b/shop", "ask", "only there");
   const chat = openTerminal({ ...box, work: box.path("a/shop") }, []);
-  onTestFinished(() => chat.child.kill());
   await chat.sees("custom/m · ");
   await chat.type("/resume", "\r");
   await chat.sees("Tab: all projects");

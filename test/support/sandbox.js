@@ -97,18 +97,25 @@ export async function createSandbox({ protocol = "chat", config, files = {}, log
         detached: true,
       });
       const run = { child, stdout: "", stderr: "" };
-      children.add(child);
       for (const name of ["stdout", "stderr"])
         child[name].setEncoding("utf8").on("data", (text) => (run[name] += text));
       child.stdin?.on("error", () => {});
       if (input !== true) child.stdin?.end(input);
       run.done = new Promise((finish) =>
-        child.on("close", (code, signal) => {
-          children.delete(child);
-          finish({ code, signal, stdout: run.stdout, stderr: run.stderr });
-        }),
+        child.on("close", (code, signal) => finish({ code, signal, stdout: run.stdout, stderr: run.stderr })),
       );
+      box.adopt(child, run.done);
       return run;
+    },
+    /** Ends the child with the box, also if it was started through a copy of the box. */
+    adopt(child, ended) {
+      children.add(child);
+      ended.then(() => children.delete(child));
+    },
+    /** Kills the children and waits until they can write no more. */
+    async stop() {
+      for (const child of children) child.kill("SIGKILL");
+      await until(() => ![...children].some(({ pid }) => isRunning(pid)));
     },
     run: (args, options) => box.start(args, options).done,
     ask: (...args) => box.run(["ask", ...args]),

@@ -49,10 +49,6 @@ export function openTerminal(box, args, { columns = 80, rows = 24, env, command 
     terminal.raw += data;
     emulator.write(data);
   });
-  const close = box.close;
-  box.close = () => {
-    child.kill("SIGKILL");
-    close();
-  };
+  box.adopt(child, terminal.exited);
   return terminal;
 }

@@ -4,7 +4,8 @@ import { createSandbox } from "./sandbox.js";
 /** A sandbox for one test, which fails if the strict server refused any request. */
 export async function sandbox(settings) {
   const box = await createSandbox(settings);
-  onTestFinished(() => {
+  onTestFinished(async () => {
+    await box.stop();
     box.close();
     expect(box.server.refused).toEqual([]);
   });
