@@ -1,8 +1,10 @@
 import { execFileSync, spawnSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
 import { call } from "../support/fake-server.js";
 import { until } from "../support/sandbox.js";
+import { openTerminal } from "../support/terminal.js";
 import { sandbox } from "../support/test-sandbox.js";
 
 const hasBubblewrap = spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).status === 0;
@@ -14,6 +16,9 @@ const git = (box, ...args) =>
   });
 const auto = (script, { config, ...settings } = {}) =>
   sandbox({ script, config: { mode: "auto", ...config }, ...settings });
+const commitAll = (box) => {
+  for (const line of ["init -q", "add -A", "commit -qm all"]) git(box, ...line.split(" "));
+};
 async function resultsOf(box, options) {
   const { code, stderr } = await box.run(["ask", "go"], options);
   expect(code, stderr).toBe(0);
@@ -66,6 +71,82 @@ describe.skipIf(!hasBubblewrap)("with bubblewrap", () => {
     expect(diff).toMatch(/\+two\nuser.name=Ada\n$/);
     expect(add).toMatch(/Read-only file system.*unsandboxed: true/s);
     expect(readdirSync(box.path("../tree")).sort()).toEqual([".git", "a"]);
+  });
+
+  test("tracked files that are hidden count as unchanged, and other repositories keep their own index", async () => {
+    const other = "cd $TMPDIR; git init -q o; touch o/f; git -C o add f; git -C o status -s";
+    const box = await auto([sh("echo two > a; git status -s"), sh("git --no-pager diff"), sh(other)], {
+      files: { a: "one\n", ".env": "hidden", ".aws/credentials": "hidden", "my keys/[a].pem": "hidden" },
+    });
+    commitAll(box);
+    box.write(".env", "hidden too");
+    const [status, diff, elsewhere] = await resultsOf(box);
+    expect(status).toBe(" M a\n");
+    expect(diff).toMatch(/^diff --git a\/a .*\+two\n$/s);
+    expect(elsewhere).toBe("A  f\n");
+    expect(String(git(box, "status", "-s"))).toBe(" M .env\n M a\n");
+  });
+
+  test("below the project's root, git reports only what changed in the working folder", async () => {
+    const box = await auto([sh("rm gone; echo two > a; git status -s")], {
+      files: { "apps/web/a": "one", "apps/web/gone": "", "apps/api/b": "", top: "" },
+    });
+    commitAll(box);
+    expect(await resultsOf(box, { cwd: box.path("apps/web") })).toEqual([" M a\n D gone\n"]);
+  });
+
+  test("a rule on .git keeps what was committed from being read", async () => {
+    const box = await auto([sh("git show HEAD:.env")], {
+      config: { permissions: { deny: ["read(.git/**)"] } },
+      files: { ".env": "hidden" },
+    });
+    commitAll(box);
+    expect((await resultsOf(box))[0]).toContain("not a git repository");
+  });
+
+  test("outside a project, a sub-agent's command is confined and is undone with the turn", async () => {
+    const script = ({ system, last }) => {
+      if (last.role === "tool") return "done";
+      if (!system.includes("sub-agent ann.")) return call("send_agent_message", { id: "ann", text: "work" });
+      return sh("rm a; cat ../home/notes > b; touch ../outside");
+    };
+    const agents = { auto_spawn: [{ name: "ann", system_prompt: "Work.", tools: ["shell"] }] };
+    const box = await auto(script, { config: { agents }, files: { a: "one", "../home/notes": "hidden" } });
+    await resultsOf(box);
+    expect(readdirSync(box.work)).toEqual(["b"]);
+    expect(box.read("b")).toBe("");
+    expect(box.exists("../outside")).toBe(false);
+    await box.run(["undo"]);
+    expect(readdirSync(box.work)).toEqual(["a"]);
+  });
+
+  test("in a new project's chat, a whole task needs one approval, and /undo names and restores its files", async () => {
+    const write = (path, content) => call("write_file", { path, content });
+    const script = [
+      write("answer.js", "module.exports = 42;"),
+      write("answer.test.js", 'require("assert").equal(require("./answer"), 42);'),
+      sh("node --test"),
+      write("server.js", 'require("http").createServer((_, r) => r.end("got " + require("./answer"))).listen(8123);'),
+      sh("node --test"),
+      sh("node server.js", { background: true }),
+      sh("curl -s --retry 5 --retry-connrefused http://127.0.0.1:8123 | tee reply"),
+      "All done",
+    ];
+    const box = await sandbox({ script });
+    git(box, "init", "-q");
+    const chat = openTerminal(box, []);
+    await chat.sees("ask mode");
+    await chat.type("go", "\r");
+    const offer = /(\d)\. Yes, and auto mode/;
+    await chat.sees(offer);
+    await sleep(600);
+    await chat.type(offer.exec(chat.text())[1], "\r");
+    await chat.sees("All done");
+    expect(box.requests.at(-1).results.join()).not.toContain("Exit code");
+    expect(box.read("reply")).toBe("got 42");
+    await chat.type("/undo", "\r");
+    await chat.sees(/Undid.*answer\.js.*reply/s);
+    expect(readdirSync(box.work)).toEqual([".git"]);
   });
 
   test("a repository's config is hidden only if it holds credentials", async () => {
@@ -142,6 +223,9 @@ describe.skipIf(!hasBubblewrap)("with bubblewrap", () => {
 
 test.for([
   ["a rule cannot be enforced", { permissions: { deny: ["write(*.lock)"] } }, ".", /cannot enforce the rule/],
+  ["a rule forbids all changes", { permissions: { deny: ["write"] } }, ".", /cannot enforce the rule/],
+  ["a file tool always asks", { permissions: { ask: ["write_file"] } }, ".", /cannot enforce the rule/],
+  ["all reading asks", { permissions: { ask: ["read"] } }, ".", /cannot enforce the rule/],
   ["the working folder is the home folder", {}, "../home", /too wide/],
 ])("commands ask where %s, and doctor gives the remedy", async ([, config, folder, reason]) => {
   const box = await auto([sh("touch made")], { config });

@@ -10,6 +10,7 @@ import type { Confined } from "../../../tools/shell.ts";
 import type { Runtime, Setup } from "../../../turn/types.ts";
 import { confinedEnvironment, makeTemporary } from "./environment.ts";
 import { personalGitConfig } from "./git.ts";
+import { installGitView, withGitView } from "./git-view.ts";
 import { hintFor } from "./hints.ts";
 import { type Identities, identify, newcomers, setAside } from "./newcomers.ts";
 import { type Plan, planFor } from "./plan.ts";
@@ -31,6 +32,7 @@ export function openConfiner({ env, paths }: Runtime, temporary: string): Confin
   const git = personalGitConfig(env, home);
   const around = { temporary, read: [...toolchains.read, ...git.files], hidden: toolchains.hidden };
   makeTemporary(temporary, git.text, env, home);
+  installGitView(temporary);
   const surveys = new Map<string, Survey>();
   const plans = { read: new WeakMap<Setup, Plan>(), write: new WeakMap<Setup, Plan>() };
   const environments = new WeakMap<Environment, Environment>();
@@ -83,7 +85,7 @@ export function openConfiner({ env, paths }: Runtime, temporary: string): Confin
       environment(given) {
         const inside = environments.get(given) ?? confinedEnvironment(given, { temporary, home }, setup.config.sandbox);
         environments.set(given, inside);
-        return inside;
+        return withGitView(inside, allowed, setup.project);
       },
       hintFor: (output) => hintFor(output, allowed, mayWrite),
       async settle() {

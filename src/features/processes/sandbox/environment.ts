@@ -59,6 +59,8 @@ export function confinedEnvironment(
     // Go makes its downloads read-only, and the folder could then not be removed.
     GOFLAGS: `${env.GOFLAGS ?? ""} -modcacherw`.trim(),
     PATH: env.PATH?.split(delimiter).map(real).join(delimiter),
+    // A working folder below the project's root is a mount of its own, where git would stop looking for .git.
+    GIT_DISCOVERY_ACROSS_FILESYSTEM: "1",
     HOME: home,
     TMPDIR: temporary,
     TMP: temporary,

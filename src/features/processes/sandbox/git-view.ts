@@ -1,0 +1,37 @@
+/** Keeps git from reporting the files that a sandbox does not show. It guards nothing, and runs only inside. */
+import { existsSync, mkdirSync, writeFileSync } from "node:fs";
+import { delimiter, isAbsolute, join } from "node:path";
+import type { Environment } from "../../../core/tool.ts";
+import type { SandboxPolicy } from "../../../process/sandbox/policy.ts";
+import script from "./git-view.sh?raw";
+
+const PROGRAMS = "cache/bin";
+/** A command cannot start with a variable that is much longer. */
+const MOST_BYTES = 100_000;
+
+export function installGitView(temporary: string): void {
+  mkdirSync(join(temporary, PROGRAMS), { recursive: true });
+  writeFileSync(join(temporary, PROGRAMS, "git"), script, { mode: 0o755 });
+}
+
+/** The environment with our git first on PATH, if anything is out of sight. */
+export function withGitView(env: Environment, policy: SandboxPolicy, project: string | undefined): Environment {
+  const { folder, temporary, hidden } = policy;
+  if (!hidden.length && (project ?? folder) === folder) return env;
+  const programs = (env.PATH ?? "").split(delimiter).map((each) => join(each, "git"));
+  // An agent that itself runs in a sandbox has this script on PATH, which must not call itself.
+  const git = env.SANDBOX_GIT ?? programs.filter(isAbsolute).find(existsSync);
+  if (!git) return env;
+  let bytes = 0;
+  const listed = hidden.filter((path) => {
+    bytes += Buffer.byteLength(path) + 1;
+    return bytes < MOST_BYTES;
+  });
+  return {
+    ...env,
+    PATH: join(temporary, PROGRAMS) + delimiter + env.PATH,
+    SANDBOX_GIT: git,
+    SANDBOX_FOLDER: folder,
+    SANDBOX_HIDDEN: listed.join("\n"),
+  };
+}
