@@ -149,16 +149,17 @@ describe.skipIf(!hasBubblewrap)("with bubblewrap", () => {
     expect(readdirSync(box.work)).toEqual([".git"]);
   });
 
-  test("a repository's config is hidden only if it holds credentials", async () => {
+  test("a repository's config is shown without its credentials, so git still works", async () => {
     const addLogin = () => {
       git(box, "remote", "add", "b", "https://a:hidden@example.test/b");
-      return sh("grep -rs hidden .; true");
+      git(box, "config", "http.extraHeader", "Authorization: hidden");
+      return sh("grep -rs hidden .; git remote; git status -s");
     };
     const box = await auto([sh("git remote"), addLogin]);
     for (const line of ["init -q", "remote add a ssh://git@example.test/a"]) git(box, ...line.split(" "));
     const [plain, withLogin] = await resultsOf(box);
     expect(plain).toBe("a\n");
-    expect(withLogin).not.toContain("hidden");
+    expect(withLogin).toMatch(/^a\n(b\n)?$/);
   });
 
   test("protected folders stay as they are, and new ones are set aside", async () => {

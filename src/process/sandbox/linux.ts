@@ -42,7 +42,7 @@ export function linuxRemedy(complaint: string, kernel: string): string {
 export const linux = (env: Environment): System => ({
   hasOwnLoopback: true,
   usesMounts: true,
-  confine(policy, { unreadable }) {
+  confine(policy, own) {
     const program = findBubblewrap([...SYSTEM_PROGRAMS, ...(env.PATH ?? "").split(delimiter)], policy);
     if (!program)
       return {
@@ -53,7 +53,8 @@ export const linux = (env: Environment): System => ({
     if (!filter)
       return { fault: `There is no sandbox for ${process.arch} processors.`, remedy: "Use an x64 or arm64 machine." };
     const network = policy.network ? [] : ["--unshare-net"];
-    return { program, filter, args: [...ISOLATION, ...network, ...mountFlags(policy, env.HOME, unreadable), "--"] };
+    const coverFor = (file: string): string => own.cover(policy.standIns?.[file]);
+    return { program, filter, args: [...ISOLATION, ...network, ...mountFlags(policy, env.HOME, coverFor), "--"] };
   },
   remedyFor: (complaint) => linuxRemedy(complaint, release()),
   pidFinder(launcher) {

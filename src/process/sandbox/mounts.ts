@@ -41,7 +41,11 @@ function foldersAbove(path: string, write: string[]): string[] {
 }
 
 /** Paths that do not exist are left out, as a mount would create them. */
-export function mountFlags(policy: SandboxPolicy, home: string | undefined, unreadable: string): string[] {
+export function mountFlags(
+  policy: SandboxPolicy,
+  home: string | undefined,
+  coverFor: (file: string) => string,
+): string[] {
   const links = SYSTEM.filter((path) => attempt(() => lstatSync(path).isSymbolicLink()));
   const system = real([...SYSTEM, ...(policy.network ? ["/etc/resolv.conf"] : [])]);
   const secret = real([...policy.hidden, ...(process.getuid?.() === 0 ? privateFilesIn("/etc") : [])]);
@@ -75,7 +79,8 @@ export function mountFlags(policy: SandboxPolicy, home: string | undefined, unre
   for (const path of [...outermost(system), ...read]) mounts.set(path, ["--ro-bind", path]);
   for (const path of [...write, ...pinned]) mounts.set(path, [isInAny(path, readOnly) ? "--ro-bind" : "--bind", path]);
   for (const path of readOnly) mounts.set(path, ["--ro-bind", path]);
-  for (const path of hidden) mounts.set(path, hiddenFolders.includes(path) ? ["--tmpfs"] : ["--ro-bind", unreadable]);
+  for (const path of hidden)
+    mounts.set(path, hiddenFolders.includes(path) ? ["--tmpfs"] : ["--ro-bind", coverFor(path)]);
   const parentsFirst = [...mounts].sort(([one], [other]) => one.length - other.length);
   return [
     ...parentsFirst.flatMap(([path, flags]) => [...flags, path]),

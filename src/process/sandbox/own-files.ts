@@ -13,8 +13,8 @@ export interface OwnFiles {
   shown: string;
   /** Inside `shown`: the named pipes for the output of commands. */
   pipes: string;
-  /** An empty file that nobody may open, to put in the place of hidden ones. */
-  unreadable: string;
+  /** A file to put in the place of a hidden one. It holds the text, and with none, nobody may open it. */
+  cover(text?: string): string;
   remove(): void;
 }
 
@@ -34,5 +34,12 @@ export function makeOwnFiles(): OwnFiles {
   const unreadable = join(root, "unreadable");
   mkdirSync(pipes, { recursive: true });
   writeFileSync(unreadable, "", { mode: 0 });
-  return { root, shown, pipes, unreadable, remove: () => void stdin.end() };
+  let covers = 0;
+  function cover(text?: string): string {
+    if (text === undefined) return unreadable;
+    const path = join(root, `cover-${++covers}`);
+    writeFileSync(path, text);
+    return path;
+  }
+  return { root, shown, pipes, cover, remove: () => void stdin.end() };
 }

@@ -11,6 +11,8 @@ export interface SandboxPolicy {
   readOnly: string[];
   /** Existing files and folders inside any of these that can be neither read nor changed. */
   hidden: string[];
+  /** By hidden file: a text that commands read in its place, on a system that can do that. */
+  standIns?: Record<string, string>;
   network: boolean;
   unixSockets: boolean;
 }

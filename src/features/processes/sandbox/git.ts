@@ -17,27 +17,49 @@ const LEFT_OUT = /^(credential|http|url|include|includeif|sendemail)\./;
 
 const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 
-/** The text of the person's own git config without credentials, and the files that it makes git read. */
-export function personalGitConfig(env: Environment, home: string): { text: string; files: string[] } {
-  const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = env;
-  const { stdout } = spawnSync("git", ["config", "--global", "--includes", "--list", "-z"], {
+interface Setting {
+  section: string;
+  part?: string;
+  key: string;
+  value: string;
+}
+
+const written = ({ section, part, key, value }: Setting): string =>
+  `[${section}${part === undefined ? "" : ` ${quoted(part)}`}]\n${key} = ${quoted(value)}\n`;
+
+/** The settings that `git config` lists for these options, without those that hold credentials. */
+function harmlessSettings(options: string[], env: Environment = {}): Setting[] {
+  const { stdout } = spawnSync("git", ["config", ...options, "--list", "-z"], {
     cwd: "/",
-    env: { ...HELPER_OPTIONS.env, HOME: home, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL },
+    env: { ...HELPER_OPTIONS.env, ...env },
     encoding: "utf8",
     timeout: 5000,
   });
-  const files = ["ignore", "attributes"].map((name) => join(XDG_CONFIG_HOME || join(home, ".config"), "git", name));
-  const lines = (stdout ?? "").split("\0").flatMap((setting) => {
+  return (stdout ?? "").split("\0").flatMap((line) => {
     const [, section, part, key = "", value = "true"] =
-      /^([^.]+)\.(?:([^\n]*)\.)?([^.\n]+)(?:\n(.*))?$/s.exec(setting) ?? [];
-    if (!section || LEFT_OUT.test(setting) || namesASecret(key) || CREDENTIAL.test(setting)) return [];
-    const isFile = /^core\.(excludes|attributes)file\n/.test(setting);
-    const [file] = isFile ? existing([absolutePath(value, home, home)]) : [];
+      /^([^.]+)\.(?:([^\n]*)\.)?([^.\n]+)(?:\n(.*))?$/s.exec(line) ?? [];
+    if (!section || LEFT_OUT.test(line) || namesASecret(key)) return [];
+    const setting = { section, part, key, value };
+    return CREDENTIAL.test(written(setting)) ? [] : setting;
+  });
+}
+
+/** The text of the person's own git config without credentials, and the files that it makes git read. */
+export function personalGitConfig(env: Environment, home: string): { text: string; files: string[] } {
+  const { XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL } = env;
+  const settings = harmlessSettings(["--global", "--includes"], { HOME: home, XDG_CONFIG_HOME, GIT_CONFIG_GLOBAL });
+  const files = ["ignore", "attributes"].map((name) => join(XDG_CONFIG_HOME || join(home, ".config"), "git", name));
+  const lines = settings.map((setting) => {
+    const isFile = setting.section === "core" && /^(excludes|attributes)file$/.test(setting.key);
+    const [file] = isFile ? existing([absolutePath(setting.value, home, home)]) : [];
     if (file) files.push(file);
-    return `[${section}${part === undefined ? "" : ` ${quoted(part)}`}]\n${key} = ${quoted(file ?? value)}\n`;
+    return written({ ...setting, value: file ?? setting.value });
   });
   return { text: lines.join(""), files: existing(files) };
 }
+
+/** The text of a repository's config without credentials. */
+export const withoutCredentials = (file: string): string => harmlessSettings(["--file", file]).map(written).join("");
 
 /** The git folders of a project, which for a worktree or a submodule are elsewhere. */
 export function gitFoldersOf(root: string): string[] {

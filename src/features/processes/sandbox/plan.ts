@@ -6,12 +6,13 @@ import { looksSecret } from "../../../policy/places.ts";
 import type { Policy } from "../../../policy/verdict.ts";
 import type { SandboxPolicy } from "../../../process/sandbox/policy.ts";
 import type { SandboxFault } from "../../../process/sandbox/sandboxes.ts";
+import { gitFile } from "../../../store/git-folder.ts";
 import { absolutePath } from "../../../store/paths.ts";
 import { isInside } from "../../../store/real-path.ts";
 import { makeOutputFolder } from "../../../store/spill.ts";
 import type { Setup } from "../../../turn/types.ts";
 import { type FileRules, fileRulesOf } from "./file-rules.ts";
-import { configsWithCredentials, gitFoldersOf } from "./git.ts";
+import { configsWithCredentials, gitFoldersOf, withoutCredentials } from "./git.ts";
 import type { Classifier, Found } from "./survey.ts";
 import { existing } from "./toolchains.ts";
 
@@ -86,15 +87,21 @@ export function planFor(setup: Setup, policy: Policy, around: Surroundings, mayW
   const missing = own.find((path) => isInAny(path, write) && !isInAny(path, configFolder) && !existsSync(path));
   if (missing) return { fault: `A command could create ${missing}, which the agent reads.`, remedy: "Create it." };
 
+  const mayBeRead = (file: string): boolean =>
+    !isInAny(file, rules.hidden) && !rules.forbids.some((forbids) => forbids(file));
+  const standIns = new Map<string, string>();
+  function standInFor(config: string): string {
+    const text = gitFile(config);
+    const standIn = standIns.get(text) ?? withoutCredentials(config);
+    standIns.set(text, standIn);
+    return standIn;
+  }
+
   function policyFor(found: Found): SandboxPolicy | SandboxFault {
     const guarded = existing([...found.protect, ...extensions, ...configFolder, ...open, ...git, ...rules.readOnly]);
     const gitFolders = new Set([...git, ...found.protect.filter((path) => basename(path) === ".git")]);
-    const secrets = existing([
-      ...found.hide,
-      ...own,
-      ...around.hidden,
-      ...[...gitFolders].flatMap(configsWithCredentials),
-    ]);
+    const configs = existing([...gitFolders].flatMap(configsWithCredentials));
+    const secrets = existing([...found.hide, ...own, ...around.hidden, ...configs]);
     const hidden = outermost([...secrets.filter((path) => isInAny(path, visible)), ...rules.hidden]);
     if (isInAny(folder, hidden))
       return { fault: `${folder} is hidden by a rule or cannot be listed.`, remedy: "Work in another folder." };
@@ -106,6 +113,7 @@ export function planFor(setup: Setup, policy: Policy, around: Surroundings, mayW
       write,
       readOnly,
       hidden,
+      standIns: Object.fromEntries(configs.filter(mayBeRead).map((file) => [file, standInFor(file)])),
       network: config.sandbox.network,
       unixSockets: config.sandbox.unix_sockets,
     };
