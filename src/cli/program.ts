@@ -56,15 +56,9 @@ function printsReport<Module>(
 }
 
 function addTurnCommands(program: Command): void {
-  add(program, "chat (default)", "the terminal chat", turn)
-    .allowExcessArguments()
-    .action(async (flags, { args }: Command) =>
-      (await import("./chat.ts")).chat(
-        flags,
-        args,
-        program.commands.map((command) => command.name()),
-      ),
-    );
+  add(program, "chat [prompt...] (default)", "the terminal chat; a prompt is its first message", turn).action(
+    async (words, flags) => (await import("./chat.ts")).chat(words, flags, program),
+  );
   add(program, "ask [prompt...]", "run one turn; piped input is added after the prompt", turn, events)
     .option("--schema <file>", "the answer is JSON, valid under this JSON Schema")
     .option("-n, --no-stdin", "leave stdin alone")
