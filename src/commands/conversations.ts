@@ -1,7 +1,7 @@
 /** A conversation is a stretch of a session between fresh starts. Listing them takes no lock and calls no model. */
 import { statSync } from "node:fs";
 import { findSecrets } from "../config/secrets.ts";
-import { ofKind, type UserEntry } from "../core/entries.ts";
+import { asWritten, ofKind, type UserEntry } from "../core/entries.ts";
 import { attempt } from "../core/errors.ts";
 import { redact } from "../core/secrets.ts";
 import { inert, oneLine } from "../core/text.ts";
@@ -95,7 +95,7 @@ export function labeller({ runtime }: Caller, { config }: Session): Labeller {
   const roots = new Map<string, string>();
   return {
     // Masking comes first, as half a secret would no longer be known.
-    title: (message) => inert(oneLine(redact(message?.text ?? "", secrets), TITLE_CHARACTERS)),
+    title: (message) => inert(oneLine(redact(message ? asWritten(message) : "", secrets), TITLE_CHARACTERS)),
     folder(folder) {
       if (!folder) return null;
       const root = roots.get(folder) ?? projectOf(folder, home) ?? folder;

@@ -1,20 +1,50 @@
+import { BUILT_IN_PROVIDERS } from "../config/built-in-providers.ts";
 import { DEMO, type Endpoint, findEndpoint, modelId, providerCalled } from "../config/endpoint.ts";
-import { attempt } from "../core/errors.ts";
+import { attempt, messageOf } from "../core/errors.ts";
 import { columns, grouped } from "../core/format.ts";
 import { listModels, type ModelInfo } from "../providers/models.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { configFlags } from "../turn/setup.ts";
 
-/** The caller's endpoint and the models that its server lists, named as `--model` takes them. */
-export async function serverModels({
-  runtime,
-  options,
-  front,
-}: Caller): Promise<{ endpoint: Endpoint; models: ModelInfo[] }> {
-  const loaded = await runtime.loadConfig(configFlags(options));
-  const endpoint = findEndpoint(loaded, runtime.env);
+/** The models that an endpoint's server lists, named as `--model` takes them. */
+async function modelsAt(endpoint: Endpoint, { runtime, front }: Caller): Promise<ModelInfo[]> {
   const listed = await listModels(endpoint, { connections: await runtime.connections(), signal: front.signal });
-  return { endpoint, models: listed.map((model) => ({ ...model, id: modelId({ ...endpoint, model: model.id }) })) };
+  return listed.map((model) => ({ ...model, id: modelId({ ...endpoint, model: model.id }) }));
+}
+
+/** The caller's endpoint and the models that its server lists. */
+export async function serverModels(caller: Caller): Promise<{ endpoint: Endpoint; models: ModelInfo[] }> {
+  const endpoint = findEndpoint(await caller.runtime.loadConfig(configFlags(caller.options)), caller.runtime.env);
+  return { endpoint, models: await modelsAt(endpoint, caller) };
+}
+
+export interface Listing {
+  provider: string;
+  /** Never rejects. A server that fails gives no models and a fault. */
+  answer: Promise<{ models: ModelInfo[]; fault?: string }>;
+}
+
+/**
+ * Asks every provider that is set up for its models, all at once and the one in use first. A provider is set up if
+ * it is in use, in the config or has a key, so no local port is tried on a guess.
+ */
+export async function askProviders(caller: Caller): Promise<Listing[]> {
+  const { env } = caller.runtime;
+  const loaded = await caller.runtime.loadConfig(configFlags(caller.options));
+  const names = [
+    loaded.config.model ?? "",
+    loaded.standingModel ?? "",
+    ...Object.keys(loaded.config.providers),
+    ...Object.entries(BUILT_IN_PROVIDERS).flatMap(([name, { keyVariable = "" }]) => (env[keyVariable] ? name : [])),
+  ];
+  const endpoints = names.flatMap((name) => attempt(() => findEndpoint(loaded, env, name)) ?? []);
+  return [...new Map(endpoints.map((endpoint) => [endpoint.provider, endpoint]))].map(([provider, endpoint]) => ({
+    provider,
+    answer: modelsAt(endpoint, caller).then(
+      (models) => ({ models }),
+      (error) => ({ models: [], fault: messageOf(error) }),
+    ),
+  }));
 }
 
 /** `agent models`. */

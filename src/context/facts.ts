@@ -13,12 +13,14 @@ const changedFiles: Reminder = {
 /** The earlier facts with those of these items added. Each list keeps its newest, up to `mostBytes`. */
 export function factsOf(items: Item[], earlier: Facts[], reminders: Reminder[], mostBytes: number): Facts | undefined {
   const rounds = items.flatMap(({ logged }) => (logged.kind === "round" ? logged : []));
+  const messages = items.flatMap(({ logged }) => (logged.kind === "user" ? logged : []));
   const lists = [changedFiles, ...reminders].flatMap(({ label, items: list }) => {
     const newestFirst = [
       ...new Set(
         list(
           rounds,
           earlier.flatMap((facts) => facts[label] ?? []),
+          messages,
         ).toReversed(),
       ),
     ];

@@ -32,6 +32,14 @@ export interface SeenFile extends FileVersion {
   spelling?: string;
 }
 
+/** A skill that the person started by its command. The text of their message is then the skill's body. */
+export interface StartedSkill {
+  name: string;
+  file: string;
+  /** The command with its arguments. */
+  typed: string;
+}
+
 export interface UserEntry {
   kind: "user";
   text: string;
@@ -44,6 +52,7 @@ export interface UserEntry {
   origin?: "heartbeat" | "job" | "followup" | "agent" | "shell";
   /** In a sub-agent's log: the parent's turn that sent the message, or an id that one command's messages share. */
   sender?: string;
+  skill?: StartedSkill;
   /** The answer goes to a program, and not to a terminal. */
   isPiped?: boolean;
   /** The git branch, and how many paths had uncommitted changes, if that was looked up. */
@@ -250,6 +259,9 @@ export type Entry =
   | { kind: "new"; time?: string }
   | { kind: "forget_reasoning" }
   | { kind: "damage"; offsets: number[] };
+
+/** A message as it is shown to people: a skill's command stands for its body. */
+export const asWritten = ({ text, skill }: UserEntry): string => skill?.typed ?? text;
 
 /** The entries of one kind, in order. */
 export function ofKind<Kind extends Entry["kind"]>(entries: readonly Entry[], kind: Kind): (Entry & { kind: Kind })[] {

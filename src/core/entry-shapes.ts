@@ -37,6 +37,7 @@ const SHAPES: Record<Entry["kind"], Check> = {
     branch: maybe(text),
     uncommitted: maybe(number),
     sender: maybe(text),
+    skill: maybe(shaped({ name: text, file: text, typed: text })),
   }),
   assistant: shaped({ text, native }),
   reasoning: shaped({ text, native }),

@@ -3,7 +3,7 @@
 import { existsSync, rmSync, statSync } from "node:fs";
 import { abortable } from "../core/abort.ts";
 import { undecodedNote } from "../core/encoding.ts";
-import { LOG_VERSION, type SeenFile, type UserEntry } from "../core/entries.ts";
+import { LOG_VERSION, type SeenFile, type StartedSkill, type UserEntry } from "../core/entries.ts";
 import { AgentError, attempt, codeOf } from "../core/errors.ts";
 import { formatBytes } from "../core/format.ts";
 import { paragraphs } from "../core/text.ts";
@@ -23,6 +23,7 @@ export interface Question {
   input?: AsyncIterable<Uint8Array>;
   /** Paths of text files, PDFs or images. */
   files?: string[];
+  skill?: StartedSkill;
 }
 
 export interface Composed {
@@ -30,6 +31,7 @@ export interface Composed {
   images: Image[];
   /** The attached files, as they were when they were read. */
   seen?: SeenFile[];
+  skill?: StartedSkill;
 }
 
 const INPUT_BYTES = 256 * 1024;
@@ -44,7 +46,7 @@ export const compose = (setup: Setup, question: Question): Promise<Composed> =>
     throw error;
   });
 
-async function readAll(setup: Setup, { text, input, files = [] }: Question): Promise<Composed> {
+async function readAll(setup: Setup, { text, input, files = [], skill }: Question): Promise<Composed> {
   if (Buffer.byteLength(text) > MAX_PROMPT_BYTES) {
     throw new AgentError(
       "usage",
@@ -52,7 +54,7 @@ async function readAll(setup: Setup, { text, input, files = [] }: Question): Pro
     );
   }
   const sources = files.map((name) => ({ name, path: checkedPath(name, setup.folder) }));
-  const composed: Composed = { text, images: [] };
+  const composed: Composed = { text, images: [], skill };
   const add = (more: string): void => {
     composed.text = paragraphs(composed.text, more);
   };
@@ -72,7 +74,7 @@ async function readAll(setup: Setup, { text, input, files = [] }: Question): Pro
 export function userEntry(
   { folder, model, options, blobs }: Setup,
   id: string,
-  { text, images, seen }: Composed,
+  { text, images, seen, skill }: Composed,
 ): UserEntry {
   const stored = images.map(({ bytes, mediaType }) => ({ blob: blobs.put(bytes), media_type: mediaType }));
   return {
@@ -86,6 +88,7 @@ export function userEntry(
     origin: options.origin,
     images: stored.length ? stored : undefined,
     seen,
+    skill,
   };
 }
 

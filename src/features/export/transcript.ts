@@ -1,7 +1,7 @@
 /** A conversation as Markdown, a block at a time. */
 import { diffLines } from "diff";
 import { describeArguments } from "../../core/describe.ts";
-import type { Entry, ToolCallEntry, ToolResultEntry, UserEntry } from "../../core/entries.ts";
+import { asWritten, type Entry, type ToolCallEntry, type ToolResultEntry, type UserEntry } from "../../core/entries.ts";
 import { count, localTime } from "../../core/format.ts";
 import { type JsonObject, parseArguments } from "../../core/json.ts";
 import { redact } from "../../core/secrets.ts";
@@ -24,7 +24,7 @@ export function* blocksOf(entries: Iterable<Entry>, secrets: string[]): Generato
   for (const entry of entries) {
     if (entry.kind === "user") {
       yield* unanswered();
-      yield* messageBlocks({ ...entry, text: redact(entry.text, secrets) });
+      yield* messageBlocks({ ...entry, text: redact(asWritten(entry), secrets) });
       isReplying = false;
     } else if (entry.kind === "tool_call" || (entry.kind === "assistant" && entry.text.trim())) {
       if (!isReplying) yield "## Agent";

@@ -18,22 +18,26 @@ export const skillsFeature: Feature = {
   async contribute(setup) {
     const { options } = setup;
     if (options.access === "none" || options.child?.tools.includes("load_skill") === false) return undefined;
-    const skills = (await skillsOf(setup)).filter(({ isForPersonOnly }) => !isForPersonOnly);
+    const skills = await skillsOf(setup);
     if (!skills.length) return undefined;
-    const list = skills.map((skill) => `- ${skill.name}: ${skill.description}`).join("\n");
-    return {
-      tools: [loadSkill(skills)],
-      reminders: [loadedSkills],
-      sections: { skills: fill(skillsPrompt, { list }) },
-      readable: skills.map((skill) => skill.folder),
-    };
+    // The person may start any skill, and the model then needs its files.
+    const forAll = { reminders: [loadedSkills, startedSkills], readable: skills.map((skill) => skill.folder) };
+    const offered = skills.filter(({ isForPersonOnly }) => !isForPersonOnly);
+    if (!offered.length) return forAll;
+    const list = offered.map((skill) => `- ${skill.name}: ${skill.description}`).join("\n");
+    return { ...forAll, tools: [loadSkill(offered)], sections: { skills: fill(skillsPrompt, { list }) } };
   },
 };
 
 const skillFoldersIn = (folder: string): string[] => [join(folder, ".agents/skills"), join(folder, ".claude/skills")];
 
 /** Every skill, also those that the model is not offered. */
-function skillsOf({ runtime: { paths }, config, folder, warnOnce }: Setup): Promise<Skill[]> {
+export function skillsOf({
+  runtime: { paths },
+  config,
+  folder,
+  warnOnce,
+}: Pick<Setup, "runtime" | "config" | "folder" | "warnOnce">): Promise<Skill[]> {
   const chain = foldersFromRepositoryRoot(folder);
   const configured = config.skills.map((path) => configPath(path, paths));
   for (const path of configured)
@@ -59,6 +63,15 @@ const loadedSkills: Reminder = {
       .flatMap(({ calls }) => calls)
       .filter(({ call, result }) => call.name === "load_skill" && result && !result.status)
       .map(({ call }) => asString(asObject(parseJson(call.arguments)).name)),
+  ],
+};
+
+/** These are named with their files, as load_skill refuses some of them. */
+const startedSkills: Reminder = {
+  label: "Skills that the user loaded (read the file again before you go on with what they cover)",
+  items: (_, earlier, messages) => [
+    ...earlier,
+    ...messages.flatMap(({ skill }) => (skill ? `${skill.name} (${skill.file})` : [])),
   ],
 };
 

@@ -12,6 +12,7 @@ export interface Skill {
   name: string;
   description: string;
   body: string;
+  file: string;
   /** A real path. */
   folder: string;
   /** It has `disable-model-invocation`, so only a person may start it. */
@@ -70,6 +71,7 @@ async function readSkill(file: string, folder: string, warn: (text: string) => v
     name: oneLine((await fieldOf(frontMatter, "name")) || basename(dirname(file)), 64),
     description: oneLine(description, LONGEST_DESCRIPTION),
     body: text.slice(header.length).trim(),
+    file: join(folder, basename(file)),
     folder,
     isForPersonOnly,
   };
