@@ -17,7 +17,8 @@ export function renderInline(tokens: Token[] | undefined, theme: Theme): string 
 }
 
 function renderToken(token: MarkedToken, theme: Theme): string {
-  const inner = "tokens" in token && token.tokens ? renderInline(token.tokens, theme) : undefined;
+  // A style must end on the row where it starts.
+  const inner = "tokens" in token && token.tokens ? renderInline(token.tokens, theme).replace(/\n */g, " ") : undefined;
   switch (token.type) {
     case "strong":
       return theme.bold(inner ?? "");
@@ -32,8 +33,8 @@ function renderToken(token: MarkedToken, theme: Theme): string {
       return token.href.replace(/^mailto:/, "") === token.text || token.raw === token.text
         ? theme.underline(token.text)
         : `${theme.underline(inner ?? token.text)} ${theme.dim(`(${token.href})`)}`;
-    case "checkbox":
-      return token.checked ? "[x] " : "[ ] ";
+    case "br":
+      return "\n";
     case "escape":
       return /[*_`|#[\]]/.test(token.text) ? token.text : token.raw;
     case "text":

@@ -1,14 +1,17 @@
 /**
- * Renders Markdown as it arrives, a line at a time, so that a finished line
- * goes to the scrollback once and for good.
+ * Renders Markdown as it arrives, so that a finished block goes to the scrollback once and for good.
+ *
+ * After each line the library parses what is still open: the last block, and one line for each quote or list item
+ * around it. All else is printed and forgotten. So a step costs the same however long the message is, and how the text
+ * was split makes no difference.
  */
 import { inert } from "../../core/text.ts";
 import { fit } from "../cells.ts";
 import type { Theme } from "../theme.ts";
+import { type Block, blocksOf, isBlank, isClosed, isStandIn, type Line, openersOf } from "./blocks.ts";
 import { codeColourer } from "./code.ts";
-import { lex } from "./lexer.ts";
-import { LONGEST_LINE, piecesOf, renderLine } from "./line.ts";
-import { renderTable } from "./table.ts";
+import { awaitsDefinition, hasOpenEmphasis, type References } from "./lexer.ts";
+import { type Look, marginsOf, renderBlock } from "./render.ts";
 
 export interface MarkdownStream {
   /** Adds text, and gives the rows that are now final. */
@@ -19,100 +22,168 @@ export interface MarkdownStream {
   end(width: number): string[];
 }
 
+/** A longer line of prose is broken between words, so that no step works on more. */
+const LONGEST_LINE = 2000;
+/** A paragraph is printed in parts of about this size, and of four times as much to keep emphasis whole. */
+const PART = { lines: 6, characters: 1000 };
+/** How many lines a reference link waits for its address. After that the address is shown where it is defined. */
+const LONGEST_WAIT = 20;
 const PREVIEWED_TABLE_ROWS = 8;
-const FENCE = /^((?:\s*>)* *)((?:[-*+]|\d+[.)]) +)?(`{3,}(?=[^`]*$)|~{3,})\s*([\w+#-]*)/;
-const LIST_ITEM = /^\s*([-*+]|\d+[.)]) /;
-const MATHS_FENCE = /^\s*(\$\$|\\\[|\\\])\s*$/;
 
-interface Fence {
-  closer: RegExp;
-  /** The quote marks and indent that its lines start with. */
-  margin: RegExp;
-  colour(lines: string[]): string[];
-  lines: string[];
+/** A block, or some rows of code, that is finished and waits its turn. */
+interface Finished {
+  block: Block;
+  code?: string[];
+  /** The count of lines when it was finished. */
+  at: number;
 }
+
+const isCode = (block?: Block): boolean => block?.kind === "fenced" || block?.kind === "maths";
+const languageOf = ({ token }: Block): string =>
+  /^[\w+#-]*/.exec((token.type === "code" && token.lang) || "")?.[0] ?? "";
 
 /** A renderer for one message. Whatever the text holds, it cannot drive the terminal. */
 export function markdownStream(theme: Theme): MarkdownStream {
+  const references: References = { links: Object.create(null), used: new Set() };
+  const finished: Finished[] = [];
   let partial = "";
-  /** Lines that cannot be shown until the next is known: a table, or the start of bold text that goes on. */
-  let held: string[] = [];
-  let fence: Fence | undefined;
-  let block: "none" | "prose" | "list" | "maths" = "none";
+  let lines: Line[] = [];
+  let lineCount = 0;
+  let followsGap = false;
+  /** The open code block or table. Only its first lines are parsed again, so the table's other rows are kept here. */
+  let open: { colour?: (lines: string[]) => string[]; rows: string[] } | undefined;
 
-  const takeCode = (): string[] => (fence?.lines.length ? fence.colour(fence.lines.splice(0)) : []);
-
-  function takeHeld(width: number): string[] {
-    const rows = renderHeld(held, width, theme);
-    held = [];
-    return rows;
+  /** The rows of a code block that are not yet printed. They come from the lines, as the parser changes tabs. */
+  function codeRows(block: Block, from: Line[], colour: (lines: string[]) => string[]): string[] {
+    const opener = from[block.start]?.text ?? "";
+    const marks = block.containers.some(({ kind }) => kind === "quote") ? " \t>" : " ";
+    const margin = new RegExp(`^[${marks}]{0,${Math.max(0, opener.search(/[`~$\\]/))}}`);
+    const body = from
+      .slice(block.start + 1, block.start + block.source.length)
+      .map(({ text }) => text.replace(margin, ""));
+    if (block.kind === "maths") return body;
+    return isClosed(block) ? [...colour(body.slice(0, -1)), theme.dim("```")] : colour(body);
   }
 
-  function takeFenced(open: Fence, line: string): string[] {
-    const code = line.replace(open.margin, "");
-    if (!open.closer.test(code)) {
-      open.lines.push(code);
-      return [];
+  const withAllRows = (block: Block, rows: string[]): Block =>
+    block.kind === "table" ? { ...block, source: block.source.toSpliced(2, 0, ...rows) } : block;
+
+  function takeCode(block: Block): void {
+    if (!open) {
+      open = { colour: codeColourer(languageOf(block), theme), rows: [] };
+      finished.push({ block, at: lineCount });
     }
-    const rows = [...takeCode(), theme.dim("```")];
-    fence = undefined;
-    return rows;
+    finished.push({ block, code: codeRows(block, lines, open.colour ?? ((code) => code)), at: lineCount });
   }
 
-  function takeLine(line: string, width: number): string[] {
-    if (fence) return takeFenced(fence, line);
-    const [, indent = "", item = "", marker, language = ""] = FENCE.exec(line) ?? [];
-    if (marker) {
-      const margin = new RegExp(`^[ ${indent.includes(">") ? ">" : ""}]{0,${(indent + item).length}}`);
-      fence = {
-        margin,
-        closer: new RegExp(`^ {0,3}${marker}${marker[0]}*\\s*$`),
-        colour: codeColourer(language, theme),
-        lines: [],
-      };
-      return [...takeHeld(width), item + theme.dim(`\`\`\`${language}`)];
-    }
-    if (MATHS_FENCE.test(line)) block = block === "maths" ? "none" : "maths";
-    const isIndentedCode = block === "none" && /^( {4}|\t)/.test(line);
-    if (block === "maths" || MATHS_FENCE.test(line) || isIndentedCode) return [...takeHeld(width), line];
-    if (LIST_ITEM.test(line)) block = "list";
-    else if (/^\S/.test(line)) block = "prose";
-    else if (block === "prose" && !line.trim()) block = "none";
-
-    if (isTableRow(line)) return [...(isTableRow(held[0] ?? "|") ? [] : takeHeld(width)), ...hold(line)];
-    const [start = ""] = held;
-    if (hasOpenBold(start) && !isTableRow(start) && hasOpenBold(line) && !LIST_ITEM.test(line)) {
-      held = [];
-      return renderLine(`${start} ${line.trim()}`, width, theme);
-    }
-    return [...takeHeld(width), ...(hasOpenBold(line) ? hold(line) : renderLine(line, width, theme))];
+  function finish(block: Block): void {
+    if (block.token.type === "def") references.links[block.token.tag] ??= block.token;
+    if (isCode(block)) takeCode(block);
+    else finished.push({ block: withAllRows(block, open?.rows ?? []), at: lineCount });
+    open = undefined;
   }
 
-  function hold(line: string): string[] {
-    held.push(line);
-    return [];
+  function isOver(block: Block): boolean {
+    if (isCode(block)) return isClosed(block);
+    if (block.kind !== "prose" && block.kind !== "verbatim") return block.kind !== "table";
+    const { raw } = block.token;
+    const size = Math.max(block.source.length / PART.lines, raw.length / PART.characters);
+    const mayStartTable = block.source.at(-1)?.includes("|");
+    return size >= 4 || (size >= 1 && !mayStartTable && !hasOpenEmphasis(raw));
+  }
+
+  function settle(isEnd: boolean): void {
+    const blocks = blocksOf(lines).filter((block) => !isStandIn(block));
+    const last = blocks.pop();
+    blocks.forEach(finish);
+    if (!last) return;
+    if (isEnd || isOver(last)) {
+      finish(last);
+      lines = openersOf(last, lines, lines.length);
+      return;
+    }
+    const own = lines.slice(last.start);
+    if (isCode(last)) {
+      takeCode(last);
+      own.splice(1, last.source.length - 1);
+    } else if (last.kind === "table") {
+      open ??= { rows: [] };
+      open.rows.push(...last.source.slice(2));
+      own.splice(2, last.source.length - 2);
+    }
+    lines = [...openersOf(last, lines, last.start), ...own];
+  }
+
+  function rowsOf({ block, code }: Omit<Finished, "at">, look: Look): string[] {
+    if (code) return code;
+    const { lead, gap } = marginsOf(block, look);
+    const opensItem = block.containers.slice(block.inherited).some(({ kind }) => kind === "item");
+    const fence = block.kind === "maths" ? (block.source[0] ?? "").trim() : theme.dim(`\`\`\`${languageOf(block)}`);
+    const rows = isCode(block) ? [(opensItem ? lead : "") + fence] : renderBlock(block, look);
+    return block.followsGap && rows.length ? [gap, ...rows] : rows;
+  }
+
+  function release(width: number, isEnd: boolean): string[] {
+    const waiting = finished.findIndex(
+      ({ block, at }) =>
+        !isEnd && lineCount - at < LONGEST_WAIT && !isCode(block) && awaitsDefinition(block.token.raw, references),
+    );
+    const ready = finished.splice(0, waiting < 0 ? finished.length : waiting);
+    return ready.flatMap((each) => rowsOf(each, { width, theme, references }));
+  }
+
+  function takeLine(source: string, width: number): string[] {
+    const text = inert(source.replace(/\r$/, ""));
+    // The standard would take a sentence right under a table for one of its rows.
+    if (open?.rows.length && !text.includes("|")) lines.push({ text: "" });
+    lines.push({ text, followsGap });
+    followsGap = isBlank(text);
+    if (followsGap) return [];
+    lineCount++;
+    settle(false);
+    return release(width, false);
   }
 
   function push(text: string, width: number): string[] {
-    const [first = "", ...others] = text.split("\n");
-    const lines = [partial + first, ...others];
-    partial = lines.pop() ?? "";
-    if (!fence && !lines.length && partial.length > LONGEST_LINE) {
-      lines.push(...piecesOf(partial));
-      partial = lines.pop() ?? "";
-    }
-    return lines.flatMap((line) => takeLine(inert(line.replace(/\r$/, "")), width)).concat(takeCode());
+    return text.split("\n").flatMap((piece, index, pieces) => {
+      const rows: string[][] = [];
+      partial += piece;
+      while (!open && partial.length > LONGEST_LINE) {
+        const start = partial.slice(0, LONGEST_LINE).replace(/[\ud800-\udbff]$/, "");
+        const length = start.lastIndexOf(" ") + 1 || start.length;
+        rows.push(takeLine(partial.slice(0, length), width));
+        partial = partial.slice(length);
+      }
+      if (index === pieces.length - 1) return rows.flat();
+      rows.push(takeLine(partial, width));
+      partial = "";
+      return rows.flat();
+    });
+  }
+
+  function preview(width: number): string[] {
+    const look = { width, theme, references: { ...references, used: new Set(references.used) } };
+    const text = inert(partial.slice(0, LONGEST_LINE).replace(/\r$/, ""));
+    const all = [...lines.map((line) => ({ ...line, numbers: line.numbers?.slice() })), { text, followsGap }];
+    const unfinished = blocksOf(all)
+      .filter((block) => !isStandIn(block))
+      .flatMap((block, index) => {
+        const known = index ? undefined : open;
+        if (!isCode(block)) return { block: withAllRows(block, known?.rows.slice(-PREVIEWED_TABLE_ROWS) ?? []) };
+        const code = codeRows(block, all, (rows) => rows.map((row) => fit(row, width)));
+        return known ? { block, code } : [{ block }, { block, code }];
+      });
+    return [...finished, ...unfinished].flatMap((each) => rowsOf(each, look));
   }
 
   return {
     push,
-    preview(width) {
-      const line = inert(partial.slice(0, LONGEST_LINE));
-      const rows = renderHeld([...held.slice(0, 2), ...held.slice(2).slice(-PREVIEWED_TABLE_ROWS)], width, theme);
-      if (!line || (held.length > 1 && isTableRow(line))) return rows;
-      return [...rows, ...(fence ? [fit(line, width)] : renderLine(line, width, theme))];
+    preview,
+    end(width) {
+      const rows = push("\n", width);
+      settle(true);
+      return rows.concat(release(width, true));
     },
-    end: (width) => [...(partial ? push("\n", width) : []), ...takeHeld(width)],
   };
 }
 
@@ -120,17 +191,4 @@ export function markdownStream(theme: Theme): MarkdownStream {
 export function renderMarkdown(text: string, width: number, theme: Theme): string[] {
   const stream = markdownStream(theme);
   return stream.push(text.replace(/^\s*\n/, "").trimEnd(), width).concat(stream.end(width));
-}
-
-const withoutCode = (line: string): string => line.replace(/`[^`]*`/g, "");
-const isTableRow = (line: string): boolean => /^\s*\||[\s-]\|/.test(withoutCode(line));
-const hasOpenBold = (line: string): boolean => withoutCode(line).split("**").length % 2 === 0;
-
-/** A table if the lines make one that loses no cell, and otherwise each by itself. */
-function renderHeld(lines: string[], width: number, theme: Theme): string[] {
-  const rows = lines.map((line) => line.trim().replace(/`[^`]*`/g, (code) => code.replace(/\\?\|/g, "\\|")));
-  const [token, ...rest] = lines.length > 1 ? lex(rows.join("\n")) : [];
-  const cellsIn = (row: string): number => row.replace(/^\||\|$/g, "").split(/(?<!\\)\|/).length;
-  const isTable = token?.type === "table" && !rest.length && rows.every((row) => cellsIn(row) <= token.header.length);
-  return isTable ? renderTable(token, width, theme) : lines.flatMap((line) => renderLine(line, width, theme));
 }

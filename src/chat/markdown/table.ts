@@ -1,17 +1,19 @@
 import type { Tokens } from "marked";
 import { widthOf, wrapCell } from "../cells.ts";
 import type { Theme } from "../theme.ts";
-import { renderInline } from "./inline.ts";
 
 const GAP = "  ";
 const NARROWEST_COLUMN = 8;
 
 /** A table in aligned columns. Where those cannot fit, each row becomes a list of "heading: value". */
-export function renderTable(table: Tokens.Table, width: number, theme: Theme): string[] {
-  const header = table.header.map((cell) => theme.bold(renderInline(cell.tokens, theme)));
-  const body = table.rows.map((row) =>
-    row.map((cell) => renderInline(cell.tokens, theme).replace(/<br ?\/?>/gi, "\n")),
-  );
+export function renderTable(
+  table: Tokens.Table,
+  inline: (text: string) => string,
+  width: number,
+  theme: Theme,
+): string[] {
+  const header = table.header.map((cell) => theme.bold(inline(cell.text)));
+  const body = table.rows.map((row) => row.map((cell) => inline(cell.text).replace(/<br ?\/?>/gi, "\n")));
   const widths = header.map((title, column) =>
     body.reduce((widest, row) => Math.max(widest, ...(row[column] ?? "").split("\n").map(widthOf)), widthOf(title)),
   );
