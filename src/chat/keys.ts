@@ -22,10 +22,19 @@ const BY_LETTER: Record<string, string> = {
   D: "left",
   H: "home",
   F: "end",
-  Z: "shift+tab",
+  Z: "tab",
   M: "enter",
 };
-const BY_NUMBER: Record<string, string> = { 1: "home", 3: "delete", 4: "end", 7: "home", 8: "end" };
+const BY_NUMBER: Record<string, string> = {
+  1: "home",
+  2: "insert",
+  3: "delete",
+  4: "end",
+  5: "pageup",
+  6: "pagedown",
+  7: "home",
+  8: "end",
+};
 const BY_CODE: Record<number, string> = {
   8: "backspace",
   9: "tab",
@@ -33,8 +42,23 @@ const BY_CODE: Record<number, string> = {
   27: "escape",
   31: "ctrl+_",
   127: "backspace",
-  57414: "enter",
 };
+/** The kitty protocol numbers the keypad's keys in this order. Each does what its twin on the main keyboard does. */
+const FIRST_KEYPAD_CODE = 57399;
+const KEYPAD = [
+  ..."0123456789./*-+",
+  "enter",
+  "=",
+  ",",
+  ..."left right up down pageup pagedown home end insert delete".split(" "),
+];
+/** Keys that a terminal without the protocol cannot tell apart, and that people's fingers do not either. */
+const SAME_AS: Record<string, string> = { "ctrl+[": "escape", "ctrl+m": "enter", "ctrl+i": "tab" };
+/** The usual Cyrillic letters on the keys from A to Z, for a terminal that does not say which key it was. */
+const CYRILLIC = "фисвуапршолдьтщзйкыегмцчня";
+const [SHIFT, ALT, CTRL, CAPS_LOCK] = [1, 2, 4, 64];
+/** Super, Hyper and Meta. Nothing is bound to them, and a key that is pressed with one is not text. */
+const SUPER = 8 | 16 | 32;
 
 export interface KeyDecoder {
   feed(input: string): Key[];
@@ -109,19 +133,42 @@ function firstKey(input: string): [number, Key | undefined] {
   return [2, named(next < 32 || next === 127 ? controlName(next) : input[1], "alt+")];
 }
 
-/** Keys in the classic form, in CSI-u and in xterm's modifyOtherKeys. */
+const prefixOf = (bits: number): string =>
+  (bits & SUPER ? "super+" : "") +
+  (bits & CTRL ? "ctrl+" : "") +
+  (bits & ALT ? "alt+" : "") +
+  (bits & SHIFT ? "shift+" : "");
+
+/** Keys in the classic form, in the kitty protocol and in xterm's modifyOtherKeys. */
 function sequenceKey(parameters: string, final: string, hasAlt: boolean): Key | undefined {
-  const [first = 0, second = 1, third = 0] = parameters
+  const [codes = [], [modifiers] = [], others = []] = parameters
     .split(";")
-    .map((part) => Number.parseInt(part, 10) || undefined);
-  const bits = (second - 1) | (hasAlt ? 2 : 0);
-  const modifiers = (bits & 4 ? "ctrl+" : "") + (bits & 2 ? "alt+" : "") + (bits & 1 ? "shift+" : "");
-  const code = final === "u" ? first : final === "~" && first === 27 ? third : 0;
-  if (!code) return named(final === "~" ? BY_NUMBER[first] : BY_LETTER[final], modifiers);
-  if (BY_CODE[code]) return named(BY_CODE[code], modifiers);
-  if (code < 32 || code >= 0xd800) return undefined;
-  const character = String.fromCharCode(code);
-  return bits & 6 ? named(character.toLowerCase(), modifiers) : { type: "text", text: character };
+    .map((field) => field.split(":").map(Number));
+  const bits = ((modifiers || 1) - 1) | (hasAlt ? ALT : 0) | (final === "Z" ? SHIFT : 0);
+  if (final === "u") return codedKey(codes, bits);
+  if (final === "~" && codes[0] === 27) return codedKey(others, bits);
+  return named(final === "~" ? BY_NUMBER[codes[0] ?? 0] : BY_LETTER[final], prefixOf(bits));
+}
+
+/** The character with a code, unless it is a control code or one of the protocol's numbers for other keys. */
+function characterOf(code = 0): string | undefined {
+  const character = code <= 0x10ffff ? String.fromCodePoint(code) : "";
+  return /^[^\p{Cc}\p{Cs}\p{Co}]$/u.test(character) ? character : undefined;
+}
+
+/** A key by its code, the code that it has with Shift, and the code that it has on a US keyboard. */
+function codedKey([code = 0, shiftedCode, usCode]: number[], bits: number): Key | undefined {
+  const key = BY_CODE[code] ?? KEYPAD[code - FIRST_KEYPAD_CODE] ?? characterOf(code);
+  if (!key || [...key].length > 1) return named(key, prefixOf(bits));
+  if (!(bits & (CTRL | ALT | SUPER))) {
+    const shifted = bits & SHIFT ? characterOf(shiftedCode) : undefined;
+    return { type: "text", text: shifted ?? (bits & (SHIFT | CAPS_LOCK) ? key.toUpperCase() : key) };
+  }
+  // A shortcut goes by the letter where that is Latin, as on Dvorak, and otherwise by the place of the key.
+  const letter = key.toLowerCase();
+  const latin = code < 128 ? letter : (characterOf(usCode) ?? "abcdefghijklmnopqrstuvwxyz"[CYRILLIC.indexOf(letter)]);
+  const name = prefixOf(bits) + (latin ?? letter);
+  return named(SAME_AS[name] ?? name);
 }
 
 function backgroundOf(answer: string): Key | undefined {

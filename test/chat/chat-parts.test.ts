@@ -53,8 +53,41 @@ test.each([
   ["\x1bOA", "up"],
   ["\x1b[27;5;100~", "ctrl+d"],
   ["\x1b[3~", "delete"],
+  ["\x1b[1089::99;5u", "ctrl+c"],
+  ["\x1b[1089;5u", "ctrl+c"],
+  ["\x1b[968::99;5u", "ctrl+c"],
+  ["\x1b[1080::98;3u", "alt+b"],
+  ["\x1b[106::99;5u", "ctrl+j"],
+  ["\x1b[99;197u", "ctrl+c"],
+  ["\x1b[27;129u", "escape"],
+  ["\x1b[1;65A", "up"],
+  ["\x1b[9;130u", "shift+tab"],
+  ["\x1b[Z", "shift+tab"],
+  ["\x1b[1;2Z", "shift+tab"],
+  ["\x1b[57414;129u", "enter"],
+  ["\x1b[57417;5u", "ctrl+left"],
+  ["\x1b[57420u", "down"],
+  ["\x1b[57426u", "delete"],
+  ["\x1b[91;5u", "escape"],
+  ["\x1b[99;9u", "super+c"],
 ])("%j is %s", (input, name) => {
   expect(decodeKeys([input])).toEqual([{ type: "key", name }]);
+});
+
+test("the keypad and shifted keys type their characters, and keys without one type nothing", () => {
+  const keys = [
+    "57399;129",
+    "57408;129",
+    "57409;129",
+    "57413",
+    "57416",
+    "97:65;2",
+    "49:33;2",
+    "128512",
+    "57428",
+    "57376",
+  ];
+  expect(decodeKeys(keys.map((key) => `\x1b[${key}u`)).join("")).toBe("09.+,A!😀");
 });
 
 test("Markdown renders the same however it is split, and lets no escape code through", () => {
