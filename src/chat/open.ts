@@ -11,19 +11,17 @@ import { pointToEarlierTurns } from "../turn/earlier-turns.ts";
 import { checkedPath } from "../turn/message.ts";
 import { lastTurn } from "../turn/repair.ts";
 import { configFlags } from "../turn/setup.ts";
-import { fit } from "./cells.ts";
-import { unfolded } from "./composer.ts";
-import { draftOf } from "./draft.ts";
-import { frameOf } from "./frame.ts";
-import { guarded } from "./guarded.ts";
-import { onKey } from "./input.ts";
-import { newScreen } from "./screen.tsx";
-import type { Chat } from "./state.ts";
-import { refreshStatus, restartBackground, setTheme, watchConfig } from "./status.ts";
-import { ASK_BACKGROUND, newKeyboard } from "./terminal.ts";
-import { newTheme, shadeFrom } from "./theme.ts";
-import { printNotice, shortPath } from "./transcript.ts";
-import { queuePause } from "./work.ts";
+import type { Chat } from "./chat.ts";
+import { unfolded } from "./editor/composer.ts";
+import { onKey } from "./editor/input.ts";
+import { firstState, newStore } from "./state/store.ts";
+import { refreshStatus, restartBackground, watchConfig } from "./status.ts";
+import { guarded } from "./tasks/guarded.ts";
+import { queuePause } from "./tasks/work.ts";
+import { fit } from "./terminal/cells.ts";
+import { ASK_BACKGROUND, newKeyboard } from "./terminal/keyboard.ts";
+import { newScreen } from "./terminal/screen.tsx";
+import { printNotice, shortPath } from "./transcript/print.ts";
 
 /** A person who expects their old conversation should learn where it is before they write anything. */
 async function explainEmptySession(chat: Chat): Promise<void> {
@@ -38,13 +36,15 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
   const { env, folder, paths } = caller.runtime;
   for (const file of files) checkedPath(file, folder);
   const ended = deferred<void>();
-  const screen = newScreen(() => frameOf(chat));
+  const options = { ...caller.options, currentMode: () => chat.state.options.mode };
+  const store = newStore(firstState(options, env, files), () => screen.update());
+  const screen = newScreen(() => store.state);
   const keyboard = newKeyboard((key) => {
     if (key.type !== "background") guarded(chat, () => onKey(chat, key));
-    else setTheme(chat, { background: key.isLight ? "light" : "dark" });
+    else chat.act.learnShades({ background: key.isLight ? "light" : "dark" }, env);
   });
   const takeTerminal = (): void => {
-    chat.terminalTakenAt = performance.now();
+    chat.act.takeTerminal(performance.now());
     keyboard.take();
     screen.open();
   };
@@ -54,17 +54,17 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
   };
   let lastLoan: Promise<unknown> = Promise.resolve();
   const chat: Chat = {
-    caller: { ...caller, options: { ...caller.options, currentMode: () => chat.caller.options.mode } },
+    get state() {
+      return store.state;
+    },
+    get caller() {
+      return { ...caller, options: store.state.options };
+    },
+    get theme() {
+      return store.state.theme;
+    },
+    act: store.act,
     screen,
-    theme: newTheme(shadeFrom(env), env),
-    shades: { background: shadeFrom(env), configured: "auto" },
-    status: { model: "no model", mode: "ask", session: "", tokens: 0 },
-    draft: draftOf(""),
-    pastes: new Map(),
-    files,
-    queue: [],
-    dialogClosed: Promise.resolve(),
-    terminalTakenAt: 0,
     quit: ended.resolve,
     lendTerminal(use) {
       const lend = (): ReturnType<typeof use> => {
@@ -91,19 +91,22 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
   takeTerminal();
   if (chat.theme.hasColour) process.stdout.write(ASK_BACKGROUND);
   try {
-    const isReady = hasModel || (await Promise.race([(await import("./first-run.ts")).firstRun(chat), ended.promise]));
+    const isReady =
+      hasModel || (await Promise.race([(await import("./commands/first-run.ts")).firstRun(chat), ended.promise]));
     if (isReady === false) throw new NoModel();
     await explainEmptySession(chat);
     await restartBackground(chat);
-    if (caller.options.history !== false && openPause(sessionFiles(paths, chat.status.session).log)) queuePause(chat);
+    if (caller.options.history !== false && openPause(sessionFiles(paths, chat.state.status.session).log))
+      queuePause(chat);
     await ended.promise;
   } finally {
-    for (const { typed } of chat.queue.splice(0))
+    for (const { typed } of chat.state.queue)
       if (typed) printNotice(chat, `Not sent: ${unfolded(chat, typed)}`, "warning");
-    chat.work?.controller.abort();
-    await Promise.all([chat.work?.done, chat.stopBackground?.()]);
+    chat.act.emptyQueue();
+    chat.state.work?.controller.abort();
+    await Promise.all([chat.state.work?.done, chat.state.stopBackground?.()]);
     stopWatchingConfig();
-    chat.follower?.close();
+    chat.state.follower?.close();
     releaseTerminal();
   }
 }

@@ -7,9 +7,8 @@ import { sessionFiles } from "../store/paths.ts";
 import { readSkip, trustedWindow } from "../store/skip.ts";
 import { watchOneFile } from "../store/watch.ts";
 import { configFlags, modeOf } from "../turn/setup.ts";
-import { follow } from "./follow.ts";
-import type { Chat } from "./state.ts";
-import { newTheme } from "./theme.ts";
+import type { Chat } from "./chat.ts";
+import { follow } from "./transcript/follow.ts";
 
 /** Reads the config afresh into the status line, and follows the session that it names. Throws if it is broken. */
 export async function refreshStatus(chat: Chat): Promise<void> {
@@ -17,32 +16,26 @@ export async function refreshStatus(chat: Chat): Promise<void> {
   const loaded = await runtime.loadConfig(configFlags(options));
   const { session, thinking, theme } = loaded.config;
   const files = sessionFiles(runtime.paths, session);
-  setTheme(chat, { configured: theme });
-  if (session !== chat.status.session) {
-    chat.follower?.close();
-    Object.assign(chat.status, { session, tokens: 0 });
-    chat.prompts = undefined;
-    if (options.history !== false) chat.follower = await follow(chat, files);
-    if (chat.stopBackground) await restartBackground(chat);
+  chat.act.learnShades({ configured: theme }, runtime.env);
+  if (session !== chat.state.status.session) {
+    chat.state.follower?.close();
+    chat.act.enterSession(session);
+    if (options.history !== false) chat.act.setFollower(await follow(chat, files));
+    if (chat.state.stopBackground) await restartBackground(chat);
   }
-  chat.status.thinking = thinking;
-  chat.status.mode = modeOf(chat.caller.options, loaded.config.mode);
+  chat.act.updateStatus({ thinking, mode: modeOf(chat.state.options, loaded.config.mode) });
   const endpoint = findEndpoint(loaded, runtime.env);
-  chat.status.model = modelId(endpoint).replace(/\/$/, "");
-  chat.status.window = endpoint.contextTokens ?? trustedWindow(readSkip(files.skip, modelId(endpoint)).learnt);
+  chat.act.updateStatus({
+    model: modelId(endpoint).replace(/\/$/, ""),
+    window: endpoint.contextTokens ?? trustedWindow(readSkip(files.skip, modelId(endpoint)).learnt),
+  });
 }
 
 /** Runs the background work of the chat's present session, and of no other. */
 export async function restartBackground(chat: Chat): Promise<void> {
-  await chat.stopBackground?.();
+  await chat.state.stopBackground?.();
   if (chat.caller.options.history !== false)
-    chat.stopBackground = (await import("./background.ts")).startBackground(chat);
-}
-
-/** Takes in what is now known of the background or the configured theme. */
-export function setTheme(chat: Chat, news: Partial<Chat["shades"]>): void {
-  const { background, configured } = Object.assign(chat.shades, news);
-  chat.theme = newTheme(configured === "auto" ? background : configured, chat.caller.runtime.env);
+    chat.act.setBackground((await import("./tasks/background.ts")).startBackground(chat));
 }
 
 /**
@@ -54,8 +47,7 @@ export function watchConfig(chat: Chat): () => void {
   const firstLine = (error: unknown): string =>
     inert(messageOf(error).replace(file, basename(file)).split("\n")[0] ?? "");
   return watchOneFile(file, async () => {
-    if (chat.work || chat.dialog) return;
-    chat.hint = await refreshStatus(chat).then(() => undefined, firstLine);
-    chat.screen.update();
+    if (chat.state.work || chat.state.dialog) return;
+    chat.act.showHint(await refreshStatus(chat).then(() => undefined, firstLine));
   });
 }

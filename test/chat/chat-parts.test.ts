@@ -4,9 +4,9 @@ import { expect, test } from "vitest";
 import { parse } from "yaml";
 import { SIMPLE } from "../../scripts/shims/segmenter.mjs";
 import quickWidth from "../../scripts/shims/string-width.mjs";
-import { keyDecoder } from "../../src/chat/keys.ts";
 import { markdownStream, renderMarkdown } from "../../src/chat/markdown/stream.ts";
-import { newTheme } from "../../src/chat/theme.ts";
+import { keyDecoder } from "../../src/chat/terminal/keys.ts";
+import { newTheme } from "../../src/chat/terminal/theme.ts";
 import { editYaml } from "../../src/config/edit.ts";
 import { fuzz } from "../support/fuzz.js";
 

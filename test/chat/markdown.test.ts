@@ -1,7 +1,7 @@
 import fc from "fast-check";
 import { expect, test } from "vitest";
 import { markdownStream, renderMarkdown } from "../../src/chat/markdown/stream.ts";
-import { newTheme } from "../../src/chat/theme.ts";
+import { newTheme } from "../../src/chat/terminal/theme.ts";
 import { fuzz } from "../support/fuzz.js";
 
 const plain = newTheme("dark", { NO_COLOR: "1" });

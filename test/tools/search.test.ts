@@ -2,8 +2,9 @@ import { execFileSync } from "node:child_process";
 import { truncateSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
-import { offerCompletions } from "../../src/chat/completion.ts";
-import { draftOf } from "../../src/chat/draft.ts";
+import { offerCompletions } from "../../src/chat/editor/completion.ts";
+import { draftOf } from "../../src/chat/editor/draft.ts";
+import { firstState, newStore } from "../../src/chat/state/store.ts";
 import { matchingLines } from "../../src/tools/search-lines.ts";
 import { sieveFor } from "../../src/tools/search-sieve.ts";
 import { KEY, until } from "../support/sandbox.js";
@@ -104,12 +105,13 @@ test("the sieve never drops a text that matches", () => {
 test("@ offers a file named in full first, however many others hold its name", async () => {
   const box = await sandbox({ files: { "z/note.md": "" } });
   for (let n = 0; n < 5000; n++) box.write(`a${n % 500}/${n}-note.md`, "");
-  const chat = {
-    draft: draftOf("@note.md"),
-    caller: { runtime: { folder: box.work, env: box.env } },
-    screen: { updateNow() {} },
-  };
+  const caller = { runtime: { folder: box.work, env: box.env } };
+  const chat = Object.assign(
+    newStore(firstState({}, box.env, []), () => {}),
+    { caller, screen: { updateNow() {} } },
+  );
+  chat.act.setDraft(draftOf("@note.md"));
   offerCompletions(chat);
-  await until(() => chat.completion?.items[0].label === "@z/note.md");
-  expect(chat.completion.items).toHaveLength(100);
+  await until(() => chat.state.completion?.items[0].label === "@z/note.md");
+  expect(chat.state.completion.items).toHaveLength(100);
 });

@@ -1,26 +1,35 @@
-import { Box, useCursor } from "ink";
+import { Box, Text, useCursor } from "ink";
 import type { ReactNode } from "react";
-import type { Frame } from "../frame-rows.ts";
+import { PROMPT_CELLS } from "./layout.ts";
 import { Rows } from "./Rows.tsx";
+import { useChat } from "./use-chat.ts";
 
 /**
  * The draft, with the terminal's real cursor in it, which input methods need. There is no rule below it, because
  * terminals disagree on where the cursor ends up when a resize wraps the rows under it.
  */
-export function Composer({ frame: { input, cursor, hasColour, isRoomy } }: { frame: Frame }): ReactNode {
+export function Composer(): ReactNode {
+  const { dialog, draft, work, theme, layout } = useChat();
+  const { input, cursor, isRoomy } = layout;
+  const placeholder =
+    dialog?.placeholder ?? (work ? "Type to queue a message" : "Ask anything · / commands · @ files · ! shell");
   useCursor().setCursorPosition(cursor);
   return (
     <Box
-      flexDirection="column"
       borderStyle="single"
       borderTop={isRoomy}
       borderBottom={false}
       marginBottom={Number(isRoomy)}
       borderLeft={false}
       borderRight={false}
-      borderDimColor={hasColour}
+      borderDimColor={theme.hasColour}
     >
-      <Rows rows={input} />
+      <Box width={PROMPT_CELLS} flexShrink={0}>
+        <Text>{theme.accent("›")}</Text>
+      </Box>
+      <Box flexDirection="column" flexGrow={1}>
+        <Rows rows={(dialog?.field ?? draft).text ? input : [theme.dim(placeholder)]} />
+      </Box>
     </Box>
   );
 }

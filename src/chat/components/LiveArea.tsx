@@ -1,29 +1,28 @@
-import { Box, useStdout } from "ink";
-import { type ReactNode, useLayoutEffect } from "react";
-import type { Frame } from "../frame-rows.ts";
+import { Box } from "ink";
+import type { ReactNode } from "react";
+import { Activity } from "./Activity.tsx";
 import { Composer } from "./Composer.tsx";
-import { Rows } from "./Rows.tsx";
+import { Dialog } from "./Dialog.tsx";
+import { Menu } from "./Menu.tsx";
+import { StatusLine } from "./StatusLine.tsx";
+import { type View, ViewContext } from "./use-chat.ts";
 
-interface Props {
-  frame: Frame;
-  /** Text for the scrollback. Each new object is written once. */
-  finished: { text: string };
-}
-
-/**
- * All that is redrawn.
- * Finished text is written above it, and not kept in <Static>, which would wrap it and hold it for ever.
- */
-export function LiveArea({ frame, finished }: Props): ReactNode {
-  const { write } = useStdout();
-  useLayoutEffect(() => {
-    if (finished.text) write(finished.text);
-  }, [finished, write]);
+/** All that is redrawn. What does not fit above the draft loses its first rows. */
+export function LiveArea({ view }: { view: View }): ReactNode {
+  const { dialog, completion, work, layout } = view;
+  const menu = dialog ? dialog.menu : completion;
   return (
-    <Box flexDirection="column">
-      <Rows rows={frame.above} />
-      <Composer frame={frame} />
-      <Rows rows={frame.isRoomy ? [...frame.menu, frame.status] : frame.menu} />
-    </Box>
+    <ViewContext value={view}>
+      <Box flexDirection="column">
+        <Box flexDirection="column" justifyContent="flex-end" height={layout.rowsAbove} overflowY="hidden">
+          <Box flexDirection="column" flexShrink={0}>
+            {dialog ? <Dialog {...dialog} /> : work && <Activity />}
+          </Box>
+        </Box>
+        <Composer />
+        {menu && <Menu {...menu} />}
+        {layout.isRoomy && <StatusLine />}
+      </Box>
+    </ViewContext>
   );
 }

@@ -1,7 +1,7 @@
 /** Colours a code block while it streams. Lines are never broken or padded, so that they copy cleanly. */
 
 import type { Paint } from "../../print/style.ts";
-import type { Theme } from "../theme.ts";
+import type { Theme } from "../terminal/theme.ts";
 import { ENTITIES } from "./inline.ts";
 
 type Highlighter = typeof import("./languages.ts");

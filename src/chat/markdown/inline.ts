@@ -1,6 +1,6 @@
 import type { MarkedToken, Token } from "marked";
-import { KEPT_TOGETHER } from "../cells.ts";
-import type { Theme } from "../theme.ts";
+import { KEPT_TOGETHER } from "../terminal/cells.ts";
+import type { Theme } from "../terminal/theme.ts";
 
 export const ENTITIES: Record<string, string> = {
   "&amp;": "&",

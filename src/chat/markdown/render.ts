@@ -1,6 +1,6 @@
 /** How each block looks. */
-import { widthOf, wrap } from "../cells.ts";
-import type { Theme } from "../theme.ts";
+import { widthOf, wrap } from "../terminal/cells.ts";
+import type { Theme } from "../terminal/theme.ts";
 import type { Block, Container } from "./blocks.ts";
 import { renderInline } from "./inline.ts";
 import { lexBlocks, lexInline, type References, withPipes } from "./lexer.ts";

@@ -6,8 +6,8 @@
  * was split makes no difference.
  */
 import { inert } from "../../core/text.ts";
-import { fit } from "../cells.ts";
-import type { Theme } from "../theme.ts";
+import { fit } from "../terminal/cells.ts";
+import type { Theme } from "../terminal/theme.ts";
 import { type Block, blocksOf, isBlank, isClosed, isStandIn, type Line, openersOf } from "./blocks.ts";
 import { codeColourer } from "./code.ts";
 import { awaitsDefinition, hasOpenEmphasis, type References } from "./lexer.ts";

@@ -1,6 +1,6 @@
 import type { Tokens } from "marked";
-import { widthOf, wrapCell } from "../cells.ts";
-import type { Theme } from "../theme.ts";
+import { widthOf, wrapCell } from "../terminal/cells.ts";
+import type { Theme } from "../terminal/theme.ts";
 
 const GAP = "  ";
 const NARROWEST_COLUMN = 8;

@@ -1,0 +1,185 @@
+/** The slash commands. Those with a twin in the CLI call the same function, loaded when it is needed. */
+
+import { AgentError } from "../../core/errors.ts";
+import { columns } from "../../core/format.ts";
+import { MODES } from "../../core/mode.ts";
+import { THINKING_LEVELS } from "../../core/thinking.ts";
+import type { Caller, Report } from "../../turn/caller.ts";
+import type { Chat } from "../chat.ts";
+import { refreshStatus } from "../status.ts";
+import { enqueue, queuePause } from "../tasks/work.ts";
+import { wrapText } from "../terminal/cells.ts";
+import { printBlock, printNotice, printPrompt, printText } from "../transcript/print.ts";
+import { chooseMode } from "./mode.ts";
+import { chooseModel, chooseThinking } from "./options.ts";
+import { agentsReport, configReport, jobsReport, memoryReport, switchSession } from "./reports.ts";
+
+export interface Command {
+  about: string;
+  takes?: string;
+  /** Words to complete its argument with. */
+  choices?: readonly string[];
+  run(chat: Chat, argument: string, typed: string): unknown;
+}
+
+type Reporter = (caller: Caller, argument: string, chat: Chat) => Promise<Report>;
+
+/** A command that waits for the running turn, and then prints a report. */
+const reporting =
+  (reporter: Reporter): Command["run"] =>
+  (chat, argument, typed) =>
+    enqueue(chat, {
+      typed,
+      async run(caller) {
+        printPrompt(chat, typed);
+        const { text, changesContext } = await reporter(caller, argument, chat);
+        printText(chat, text);
+        if (changesContext)
+          chat.act.updateStatus({
+            tokens: (await (await import("../../commands/context.ts")).showContext(caller)).data.tokens,
+          });
+        await refreshStatus(chat);
+      },
+    });
+
+/** A command that waits for the running turn, and then works on the conversation that the log holds. */
+const onStored =
+  (action: (chat: Chat, caller: Caller, argument: string) => Promise<void>): Command["run"] =>
+  (chat, argument, typed) => {
+    if (chat.caller.options.history === false)
+      throw new AgentError("usage", "This chat keeps no history. Open one without --no-history.");
+    enqueue(chat, { typed, run: (caller) => action(chat, caller, argument) });
+  };
+
+async function exportChat(chat: Chat, caller: Caller, argument: string): Promise<void> {
+  const { exportToFile } = await import("../../features/export/command.ts");
+  // People quote a name with spaces, as they would in a shell.
+  printNotice(chat, (await exportToFile(caller, argument.replace(/^(["'])(.*)\1$/, "$2"))).text);
+}
+
+async function copyAnswer(chat: Chat): Promise<void> {
+  if (!chat.state.lastAnswer) throw new AgentError("usage", "There is no answer to copy yet.");
+  await (await import("../terminal/clipboard.ts")).copyToClipboard(chat.state.lastAnswer, chat.caller.runtime.env);
+  printNotice(chat, "Sent the last answer to the clipboard.");
+}
+
+const KEY_HELP = [
+  ["@path", "attach a file"],
+  ["!command", "run it yourself and show the model"],
+  ["Shift+Enter, Ctrl+J", "new line"],
+  ["Shift+Tab", "next mode: ask, auto, read"],
+  ["Up, Ctrl+R", "earlier prompts"],
+  ["Ctrl+G", "write in $EDITOR"],
+  ["Ctrl+O", "show the last output whole"],
+  ["Esc", "stop the turn"],
+  ["Esc Esc", "go back to an earlier message"],
+  ["Ctrl+C, Ctrl+D", "clear, then quit; quit"],
+];
+
+function help(chat: Chat): void {
+  const entries = [
+    ...Object.entries(COMMANDS).map(([name, { takes, about }]) => [`/${name} ${takes ?? ""}`.trim(), about]),
+    ["", ""],
+    ...KEY_HELP,
+  ];
+  const width = chat.screen.width();
+  const table = columns(entries).split("\n");
+  const fits = table.every((row) => row.length <= width);
+  printBlock(chat, fits ? table : entries.flatMap(([name, about]) => wrapText(name ? `${name}: ${about}` : "", width)));
+}
+
+/** In the order in which /help and completion list them. */
+export const COMMANDS: Record<string, Command> = {
+  help: { about: "commands and keys", run: help },
+  model: { takes: "[NAME]", about: "choose the model for this chat", run: chooseModel },
+  mode: { takes: "[read|ask|auto]", about: "choose what may run without asking", choices: MODES, run: chooseMode },
+  thinking: {
+    takes: "LEVEL [TEXT]",
+    about: "set the level; with text, for that turn only",
+    choices: [...THINKING_LEVELS, "default"],
+    run: chooseThinking,
+  },
+  new: {
+    about: "start a fresh context",
+    run: reporting(async (caller) => (await import("../../commands/fresh.ts")).startFresh(caller)),
+  },
+  undo: {
+    about: "take back the last turn and its file edits",
+    run: reporting(async (caller) =>
+      (await import("../../features/checkpoints/undo.ts")).undo(caller, { asksFirst: true }),
+    ),
+  },
+  redo: {
+    about: "take back the last undo",
+    run: reporting(async (caller) => (await import("../../features/checkpoints/redo.ts")).redo(caller)),
+  },
+  diff: {
+    about: "show what the agent has changed",
+    run: reporting(async (caller) => (await import("../../features/checkpoints/diff.ts")).showDiff(caller)),
+  },
+  compact: {
+    about: "summarise the older turns now",
+    run: reporting(async (caller) => (await import("../../commands/context.ts")).compactNow(caller)),
+  },
+  context: {
+    about: "show what fills the next request",
+    run: reporting(async (caller) => (await import("../../commands/context.ts")).showContext(caller)),
+  },
+  usage: {
+    about: "tokens and cost by day and model",
+    run: reporting(async (caller) => (await import("../../commands/usage.ts")).showUsage(caller)),
+  },
+  memory: {
+    takes: "[edit]",
+    about: "show or edit the memory blocks",
+    choices: ["show", "edit"],
+    run: reporting(memoryReport),
+  },
+  resume: {
+    about: "find an earlier conversation",
+    run: onStored(async (chat, caller) => (await import("./resume.ts")).resume(chat, caller)),
+  },
+  back: {
+    about: "go back to a message and say it differently",
+    run: onStored(async (chat, caller) => (await import("./go-back.ts")).goBack(chat, caller)),
+  },
+  session: { takes: "[NAME | fork NAME]", about: "switch to another conversation", run: reporting(switchSession) },
+  agents: {
+    takes: "[spawn|send|broadcast|remove]",
+    about: "list or use the sub-agents",
+    choices: ["spawn", "send", "broadcast", "remove"],
+    run: reporting(agentsReport),
+  },
+  jobs: {
+    takes: "[add|cancel]",
+    about: "list, add or cancel background turns",
+    choices: ["add", "cancel"],
+    run: reporting(jobsReport),
+  },
+  processes: {
+    takes: "[stop ID]",
+    about: "list or stop background commands",
+    choices: ["stop"],
+    run: reporting(async (caller, argument) =>
+      (await import("../../features/processes/command.ts")).manageProcesses(caller, argument),
+    ),
+  },
+  inbox: {
+    about: "what background turns had to say",
+    run: reporting(async (caller) => (await import("../../features/schedule/inbox-command.ts")).showInbox(caller)),
+  },
+  pending: { about: "answer the approval that a turn waits for", run: queuePause },
+  mcp: {
+    about: "list the MCP servers and their tools",
+    run: reporting(async (caller) => (await import("../../features/mcp/command.ts")).showMcp(caller)),
+  },
+  config: {
+    takes: "[show]",
+    about: "edit config.yaml, or show the settings",
+    choices: ["show", "edit"],
+    run: reporting(configReport),
+  },
+  export: { takes: "[FILE]", about: "write this conversation as Markdown", run: onStored(exportChat) },
+  copy: { about: "copy the last answer", run: copyAnswer },
+  quit: { about: "leave the chat", run: (chat) => chat.quit() },
+};

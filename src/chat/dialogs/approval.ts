@@ -1,0 +1,155 @@
+/** Asks whether a call may run. No key that was meant for the draft can answer. */
+
+import { describeRequest } from "../../core/describe.ts";
+import type { Approval, ApprovalRequest } from "../../core/events.ts";
+import { inert } from "../../core/text.ts";
+import { detailLines } from "../../print/style.ts";
+import type { Chat } from "../chat.ts";
+import { ABOUT_MODE, autoOffer } from "../commands/mode.ts";
+import type { Input } from "../editor/bindings.ts";
+import { draftOf } from "../editor/draft.ts";
+import { selectedAnswer, typedAnswer } from "../state/question.ts";
+import type { Dialog, MenuItem } from "../state/state.ts";
+import { guarded } from "../tasks/guarded.ts";
+import { wrapText } from "../terminal/cells.ts";
+import { printBlock, printNotice } from "../transcript/print.ts";
+import { askLine, movedIn, show } from "./dialogs.ts";
+import { commandPattern, editRules } from "./edit-rule.ts";
+
+/** Until the question has stood this long, a key was pressed without seeing it. */
+const REACTION_MS = 400;
+const RULE_COLUMN = 26;
+
+export interface Choice<T> extends MenuItem {
+  /** `reason` is what followed a typed "no". */
+  answer(reason?: string): T | Promise<T>;
+}
+
+/** Prints the exact command or diff, whole, into the scrollback. */
+export function printRequest(chat: Chat, request: Omit<ApprovalRequest, "rules">): void {
+  const { detail, isDiff } = request;
+  const body = detailLines(detail, isDiff ? chat.theme : undefined);
+  printBlock(chat, [...wrapText(describeRequest(request), chat.screen.width(), "? ").map(chat.theme.warning), ...body]);
+  chat.act.markBlock("approval");
+}
+
+/** Shows a call, and gives the person's answer. */
+export async function askApproval(chat: Chat, request: ApprovalRequest, signal: AbortSignal): Promise<Approval> {
+  const { rules } = request;
+  const { runtime } = chat.caller;
+  const auto = request.title ? undefined : await autoOffer(chat, request.folder);
+  const grant = (granted: string[]): Approval => {
+    runtime.grants.push(...granted);
+    return { approved: true };
+  };
+  const save = async (granted: string[]): Promise<Approval> => {
+    const { allowAlways } = await import("../../commands/config.ts");
+    await guarded(chat, async () => {
+      if (!granted.length) return;
+      const key = await allowAlways(runtime, granted, request.folder);
+      printNotice(chat, `Saved ${granted.join(", ")} in config.yaml, for ${key}.`);
+    });
+    return grant(granted);
+  };
+  const lasting: Choice<Approval>[] = [
+    { label: "Yes, for this chat", hint: rules.join(", "), answer: () => grant(rules) },
+    { label: "Always", hint: "saves that rule for this project", answer: () => save(rules) },
+  ];
+  const editing: Choice<Approval> = {
+    label: "Always, but edit it",
+    hint: "change the rule before it is saved",
+    answer: async () => {
+      const changed = await editRules(chat, rules, signal);
+      return changed ? save(changed) : choose();
+    },
+  };
+  const switching = auto && {
+    label: "Yes, and auto mode",
+    hint: "saves that mode for this project",
+    answer: () => guarded(chat, auto.accept).then((): Approval => ({ approved: true })),
+  };
+  printRequest(chat, request);
+  // Beside its choice, a long rule would be cut, and nobody should grant what they cannot read.
+  const offer = inert(rules.join(", "));
+  if (offer.length > chat.screen.width() - RULE_COLUMN)
+    chat.screen.print(wrapText(`Choices 2 and 3 allow ${offer}`, chat.screen.width()).map(chat.theme.dim));
+  if (auto) chat.screen.print(wrapText(ABOUT_MODE.auto, chat.screen.width()).map(chat.theme.dim));
+  const choices: Choice<Approval>[] = [
+    { label: "Yes, once", answer: () => ({ approved: true }) },
+    ...(rules.length ? lasting : []),
+    ...(rules.some(commandPattern) ? [editing] : []),
+    ...(switching ? [switching] : []),
+    request.title
+      ? { label: "No", answer: () => false }
+      : { label: "No, and say why", answer: (reason) => askWhyNot(chat, signal, reason) },
+  ];
+  const lines = request.detail.split("\n").length;
+  const extent = lines > chat.screen.height() / 2 ? ` (all ${lines} lines above)` : "";
+  const choose = (): Promise<Approval> =>
+    chooseCarefully(chat, `Allow it${extent}? ${request.reason}`, choices, signal);
+  const answer = await choose();
+  if (auto) await guarded(chat, auto.settle);
+  return answer;
+}
+
+/** A no, with the reason if the person gives one. */
+export async function askWhyNot(
+  chat: Chat,
+  signal: AbortSignal,
+  given?: string,
+): Promise<{ approved: false; reason?: string }> {
+  return {
+    approved: false,
+    reason:
+      given ?? (await askLine(chat, { title: "Why not?", placeholder: "The model is told. Enter skips." }, signal)),
+  };
+}
+
+/**
+ * A question that may appear while the person is typing. The first choice is yes, and the last is no.
+ * Only Enter answers: on a choice picked with the arrows, on the first while there is no draft, or on a typed answer.
+ */
+export async function chooseCarefully<T>(
+  chat: Chat,
+  title: string,
+  choices: Choice<T>[],
+  signal?: AbortSignal,
+): Promise<T> {
+  const items = choices.map((choice, index) => ({ ...choice, label: `${index + 1}. ${choice.label}` }));
+
+  function dialog(answer: (choose: () => T | Promise<T>) => void): Dialog {
+    const shownAt = performance.now();
+    const hasSeenIt = (): boolean => performance.now() - Math.max(shownAt, chat.state.terminalTakenAt) > REACTION_MS;
+    return {
+      title,
+      placeholder: "↑ ↓ or a number, then Enter · Esc stops",
+      question: { items },
+      handle(input, { question: before = { items } }) {
+        const { draft, completion } = chat.state;
+        const startsAnswer = hasSeenIt() && input.action === undefined && !input.isPaste;
+        const question = draft.text ? before : { ...before, wasTypedAsAnswer: startsAnswer };
+        chat.act.changeDialog({ question });
+        if (!hasSeenIt()) return false;
+        const selected = selectedAnswer(question, draft);
+        // In a draft of several lines the arrows move the cursor, so Tab serves there.
+        const step: Input = input.action === "complete" && !completion ? { action: "down" } : input;
+        const moved = (step !== input || !draft.text.includes("\n")) && movedIn({ items, selected }, step);
+        if (moved) {
+          chat.act.changeDialog({ question: { ...question, picked: { index: moved.selected, draft } } });
+          return true;
+        }
+        if (input.action !== "submit") return false;
+        const choice = choices[selected];
+        if (!choice) {
+          chat.act.changeDialog({ question: { ...question, hasSentMessage: true } });
+          return false;
+        }
+        const typed = typedAnswer(question, draft);
+        if (typed) chat.act.setDraft(draftOf(""));
+        answer(() => choice.answer(typed?.reason));
+        return true;
+      },
+    };
+  }
+  return (await show(chat, dialog, signal))();
+}

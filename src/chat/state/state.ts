@@ -1,0 +1,143 @@
+/** What an open chat knows. It is never changed in place: an action in actions.ts makes the next state. */
+
+import type { Mode } from "../../core/mode.ts";
+import type { Caller } from "../../turn/caller.ts";
+import type { TurnOptions } from "../../turn/types.ts";
+import type { Input } from "../editor/bindings.ts";
+import type { Draft } from "../editor/draft.ts";
+import type { Shade, Theme } from "../terminal/theme.ts";
+import type { Question } from "./question.ts";
+
+export interface MenuItem {
+  label: string;
+  hint?: string;
+}
+
+export interface Menu {
+  items: MenuItem[];
+  /** -1 for none. */
+  selected: number;
+  /** In a narrow window the labels are cut, so that the hints stay in view. */
+  keepsHints?: boolean;
+}
+
+/** A question that takes the keys until it is answered. */
+export interface Dialog {
+  title: string;
+  /** A list that typing narrows. */
+  menu?: Readonly<Menu>;
+  /** Answers to choose from while the draft stays in use. */
+  question?: Readonly<Question>;
+  /** Its own text field. Without one, the draft stays in view. */
+  field?: Draft;
+  placeholder?: string;
+  isSecret?: boolean;
+  /** False passes the input on to the composer. */
+  handle(input: Input, dialog: Readonly<Dialog>): boolean;
+}
+
+export interface Completion extends Menu {
+  /** Where the word being completed starts. */
+  from: number;
+}
+
+/** Something that waits for the turn before it. */
+export interface Task {
+  /** What was typed. It goes back into the draft if the task is never sent. */
+  typed: string;
+  run(caller: Caller): Promise<unknown>;
+}
+
+/** The task that is running. */
+export interface Work {
+  controller: AbortController;
+  started: number;
+  done: Promise<void>;
+}
+
+export interface CallLine {
+  name: string;
+  arguments: string;
+  agent?: string;
+}
+
+export interface RunningCall extends CallLine {
+  id: string;
+  started: number;
+  /** The end of its output so far. */
+  tail: string;
+}
+
+/** The part of a turn that may still change, and so is not in the scrollback yet. */
+export interface Activity {
+  /** The unfinished rows of the reply. */
+  reply: readonly string[];
+  calls: readonly RunningCall[];
+  /** The end of the reasoning, while the model thinks. */
+  thought?: string;
+}
+
+export interface Output {
+  text: string;
+  /** Where the whole of it is. */
+  file?: string;
+}
+
+export interface Status {
+  model: string;
+  mode: Mode;
+  thinking?: string;
+  session: string;
+  tokens: number;
+  window?: number;
+}
+
+/** Shows what other processes add to the session. */
+export interface Follower {
+  /** What is appended while we hold the lock is ours, and has been shown as events. */
+  onLock(isHeld: boolean): void;
+  close(): void;
+}
+
+export type ChatState = Readonly<{
+  /** The chat's own options, which change with /model, /thinking, /mode and /session. */
+  options: Readonly<TurnOptions>;
+  theme: Theme;
+  /** What the terminal says of its background, and what the config says. The theme follows from these. */
+  shades: Readonly<{ background: Shade; configured: Shade | "auto" }>;
+  status: Readonly<Status>;
+  /** Takes the place of the status line until the next key. */
+  hint?: string;
+  /** The clock of the spinner and the timers. It only moves while a task runs. */
+  now: number;
+
+  draft: Readonly<Draft>;
+  /** Long pastes, by what stands for them in the draft. */
+  pastes: ReadonlyMap<string, string>;
+  completion?: Readonly<Completion>;
+  /** Earlier prompts, newest first. Read from the log when first needed. */
+  prompts?: readonly string[];
+  /** Which of them is in the draft, and what the draft held before. */
+  recall?: { index: number; stashed: Draft };
+  /** Files given on the command line, for the first message. */
+  files: readonly string[];
+
+  dialog?: Readonly<Dialog>;
+  dialogClosed?: Promise<void>;
+  /** When the chat last got the terminal back from another program. */
+  terminalTakenAt: number;
+
+  queue: readonly Task[];
+  work?: Work;
+  activity: Readonly<Activity>;
+  follower?: Follower;
+  stopBackground?: () => Promise<void>;
+
+  lastAnswer?: string;
+  /** What Ctrl+O shows: first the last tool output, then the last reasoning. */
+  lastOutput?: Output;
+  lastThought?: Output;
+  shownOutput?: Output;
+  /** The kind of the last thing printed, which decides whether a blank line comes next. */
+  lastBlock?: string;
+}>;

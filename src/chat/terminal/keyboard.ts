@@ -1,0 +1,57 @@
+/** The keyboard side of the terminal: its modes, which are put back on every way out, and its keys. */
+import { attempt } from "../../core/errors.ts";
+import { type Key, keyDecoder, PASTE_END, PASTE_START } from "./keys.ts";
+
+/** Bracketed paste, and both ways of telling Shift+Enter from Enter. */
+const MODES_ON = "\x1b[?2004h\x1b[>1u\x1b[>4;2m";
+const MODES_OFF = "\x1b[?2004l\x1b[<u\x1b[>4;0m\x1b[?25h";
+/** Asks for the background colour. The answer arrives as a key. */
+export const ASK_BACKGROUND = "\x1b]11;?\x1b\\";
+/** A lone Esc is a key only if no sequence follows it, and a paste whose end was lost must not swallow all keys. */
+const WAIT_MS = { sequence: 40, paste: 3000 };
+/** Several lines in one read were not typed, although the terminal did not mark them as a paste. */
+const isUnmarkedPaste = (input: string): boolean => /\r[^\r\n]/.test(input) && !/[\x00-\x08\x0e-\x1f\x7f]/.test(input);
+
+export interface Keyboard {
+  take(): void;
+  release(): void;
+}
+
+/** Reads keys from stdin between `take` and `release`. */
+export function newKeyboard(onKey: (key: Key) => void): Keyboard {
+  const { stdin, stdout } = process;
+  const decoder = keyDecoder();
+  let timer: NodeJS.Timeout | undefined;
+  let isTaken = false;
+
+  function onData(input: string): void {
+    clearTimeout(timer);
+    const isUnmarked = !decoder.waitsFor() && isUnmarkedPaste(input);
+    decoder.feed(isUnmarked ? PASTE_START + input + PASTE_END : input).forEach(onKey);
+    const awaited = decoder.waitsFor();
+    // Input that arrived while we were busy is read before the wait is taken to be over.
+    const settle = (): unknown => setImmediate(() => timer === waiting && decoder.flush().forEach(onKey));
+    const waiting = awaited && setTimeout(settle, WAIT_MS[awaited]);
+    timer = waiting;
+  }
+
+  function release(): void {
+    if (!isTaken) return;
+    isTaken = false;
+    stdin.off("data", onData).pause();
+    attempt(() => stdin.setRawMode(false));
+    stdout.write(MODES_OFF);
+  }
+
+  stdin.setEncoding("utf8").on("error", () => {});
+  process.on("exit", release);
+  return {
+    release,
+    take() {
+      if (isTaken) return;
+      isTaken = true;
+      stdin.setRawMode(true).on("data", onData).resume();
+      stdout.write(MODES_ON);
+    },
+  };
+}

@@ -1,0 +1,92 @@
+/** How each thing looks in the scrollback. All text from outside is made inert here or in the Markdown renderer. */
+
+import type { Phase, ToolStatus } from "../../core/entries.ts";
+import { count, formatDuration } from "../../core/format.ts";
+import { inert } from "../../core/text.ts";
+import { detailLines } from "../../print/style.ts";
+import type { Chat } from "../chat.ts";
+import { renderMarkdown } from "../markdown/stream.ts";
+import type { CallLine } from "../state/state.ts";
+import { fit, wrapText } from "../terminal/cells.ts";
+import { newTheme } from "../terminal/theme.ts";
+import { callRow, tailRows } from "./call-rows.ts";
+
+const SHOWN_PROMPT_LINES = 12;
+const SHOWN_DIFF_LINES = 40;
+
+/** Prints rows after a blank line, unless they go on a run of the same kind. */
+export function printBlock(chat: Chat, rows: string[], kind?: string): void {
+  if (!rows.length) return;
+  chat.screen.print(kind && kind === chat.state.lastBlock ? rows : ["", ...rows]);
+  chat.act.markBlock(kind);
+}
+
+/** The first lines of a text, and a note of how many more it has. */
+function folded(lines: string[], shown: number, { theme }: Chat, remark = ""): string[] {
+  return lines.length <= shown + 1
+    ? lines
+    : [...lines.slice(0, shown), theme.dim(`  … ${count(lines.length - shown, "more line")}${remark}`)];
+}
+
+/** A path with ~ for the home folder. */
+export const shortPath = (path: string, home: string): string =>
+  path === home || path.startsWith(`${home}/`) ? `~${path.slice(home.length)}` : path;
+
+/** Marks what follows as coming from elsewhere. */
+export const sourceRow = ({ theme, screen }: Chat, source: string): string =>
+  theme.dim(fit(`── ${inert(source)} ──`, screen.width()));
+
+/** A message to the model. `source` says who sent it, if not the person at this chat. */
+export function printPrompt(chat: Chat, text: string, source?: string): void {
+  const { theme, screen } = chat;
+  const lines = folded(
+    inert(text)
+      .split("\n")
+      .map((line) => line.slice(0, 1500)),
+    SHOWN_PROMPT_LINES,
+    chat,
+  );
+  const rows = wrapText(lines.join("\n"), screen.width(), `${theme.accent("›")} `).map(theme.bold);
+  printBlock(chat, source ? [sourceRow(chat, source), ...rows] : rows);
+}
+
+/** Commentary is dim and indented, and the answer is not. */
+export function messageRows({ theme, screen }: Chat, text: string, phase: Phase): string[] {
+  if (phase === "final_answer") return renderMarkdown(text, screen.width(), theme);
+  const rows = renderMarkdown(text, screen.width() - 2, newTheme("dark", { NO_COLOR: "1" }));
+  return rows.map((row) => theme.dim(`│ ${theme.italic(row)}`));
+}
+
+/** A short remark from the program itself. */
+export function printNotice(chat: Chat, text: string, tone: "dim" | "warning" | "bad" = "dim"): void {
+  const lead = { dim: "· ", warning: "! ", bad: "✗ " }[tone];
+  printBlock(chat, wrapText(inert(text), chat.screen.width(), lead).map(chat.theme[tone]), "activity");
+}
+
+/** Text that must be shown exactly, such as a command's report. */
+export const printText = (chat: Chat, text: string): void => printBlock(chat, inert(text).split("\n"));
+
+export interface Finished {
+  status: ToolStatus;
+  output: string;
+  ms?: number;
+  diff?: string;
+}
+
+const QUIET_TOOLS = ["read_file", "search_files", "search_history", "load_skill", "write_file", "edit_file", "memory"];
+
+/** A finished call, with its diff or the end of its output. */
+export function printCall(chat: Chat, call: CallLine, { status, output, ms, diff }: Finished): void {
+  const { theme, screen } = chat;
+  const isOk = status === "ok";
+  const ending = [isOk ? "" : status.replace("_", " "), ms === undefined ? "" : formatDuration(ms)]
+    .filter(Boolean)
+    .join(" · ");
+  const row = callRow(chat, call, isOk ? theme.good("✓") : theme.bad("✗"), ending);
+  const changes =
+    diff &&
+    folded(detailLines(diff, theme), SHOWN_DIFF_LINES, chat, " (Ctrl+O)").map((line) => fit(line, screen.width()));
+  const showsOutput =
+    status === "error" || status === "denied" || (isOk && !call.agent && !QUIET_TOOLS.includes(call.name));
+  printBlock(chat, [row, ...(changes || (showsOutput ? tailRows(chat, output) : []))], "activity");
+}

@@ -1,0 +1,121 @@
+/** Draws the events of live, followed and past turns. What is finished goes to the scrollback, and the rest to `show`. */
+import type { TurnResult } from "../../core/events.ts";
+import { formatDuration } from "../../core/format.ts";
+import type { TranscriptEvent } from "../../core/replay.ts";
+import type { Chat } from "../chat.ts";
+import type { Activity, RunningCall } from "../state/state.ts";
+import { callRow } from "./call-rows.ts";
+import { printBlock, printCall, printNotice, printPrompt } from "./print.ts";
+import { replyView } from "./reply-view.ts";
+
+type EventOf<Type> = Extract<TranscriptEvent, { type: Type }>;
+
+export interface ViewOptions {
+  /** Takes what is still going on. A turn from the log has no place in the live area. */
+  show?(news: Partial<Activity>): void;
+  /** Who sent a message, if not the person at this chat. */
+  sourceOf?(message: EventOf<"user_message">): string | undefined;
+}
+
+/** A function that draws events one after another. */
+export function turnView(chat: Chat, { show, sourceOf }: ViewOptions): (event: TranscriptEvent) => void {
+  const reply = replyView(chat, (rows) => show?.({ reply: rows }));
+  /** The row of a call is printed early when a sub-agent's calls are to stand under it. */
+  let calls: (RunningCall & { isAnnounced?: boolean })[] = [];
+  let thought: { text: string; recent: string; started: number } | undefined;
+
+  function foldThought(): void {
+    if (!thought) return;
+    chat.act.keepThought({ text: thought.text.trim() });
+    const took = formatDuration(performance.now() - thought.started);
+    printBlock(chat, [chat.theme.dim(`∴ Thought for ${took} (Ctrl+O)`)], "activity");
+    thought = undefined;
+  }
+
+  function announceParents(): void {
+    for (const call of calls.filter(({ agent, isAnnounced }) => !agent && !isAnnounced))
+      printBlock(chat, [callRow(chat, call, chat.theme.accent("▸"), "")], "activity");
+    calls = calls.map((call) => ({ ...call, isAnnounced: true }));
+  }
+
+  function onToolEvent(event: EventOf<`tool_${string}`>): void {
+    const call = calls.find(({ id, agent }) => id === event.id && agent === event.agent);
+    if (event.type === "tool_call") calls = [...calls, { ...event, started: performance.now(), tail: "" }];
+    if (event.type === "tool_progress")
+      calls = calls.map((each) => (each === call ? { ...each, tail: event.tail } : each));
+    if (event.type !== "tool_result") return;
+    calls = calls.filter((each) => each !== call);
+    if (event.agent) announceParents();
+    // A diff that was shown for approval stands just above.
+    printCall(
+      chat,
+      call ?? { ...event, arguments: "" },
+      chat.state.lastBlock === "approval" ? { ...event, diff: undefined } : event,
+    );
+    chat.act.keepOutput({ text: event.diff ?? event.output, file: event.file });
+  }
+
+  function finish({ status, text, error }: TurnResult): void {
+    reply.settle("commentary");
+    if (text) chat.act.keepAnswer(text);
+    if (status === "interrupted") printNotice(chat, "Stopped.", "warning");
+    else if (error) printNotice(chat, error.message, status === "limit_reached" ? "warning" : "bad");
+  }
+
+  function onOwnEvent(event: TranscriptEvent): void {
+    if (event.type === "reasoning_delta") {
+      thought ??= { text: "", recent: "", started: performance.now() };
+      thought.text += event.text;
+      thought.recent = (thought.recent + event.text).slice(-400);
+      return;
+    }
+    foldThought();
+    switch (event.type) {
+      case "user_message":
+        calls = [];
+        printPrompt(chat, event.text, sourceOf?.(event));
+        break;
+      case "turn_start":
+        chat.act.keepOutput(undefined);
+        chat.act.updateStatus({ model: event.model });
+        break;
+      case "text_delta":
+        reply.add(event.text, event.phase);
+        break;
+      case "message":
+        if (event.phase === "final_answer") chat.act.keepAnswer(event.text);
+        reply.settle(event.phase);
+        break;
+      case "discard":
+        if (reply.discard()) printNotice(chat, "That reply broke off.", "warning");
+        break;
+      case "usage":
+        chat.act.updateStatus({
+          tokens: event.usage.input + event.usage.output,
+          window: event.window ?? chat.state.status.window,
+        });
+        break;
+      case "result":
+        finish(event);
+        break;
+      case "fresh_start":
+        chat.act.updateStatus({ tokens: 0 });
+        printNotice(chat, "A fresh context was started.");
+        break;
+      case "undone":
+        printNotice(chat, "A turn was undone.");
+        break;
+      case "paused":
+        printNotice(chat, "That turn waits for approval. /pending answers it.", "warning");
+        break;
+    }
+  }
+
+  return (event) => {
+    if (event.type === "notice") printNotice(chat, event.text, event.topic === "warning" ? "warning" : "dim");
+    else if (event.type === "tool_call" || event.type === "tool_progress" || event.type === "tool_result")
+      onToolEvent(event);
+    else if (!event.agent) onOwnEvent(event);
+    show?.({ calls, thought: thought?.recent });
+  };
+}

@@ -1,0 +1,61 @@
+/** Turns log entries back into events, so that a front end draws a past turn with the code that draws a live one. */
+import type { Entry, ToolCallEntry, UserEntry } from "./entries.ts";
+import type { AgentEvent } from "./events.ts";
+
+type ToolResult = Extract<AgentEvent, { type: "tool_result" }>;
+
+/** The events of a live turn, and those that only the log tells of. The log does not say how long a call took. */
+export type TranscriptEvent =
+  | Exclude<AgentEvent, ToolResult>
+  | (Omit<ToolResult, "ms"> & { ms?: number })
+  | (({ type: "user_message" } & Pick<UserEntry, "text" | "origin" | "time">) & { agent?: undefined })
+  | { type: "fresh_start" | "undone" | "paused"; agent?: undefined };
+
+/** A function that is given the entries of a log in order, and gives the events of each. */
+export function replayer(): (entry: Entry) => TranscriptEvent[] {
+  let open: ToolCallEntry[] = [];
+  let isBeat = false;
+  return (entry) => {
+    // Most beats are silent. One that is not comes through the inbox.
+    if (entry.kind === "user") [isBeat, open] = [entry.origin === "heartbeat", []];
+    if (entry.kind === "new") return [{ type: "fresh_start" }];
+    if (entry.kind === "exclude") return entry.reason === "undo" ? [{ type: "undone" }] : [];
+    if (isBeat) return [];
+    switch (entry.kind) {
+      case "user": {
+        const { origin, time, text } = entry;
+        return [
+          { type: "user_message", origin, time, text: origin ? text.replace(/^\[Automatic .*\]\n\n/, "") : text },
+        ];
+      }
+      case "reasoning":
+        return entry.text ? [{ type: "reasoning_delta", text: entry.text }] : [];
+      case "assistant": {
+        const { text, phase = "final_answer" } = entry;
+        return [
+          { type: "text_delta", text, phase },
+          { type: "message", text, phase },
+        ];
+      }
+      case "tool_call":
+        open.push(entry);
+        return [{ type: "tool_call", id: entry.id, name: entry.name, arguments: entry.arguments }];
+      case "tool_result": {
+        const { id, output, status = "ok" } = entry;
+        // Ids may repeat, so a result belongs to the first call that still waits.
+        const call = open.find((each) => each.id === id);
+        open = open.filter((each) => each !== call);
+        return call ? [{ type: "tool_result", id, name: call.name, status, output }] : [];
+      }
+      case "usage": {
+        const { model, input, cached, output, cost, bytes } = entry;
+        // Without a size it was a request on the side, such as for a summary.
+        return bytes ? [{ type: "usage", model, usage: { input, cached, output, cost } }] : [];
+      }
+      case "pause":
+        return [{ type: "paused" }];
+      default:
+        return [];
+    }
+  };
+}
