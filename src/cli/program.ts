@@ -64,6 +64,12 @@ function addTurnCommands(program: Command): void {
     .option("-n, --no-stdin", "leave stdin alone")
     .option("--dry-run", "print the request and send nothing")
     .action(async (words, flags) => (await import("./ask.ts")).ask(words, flags));
+  add(program, "steer <text...>", "give a message to the turn that is running; exit 1 if none is", session).action(
+    printsReport(
+      () => import("../turn/send-steering.ts"),
+      (app, caller, words) => app.steer(caller, words.join(" ")),
+    ),
+  );
   add(program, "pending", "list the turns that wait for approval", onlySession, json).action(
     printsReport(
       () => import("../commands/pending.ts"),

@@ -10,7 +10,7 @@ import { underLock } from "../turn/lifecycle.ts";
 import { openTurnWindow } from "../turn/open-window.ts";
 import type { TurnParts } from "../turn/parts.ts";
 import { openRecorder } from "../turn/recorder.ts";
-import { repairsFor, turnToRepair } from "../turn/repair.ts";
+import { repairLog, turnToRepair } from "../turn/repair.ts";
 import { askServer, setUp } from "../turn/setup.ts";
 import { gatherToolkit } from "../turn/toolkit.ts";
 import type { Outcome } from "../turn/types.ts";
@@ -19,11 +19,11 @@ import type { Outcome } from "../turn/types.ts";
 export async function compactNow({ runtime, options, front }: Caller): Promise<Report> {
   const setup = await askServer(await setUp(runtime, options, front));
   let turns = 0;
-  const work = async ({ window, recorder }: TurnParts): Promise<Outcome> => {
+  const work = async (turn: TurnParts): Promise<Outcome> => {
     if (openPause(setup.files.log))
       throw new AgentError("failed", "A turn waits for approval. Answer it first: agent pending");
-    recorder.record(...repairsFor(turnToRepair(setup), window.damagedLines(), setup));
-    turns = await window.compactNow();
+    repairLog(turn, turnToRepair(setup));
+    turns = await turn.window.compactNow();
     return { status: "completed", text: "" };
   };
   const error = logSize(setup.files.log) ? (await underLock(setup, nothingSpent(), work)).error : undefined;

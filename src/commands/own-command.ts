@@ -10,7 +10,7 @@ import { pointToEarlierTurns } from "../turn/earlier-turns.ts";
 import { underLock, withResultEvent } from "../turn/lifecycle.ts";
 import { withHeldLock } from "../turn/lock.ts";
 import { userEntry } from "../turn/message.ts";
-import { repairsFor, turnToRepair } from "../turn/repair.ts";
+import { repairLog, turnToRepair } from "../turn/repair.ts";
 import { roundScope } from "../turn/scopes.ts";
 import { setUp } from "../turn/setup.ts";
 
@@ -25,10 +25,10 @@ export function runYourself({ runtime, options, front }: Caller, command: string
   const spent = nothingSpent();
   return withResultEvent(front, spent, async () =>
     underLock(await setUp(runtime, options, front), spent, async (turn) => {
-      const { setup, window, recorder } = turn;
+      const { setup, recorder } = turn;
       const last = turnToRepair(setup);
       if (!last?.id) pointToEarlierTurns(setup);
-      recorder.record(...repairsFor(last, window.damagedLines(), setup));
+      repairLog(turn, last);
       recorder.emit({ type: "tool_call", id, name, arguments: call.arguments });
       const tool = shellOf(setup);
       // The person typed it, so it gets their whole environment. Its output is masked like any other.

@@ -14,6 +14,7 @@ import { makePrivateFolder, namesIn, storing } from "../store/files.ts";
 import { freshStarts, openingOfShortLog } from "../store/fresh-starts.ts";
 import { openLog } from "../store/log.ts";
 import { openPause, turnsBackward } from "../store/log-reader.ts";
+import { isMailbox } from "../store/mailbox.ts";
 import { filesIn, type SessionFiles, sessionFiles, sessionNames } from "../store/paths.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { type Session, sessionOf, withSessionLock } from "../turn/session-lock.ts";
@@ -95,7 +96,7 @@ export async function forkSession(caller: Caller, name: string, point: ForkPoint
   const copy = (from: string, to: string): void =>
     storing(to, () => {
       makePrivateFolder(to);
-      cpSync(from, to, { recursive: true, filter: isNoLock });
+      cpSync(from, to, { recursive: true, filter: (path) => isNoLock(path) && !isMailbox(path) });
     });
   checkFree();
   const staged = filesIn(stagingFolder(paths, "fork", name));

@@ -1,5 +1,6 @@
 /** Where a view can be divided into an older part and the newest work. A cut is the index of the first item kept. */
 import type { Place } from "../core/entries.ts";
+import { isMessage } from "../core/rounds.ts";
 import { sumOf } from "./size.ts";
 import type { Item } from "./view.ts";
 
@@ -7,8 +8,9 @@ export const bytesOfItems = (items: readonly Item[]): number => sumOf(items, ({ 
 
 export const placeOf = ({ turn, round }: Place): Place => ({ turn, round });
 
+/** A turn's question is the message that began it, with those that steered it. */
 export const isQuestionOf = (turn: string | undefined, item: Item): boolean =>
-  item.turn === turn && item.step.kind === "user";
+  item.turn === turn && isMessage(item.step);
 
 /** The round whose results no reply has followed yet, so that the model has not seen them. */
 export function unseenRound(items: readonly Item[]): Item | undefined {
@@ -35,12 +37,15 @@ export interface Keeping {
 export function cutKeeping(items: readonly Item[], { current, keep, most, dropsOlder, isLastResort }: Keeping): number {
   const unseen = unseenRound(items);
   const pinned = unseen && (!isLastResort || unseen.turn === current) ? items.indexOf(unseen) : items.length - 1;
-  const questions = new Map(items.flatMap((item) => (item.step.kind === "user" ? [[item.turn, item.bytes]] : [])));
+  const questions = new Map<string, number>();
+  for (const { turn, step, bytes } of items)
+    if (isMessage(step)) questions.set(turn, (questions.get(turn) ?? 0) + bytes);
   let cut: number | undefined;
   let used = 0;
   for (let index = items.length - 1; index >= 0; index--) {
     const item = items[index] as Item;
     if (!isQuestionOf(current, item)) used += item.bytes;
+    if (isMessage(item.step)) questions.set(item.turn, (questions.get(item.turn) ?? 0) - item.bytes);
     if (index > pinned || !canStartAt(item)) continue;
     const isInsideEarlierTurn = item.step.kind !== "user" && item.turn !== current;
     const question = dropsOlder && isInsideEarlierTurn ? (questions.get(item.turn) ?? 0) : 0;

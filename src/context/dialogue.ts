@@ -6,6 +6,8 @@ export function spoken(entry: Entry): { who: string; text: string } | undefined 
   switch (entry.kind) {
     case "user":
       return { who: entry.origin && entry.origin !== "shell" ? entry.origin : "user", text: entry.text };
+    case "steer":
+      return { who: "user", text: entry.text };
     case "assistant":
     case "summary":
       return { who: entry.kind, text: entry.text };

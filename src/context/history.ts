@@ -125,7 +125,7 @@ function bytesShown(entries: Entry[], wholeFrom: number): number {
 
 function hasFailed(entries: Entry[]): boolean {
   const last = toSteps(entries).at(-1);
-  if (last?.kind !== "round") return last !== undefined && (last.kind === "note" || last.origin !== "shell");
+  if (last?.kind !== "round") return last !== undefined && (last.kind !== "user" || last.origin !== "shell");
   return last.calls.length > 0 || last.usage?.refused === true;
 }
 

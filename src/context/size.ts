@@ -23,6 +23,7 @@ export function bytesOfEntry(entry: Entry | undefined): number {
       // Sealed reasoning is longer than the text that sums it up.
       return Math.max(Buffer.byteLength(entry.text), JSON.stringify(entry.native ?? "").length / 2);
     case "assistant":
+    case "steer":
     case "note":
       return Buffer.byteLength(entry.text) + MESSAGE_OVERHEAD_BYTES;
     case "tool_call":

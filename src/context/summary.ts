@@ -126,7 +126,7 @@ async function fromTranscript(job: SummaryJob, entries: Entry[]): Promise<Summar
 }
 
 function abridged(entries: Entry[], [user, assistant, tool_call, tool_result]: Lengths, longest: number): string[] {
-  const lengths: Partial<Record<Entry["kind"], number>> = { user, assistant, tool_call, tool_result };
+  const lengths: Partial<Record<Entry["kind"], number>> = { user, steer: user, assistant, tool_call, tool_result };
   return dialogueLines(entries, ({ kind }) => Math.min(longest, lengths[kind] ?? 0));
 }
 

@@ -5,7 +5,7 @@
 import imageGone from "../../prompts/notes/image-gone.md?raw";
 import type { Entry, Facts, ImageRef, LoggedTurn, Place, ReplyPart, SummaryEntry } from "../core/entries.ts";
 import { ofKind, type WithholdEntry } from "../core/entries.ts";
-import { type Round, type Step, toSteps } from "../core/rounds.ts";
+import { isMessage, type Round, type Step, toSteps } from "../core/rounds.ts";
 import { summaryKey } from "../core/summaries.ts";
 import { fill, fingerprint, paragraphs } from "../core/text.ts";
 import { towardsOwnCopies } from "../store/saved-paths.ts";
@@ -110,7 +110,7 @@ export function viewOf(conversation: Conversation, viewer: Viewer): View {
     for (const logged of toSteps(turn.entries)) {
       const place = { turn: turn.id, round: logged.kind === "round" ? rounds++ : rounds };
       // The person's words stay for as long as any round of their turn does.
-      if (first && isBefore(place, first) && logged.kind !== "user") continue;
+      if (first && isBefore(place, first) && !isMessage(logged)) continue;
       const isBehindPointers = pointers !== undefined && isBefore(place, pointers);
       let step =
         logged.kind === "round"
@@ -122,10 +122,9 @@ export function viewOf(conversation: Conversation, viewer: Viewer): View {
             )
           : logged;
       for (const marker of withholds) {
-        const isOwnQuestion = step.kind === "user" && place.turn === marker.before.turn;
+        const isOwnQuestion = isMessage(step) && place.turn === marker.before.turn;
         if (isOwnQuestion || !isBefore(place, marker.before)) continue;
-        const from =
-          marker.from && (step.kind === "user" ? isBefore(marker.from, place) : !isBefore(place, marker.from));
+        const from = marker.from && (isMessage(step) ? isBefore(marker.from, place) : !isBefore(place, marker.from));
         step = withholding(step, marker.images ?? [], from ? (marker.parts ?? []) : []);
       }
       step = step.kind === "round" ? roundWithPaths(step, redirect) : withPaths(step, redirect);
@@ -213,6 +212,7 @@ function withholding(step: Step, blobs: string[], parts: NonNullable<WithholdEnt
     return [{ ...entry, images }, paragraphs(text, images?.length !== entry.images?.length && fill(imageGone))];
   };
   if (step.kind === "note") return step;
+  if (step.kind === "steer") return parts.includes("words") ? { ...step, text: WITHHELD } : step;
   if (step.kind === "user") {
     const [entry, text] = without(step, parts.includes("words") ? WITHHELD : step.text);
     return { ...entry, text };

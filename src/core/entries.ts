@@ -62,6 +62,14 @@ export interface UserEntry {
   seen?: SeenFile[];
 }
 
+/** What the person said to a turn while it ran. It starts no turn of its own. */
+export interface SteerEntry {
+  kind: "steer";
+  text: string;
+  id?: string;
+  time?: string;
+}
+
 /** What a part of a reply needs in order to be sent back to the model that made it. */
 interface Replayable {
   model?: string;
@@ -242,6 +250,7 @@ export type ReplyPart = ReasoningEntry | AssistantEntry | ToolCallEntry;
 
 export type Entry =
   | UserEntry
+  | SteerEntry
   | ReplyPart
   | ToolResultEntry
   | UsageEntry

@@ -39,6 +39,7 @@ const SHAPES: Record<Entry["kind"], Check> = {
     sender: maybe(text),
     skill: maybe(shaped({ name: text, file: text, typed: text })),
   }),
+  steer: shaped({ text, id: maybe(text), time: maybe(text) }),
   assistant: shaped({ text, native }),
   reasoning: shaped({ text, native }),
   tool_call: shaped({ id: text, name: text, arguments: text, native }),

@@ -22,6 +22,8 @@ export type NoticeTopic =
 
 export type AgentEvent = (
   | { type: "turn_start"; turn: string; session: string; model: string }
+  /** A message that was sent to the running turn has joined it. */
+  | { type: "steer"; text: string }
   | Delta
   /** The deltas since the last `message` are void: their request failed. */
   | { type: "discard" }

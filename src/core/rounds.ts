@@ -2,7 +2,16 @@
 import denied from "../../prompts/notes/denied.md?raw";
 import interrupted from "../../prompts/notes/interrupted.md?raw";
 import notStarted from "../../prompts/notes/not-started.md?raw";
-import type { Entry, PauseEntry, ReplyPart, ToolCallEntry, ToolResultEntry, UsageEntry } from "./entries.ts";
+import type {
+  Entry,
+  PauseEntry,
+  ReplyPart,
+  SteerEntry,
+  ToolCallEntry,
+  ToolResultEntry,
+  UsageEntry,
+  UserEntry,
+} from "./entries.ts";
 import { fill } from "./text.ts";
 
 export interface PairedCall {
@@ -23,7 +32,10 @@ export interface Round {
   changedFiles: string[];
 }
 
-export type Step = Round | Extract<Entry, { kind: "user" | "note" }>;
+export type Step = Round | Extract<Entry, { kind: "user" | "steer" | "note" }>;
+
+/** True for the message that began a turn, and for one that steered it. */
+export const isMessage = (step: Step): step is UserEntry | SteerEntry => step.kind === "user" || step.kind === "steer";
 
 /** Groups entries into messages and rounds. A result with no call is dropped. */
 export function toSteps(entries: readonly Entry[]): Step[] {
@@ -34,7 +46,7 @@ export function toSteps(entries: readonly Entry[]): Step[] {
     round?.calls.find(({ call, result }) => !result && call.id === id);
 
   for (const entry of entries) {
-    if (entry.kind === "user" || entry.kind === "note") {
+    if (entry.kind === "user" || entry.kind === "steer" || entry.kind === "note") {
       steps.push(entry);
       round = undefined;
     } else if (entry.kind === "assistant" || entry.kind === "reasoning" || entry.kind === "tool_call") {

@@ -81,10 +81,20 @@ export interface SubAgents {
   remove(id: string, options?: RunOptions): Promise<void>;
 }
 
+/** A message that a running turn has accepted. */
+export interface Steering {
+  /** False once the turn has it, or it was taken back. */
+  isWaiting(): boolean;
+  /** True if the model will never get it. False if that is too late. */
+  takeBack(): boolean;
+}
+
 export interface Agent {
   agents: SubAgents;
   /** Runs one turn. A failure is a result; it rejects only for an option or a mode that does not exist, or for two that conflict. */
   ask(prompt: string, options?: AskOptions): Promise<TurnResult>;
+  /** Gives a message to the turn that is running in the session, in any process. Undefined if none is. */
+  steer(text: string, options?: Pick<RunOptions, "session" | "folder">): Promise<Steering | undefined>;
   /** The turns that wait for approval, in one session or in all. */
   pending(session?: string): Promise<Pause[]>;
   /** Answers a pause and finishes its turn. */

@@ -69,6 +69,8 @@ export const createAgent: typeof api.createAgent = async (options = {}) => {
     },
     ask: (text, given = {}) =>
       asCaller(given, (caller) => runTurn(runtime, { text, files: given.files }, caller.options, caller.front)),
+    steer: (text, given = {}) =>
+      asCaller(given, async (caller) => (await import("../turn/send-steering.ts")).sendSteering(caller, text)),
     resume: (answer, given = {}) =>
       asCaller(given, (caller) => resumeTurn(runtime, answer, caller.options, caller.front)),
     pending: async (only) =>

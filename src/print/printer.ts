@@ -2,7 +2,7 @@
 import { describeArguments, describePause } from "../core/describe.ts";
 import type { AgentEvent, NoticeTopic, TurnResult } from "../core/events.ts";
 import { formatDuration } from "../core/format.ts";
-import { inert, oneLine } from "../core/text.ts";
+import { inert, oneLine, paragraphs } from "../core/text.ts";
 import { plainStyles, wantsColour } from "./style.ts";
 
 export interface PrintOptions {
@@ -28,6 +28,8 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
   const screen = newScreen(Boolean(streams));
   const calls = new Map<string, string>();
   let streamsCommentary = false;
+  /** An answer that stdout will not get if the turn is steered after it. */
+  let heldAnswer = "";
 
   function progress(event: AgentEvent): void {
     const from = event.agent ? `${event.agent}: ` : "";
@@ -43,6 +45,10 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
       screen.note(`· ${calls.get(from + event.id)} (${ending})`);
     } else if (event.agent) {
       return;
+    } else if (event.type === "steer") {
+      if (heldAnswer) screen.note(inert(heldAnswer));
+      heldAnswer = "";
+      screen.note(`› ${inert(event.text)}`);
     } else if (event.type === "turn_start" || event.type === "reasoning_delta") {
       screen.activity(event.type === "turn_start" ? event.model : "thinking");
     } else if (event.type === "text_delta" && (streams || event.phase === "commentary")) {
@@ -51,6 +57,8 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
     } else if (event.type === "message" || event.type === "discard") {
       const isUnshown = event.type === "message" && event.phase === "commentary" && !streams && !streamsCommentary;
       if (isUnshown) screen.note(inert(event.text.trim()));
+      if (event.type === "message" && event.phase === "final_answer" && !streams)
+        heldAnswer = paragraphs(heldAnswer, event.text.trim());
       screen.settle();
       if (event.type === "discard" && streams) screen.note("(That reply broke off.)");
     } else if (event.type === "usage") {

@@ -48,13 +48,25 @@ export async function isAlive(owner: Owner): Promise<boolean | undefined> {
   return started === undefined || started === owner.started;
 }
 
+export const isThisProcess = ({ pid, machine }: Owner): boolean =>
+  pid === process.pid && machine === thisProcess().machine;
+
+/** True if the owner started this process, or one that led to it. */
+export async function descendsFrom(owner: Owner): Promise<boolean> {
+  let pid = owner.machine === thisProcess().machine ? process.ppid : 0;
+  while (pid > 1 && pid !== owner.pid) pid = Number(hasProc ? procStat(pid)?.parent : await askPs(pid, "ppid"));
+  return pid === owner.pid;
+}
+
 /** What /proc says of a process, if anything. */
-export function procStat(pid: number | string): Record<"state" | "group" | "session" | "start", string> | undefined {
+export function procStat(
+  pid: number | string,
+): Record<"state" | "parent" | "group" | "session" | "start", string> | undefined {
   const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
   if (!stat) return undefined;
   const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  const [state = "", , group = "", session = ""] = fields;
-  return { state, group, session, start: fields[19] ?? "" };
+  const [state = "", parent = "", group = "", session = ""] = fields;
+  return { state, parent, group, session, start: fields[19] ?? "" };
 }
 
 /** Stands for the boot and the start time; "dead" for a zombie; undefined if /proc does not say. */

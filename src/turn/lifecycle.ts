@@ -17,6 +17,7 @@ import type { TurnParts } from "./parts.ts";
 import { openRecorder, type Recorder } from "./recorder.ts";
 import { requestReply } from "./request-reply.ts";
 import { hookScope } from "./scopes.ts";
+import { endSteering } from "./steering.ts";
 import { gatherToolkit, type Toolkit } from "./toolkit.ts";
 import type { Outcome, Setup } from "./types.ts";
 
@@ -79,6 +80,8 @@ export async function underLock(
     );
     const turn = { setup, toolkit, window, recorder, budget };
     outcome = redactContent(await work(turn).catch((error) => endWith(turn, error)), setup.secrets);
+    // If the log has failed, the messages stay where the next turn finds them.
+    attempt(() => endSteering(turn));
     setup.options.onEnd?.(recorder, outcome);
     recorder.sync();
   } finally {

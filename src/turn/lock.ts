@@ -21,6 +21,9 @@ export interface Locker {
   notify(topic: NoticeTopic, text: string): void;
 }
 
+/** True in a command that a turn of any session has started. */
+export const isStartedByTurn = (env: Environment): boolean => Boolean(env[HELD_LOCKS]);
+
 /** Throws `busy` if the turn that holds this conversation is waiting for us. */
 export function refuseIfNested(env: Environment, files: SessionFiles): void {
   if (!env[HELD_LOCKS]?.split(" ").some((token) => token && isHeldAs(files.log, token))) return;

@@ -4,7 +4,10 @@ import { type Entry, type LoggedTurn, ofKind } from "../core/entries.ts";
 import { count } from "../core/format.ts";
 import { lastRound, standIns, unapproved } from "../core/rounds.ts";
 import { removeDraft } from "../store/draft.ts";
+import type { Log } from "../store/log.ts";
 import { type ReadTurn, turnsBackward } from "../store/log-reader.ts";
+import type { TurnParts } from "./parts.ts";
+import { recoverSteering } from "./steering.ts";
 import type { Setup } from "./types.ts";
 
 const MOST_DAMAGE_NOTED = 10_000;
@@ -46,3 +49,19 @@ export function repairsFor(
   }
   return entries;
 }
+
+/** Closes the last turn in the log, with the messages that it accepted and never took. */
+export function repair(
+  log: Pick<Log, "append" | "sync">,
+  last: LoggedTurn | undefined,
+  damaged: number[],
+  setup: Pick<Setup, "files" | "notify">,
+): void {
+  log.append(...repairsFor(last, damaged, setup));
+  const recovered = last ? recoverSteering(setup.files, last.entries, log) : 0;
+  if (recovered) setup.notify("repair", `Added ${count(recovered, "message")} that the last turn had not taken yet.`);
+}
+
+/** The same through the parts of a turn that has not begun. */
+export const repairLog = ({ setup, window, recorder }: TurnParts, last: LoggedTurn | undefined): void =>
+  repair({ append: recorder.record, sync: recorder.sync }, last, window.damagedLines(), setup);

@@ -7,7 +7,7 @@ import type { Log } from "../store/log.ts";
 import { type SessionFiles, sessionFiles } from "../store/paths.ts";
 import type { Caller } from "./caller.ts";
 import { lockLog } from "./lock.ts";
-import { lastTurn, repairsFor } from "./repair.ts";
+import { lastTurn, repair } from "./repair.ts";
 import { configFlags } from "./setup.ts";
 
 export interface Session {
@@ -58,7 +58,7 @@ export function repairSession(caller: Caller, { files }: Session, log: Log): voi
   const last = lastTurn(files.log);
   const noted = new Set(ofKind(last?.entries ?? [], "damage").flatMap(({ offsets }) => offsets));
   const damaged = last?.damaged.filter((offset) => !noted.has(offset)) ?? [];
-  log.append(...repairsFor(last, damaged, { files, notify: notifier(caller) }));
+  repair(log, last, damaged, { files, notify: notifier(caller) });
 }
 
 const notifier =

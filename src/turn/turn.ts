@@ -17,10 +17,11 @@ import { pointToEarlierTurns } from "./earlier-turns.ts";
 import { leaveOutRejected, underLock, withResultEvent } from "./lifecycle.ts";
 import { type Composed, compose, type Question, userEntry } from "./message.ts";
 import type { TurnParts } from "./parts.ts";
-import { repairsFor, turnToRepair } from "./repair.ts";
+import { repairLog, turnToRepair } from "./repair.ts";
 import { roundScope, turnHandle } from "./scopes.ts";
 import { askServer, settingsOf, setUp } from "./setup.ts";
 import { situationOf } from "./situation.ts";
+import { acceptSteering, closeUnlessSteered, takeSteering } from "./steering.ts";
 import type { Outcome, Runtime, TurnOptions } from "./types.ts";
 
 /** Runs one turn to its end. It never throws: every failure is a result, and the last event. */
@@ -40,7 +41,7 @@ export function runTurn(
 
 /** Repairs the log, records the message and goes to work. */
 export async function begin(turn: TurnParts, message: Composed): Promise<Outcome> {
-  const { setup, toolkit, window, recorder } = turn;
+  const { setup, toolkit, recorder } = turn;
   const { origin } = setup.options;
   const last = turnToRepair(setup);
   if (origin && origin !== "agent" && lastRound(last?.entries ?? [])?.pause) {
@@ -49,25 +50,29 @@ export async function begin(turn: TurnParts, message: Composed): Promise<Outcome
   if (!last?.id) pointToEarlierTurns(setup);
   for (const start of toolkit.starters) await start(turnHandle(turn));
   const situation = await situationOf(setup, last);
-  recorder.record(...repairsFor(last, window.damagedLines(), setup));
+  repairLog(turn, last);
   recorder.record({ ...userEntry(setup, recorder.turnId, message), ...situation, sender: setup.options.child?.sender });
   announce(turn);
   return converse(turn);
 }
 
-/** Tells the front end that the turn is in the log. */
-export const announce = ({ setup: { session, model }, recorder }: TurnParts): void =>
-  recorder.emit({ type: "turn_start", turn: recorder.turnId, session, model });
+/** Tells the front end that the turn is in the log. From here on it can be steered. */
+export function announce(turn: TurnParts): void {
+  const { setup, recorder } = turn;
+  acceptSteering(turn);
+  recorder.emit({ type: "turn_start", turn: recorder.turnId, session: setup.session, model: setup.model });
+}
 
 /** Asks the model and runs its calls, until it answers or a limit is reached. */
 export async function converse(turn: TurnParts): Promise<Outcome> {
   while (turn.budget.hasStepsLeft()) {
     for (const text of turn.toolkit.takeNews()) turn.recorder.record({ kind: "note", text });
+    takeSteering(turn);
     const reply = await askModel(turn);
     if (reply.stop !== "done") return endEarly(turn, reply);
     const calls = ofKind(reply.parts, "tool_call");
     const outcome = calls.length ? await act(turn, calls) : await answer(turn, reply);
-    if (outcome) return outcome;
+    if (outcome && (outcome.pause || closeUnlessSteered(turn))) return outcome;
   }
   return endAtStepLimit(turn);
 }
@@ -98,6 +103,7 @@ function pause({ setup, recorder, budget }: TurnParts, calls: PendingCall[]): Ou
 /** Lets the model say where things stand, with no more calls. */
 async function endAtStepLimit(turn: TurnParts): Promise<never> {
   const { steps } = turn.budget.spent();
+  takeSteering(turn);
   turn.recorder.record({ kind: "note", text: fill(stepLimit, { steps }) });
   await askModel(turn, true);
   throw new AgentError(

@@ -19,7 +19,7 @@ function must(holds, complaint) {
 /** One turn. `past` is what the test knows of the turns that are not undone. */
 async function runTurn(world, random, id, past, tally) {
   const { window, record } = world.open();
-  const turn = { id, question: `<question ${id}>`, results: [], changed: [], outcome: "crashed" };
+  const turn = { id, question: `<question ${id}>`, steering: [], results: [], changed: [], outcome: "crashed" };
   const isPoisoned = random.chance(0.04);
   const poison = (share) => (random.chance(share) ? POISON : "");
   const padded = (start, bytes) => start.padEnd(bytes, random.pick([" word", " ab\n", " é"]));
@@ -36,6 +36,11 @@ async function runTurn(world, random, id, past, tally) {
   past.push(turn);
 
   for (let rounds = random.pick([0, 0, 1, 3, 8, 30]); ; rounds--) {
+    if (random.chance(0.1) && turn.steering.length < 3) {
+      turn.steering.push(padded(`<steering ${id} ${turn.steering.length}>`, random.pick([20, 300])));
+      record({ kind: "steer", text: turn.steering.at(-1) });
+      tally.steered++;
+    }
     world.failsSummaries = random.chance(0.05);
     world.notices.length = 0;
     must(!(window.windowTokens() < Math.max(1024, past.largestAccepted)), "the window is believed too small");
@@ -49,6 +54,7 @@ async function runTurn(world, random, id, past, tally) {
       must(++tries <= 24, "the tries are not bounded");
       must(world.told !== "config" || seen.tokens <= world.window, `${seen.tokens} tokens do not fit a known window`);
       must(seen.text.includes(turn.question), "the question is missing");
+      for (const text of turn.steering) must(seen.text.includes(text), `${text.slice(0, 16)} is not whole`);
       const refusal = world.refusalOf(seen);
       if (!refusal) break;
       if (window.refused(refusal)) continue;
@@ -76,7 +82,8 @@ async function runTurn(world, random, id, past, tally) {
     for (const { mark } of wasSpared ? [] : unseen) must(seen.text.includes(mark), `${mark} was never shown`);
     for (const [, path] of seen.text.matchAll(/It is in (\S+) for/g))
       must(world.copies.has(path), "a pointer leads nowhere");
-    for (const { question } of past.undone) must(!seen.text.includes(question), `${question} was undone`);
+    for (const text of past.undone.flatMap(({ question, steering }) => [question, ...steering]))
+      must(!seen.text.includes(text), `${text} was undone`);
     for (const path of [...(previous?.changed ?? []), ...turn.changed].slice(-8))
       must(seen.text.includes(path) || past.hasSpared || wasSpared, `the change to ${path} is forgotten`);
     past.hasSpared ||= wasSpared;
@@ -110,7 +117,13 @@ async function runTurn(world, random, id, past, tally) {
     const reasoning = thinks ? [world.reasoning(padded("Hm.", 1500))] : [];
     if (rounds <= 0) {
       record(...reasoning, { kind: "assistant", text: padded(`Done.${poison(0.02)}`, random.pick([10, 1500])) }, usage);
-      return Object.assign(turn, { outcome: "answered" });
+      if (turn.steering.length >= 3 || !random.chance(0.1)) return Object.assign(turn, { outcome: "answered" });
+      // A message came while the answer streamed.
+      turn.steering.push(`<late ${id} ${turn.steering.length}>`);
+      record({ kind: "steer", text: turn.steering.at(-1) });
+      unseen = [];
+      turn.results.push([{ mark: "", output: "", weight: 1700 }]);
+      continue;
     }
     const calls = Array.from({ length: random.pick([1, 1, 1, 2, 4]) }, (_, index) => ({
       kind: "tool_call",
@@ -157,8 +170,8 @@ async function checkNothingLost(world, past) {
   record(...world.repairs(), { kind: "user", id: "last", text: "And?" });
   const { text } = world.read(await window.nextRequest());
   must(!past.summary || text.includes(past.summary) || past.hasSpared, "the summary is lost");
-  for (const { question, isLeftOut } of world.summaries.length || past.hasSpared ? [] : past)
-    must(isLeftOut || text.includes(question), `${question} is lost`);
+  for (const { question, steering, isLeftOut } of world.summaries.length || past.hasSpared ? [] : past)
+    for (const words of [question, ...steering]) must(isLeftOut || text.includes(words), `${words} is lost`);
 }
 
 async function converse(folder, conversationSeed, tally) {
@@ -183,7 +196,7 @@ async function converse(folder, conversationSeed, tally) {
 test.each(Array.from({ length: BATCHES }, (_, batch) => batch))("the promises hold in batch %i", async (batch) => {
   const folder = mkdtempSync(join(tmpdir(), "turnlog-"));
   onTestFinished(() => rmSync(folder, { recursive: true }));
-  const tally = { requests: 0, pointers: 0, summaries: 0, trimmed: 0, spared: 0, undone: 0 };
+  const tally = { requests: 0, pointers: 0, summaries: 0, trimmed: 0, spared: 0, undone: 0, steered: 0 };
   const faults = [];
   for (let run = batch; run < numRuns && faults.length < 12; run += BATCHES) {
     const conversationSeed = seed * 100_003 + run;

@@ -22,9 +22,9 @@ export function* blocksOf(entries: Iterable<Entry>, secrets: string[]): Generato
   const unanswered = (): string[] => open.splice(0).map((call) => callBlock(call, undefined, secrets));
   let isReplying = false;
   for (const entry of entries) {
-    if (entry.kind === "user") {
+    if (entry.kind === "user" || entry.kind === "steer") {
       yield* unanswered();
-      yield* messageBlocks({ ...entry, text: redact(asWritten(entry), secrets) });
+      yield* messageBlocks({ ...entry, text: redact(entry.kind === "user" ? asWritten(entry) : entry.text, secrets) });
       isReplying = false;
     } else if (entry.kind === "tool_call" || (entry.kind === "assistant" && entry.text.trim())) {
       if (!isReplying) yield "## Agent";
@@ -39,7 +39,7 @@ export function* blocksOf(entries: Iterable<Entry>, secrets: string[]): Generato
   yield* unanswered();
 }
 
-function* messageBlocks({ origin, time, text, images }: UserEntry): Generator<string> {
+function* messageBlocks({ origin, time, text, images }: Omit<UserEntry, "kind">): Generator<string> {
   yield `## ${[SPEAKERS.get(origin ?? "") ?? "You", localTime(time)].filter(Boolean).join(", ")}`;
   if (text.trim()) yield origin === "shell" ? fenced(text) : quoted(text);
   if (images?.length) yield `*With ${count(images.length, "image")}, not shown here.*`;

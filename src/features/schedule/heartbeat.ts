@@ -20,6 +20,12 @@ import type { TaskContext } from "./work.ts";
 
 const SOURCE = "heartbeat";
 
+/** What keeps a beat from being quiet, whatever it answers. */
+interface Trace {
+  changed: string[];
+  isSteered: boolean;
+}
+
 /** Runs the beat if it is still due and no other runner has it. */
 export function runBeat(context: TaskContext, heartbeat: HeartbeatConfig): Promise<boolean> {
   const file = beatFile(context.runtime.paths.state, heartbeat);
@@ -35,18 +41,20 @@ export function runBeat(context: TaskContext, heartbeat: HeartbeatConfig): Promi
       context.log(`${SOURCE}: its runner had died`);
       return save({});
     }
-    const changed: string[] = [];
-    const result = await beat(context, heartbeat, () => save({ running: true }), changed).catch((error): Outcome => {
+    const trace: Trace = { changed: [], isSteered: false };
+    const { changed } = trace;
+    const result = await beat(context, heartbeat, () => save({ running: true }), trace).catch((error): Outcome => {
       context.signal.throwIfAborted();
       return failure(error);
     });
     if (!result) return save({ failures: 0 });
 
-    const text = paragraphs(!isQuiet(result) && outcomeText(SOURCE, result), changesText(origin, changed));
+    const hasNews = trace.isSteered || !isQuiet(result);
+    const text = paragraphs(hasNews && outcomeText(SOURCE, result), changesText(origin, changed));
     const hasFailed = result.status === "failed" || result.status === "limit_reached";
     const fault = hasFailed ? paragraphs(result.text, result.error?.message.replace(/\w*\d[\w,]*/g, "N")) : undefined;
     const isTold = fault !== undefined && fault === state.told;
-    if (changed.length || (!isQuiet(result) && !isTold)) {
+    if (changed.length || (hasNews && !isTold)) {
       deliver(
         context,
         newItem(
@@ -58,17 +66,17 @@ export function runBeat(context: TaskContext, heartbeat: HeartbeatConfig): Promi
     }
     save({ failures: hasFailed ? state.failures + 1 : 0, told: fault });
     context.log(
-      `${SOURCE}: ${isQuiet(result) && !changed.length ? "quiet" : result.status}${result.error ? `: ${result.error.message}` : ""}`,
+      `${SOURCE}: ${!hasNews && !changed.length ? "quiet" : result.status}${result.error ? `: ${result.error.message}` : ""}`,
     );
   });
 }
 
-/** The beat's result, or undefined if it was skipped. The files that it changed are added to `changed`. */
+/** The beat's result, or undefined if it was skipped. It fills in `trace`. */
 async function beat(
   context: TaskContext,
   heartbeat: HeartbeatConfig,
   onStart: () => void,
-  changed: string[],
+  trace: Trace,
 ): Promise<Outcome | undefined> {
   const { runtime, log } = context;
   const { session, memory, prompt, precheck, allow_actions } = heartbeat;
@@ -89,8 +97,9 @@ async function beat(
     origin: SOURCE,
     lockWaitMs: 0,
     onEnd(recorder: Recorder, outcome: Outcome) {
-      changed.push(...changedPaths(recorder.entries()));
-      if (!changed.length) leaveOutIfEmpty(recorder, outcome);
+      trace.changed.push(...changedPaths(recorder.entries()));
+      trace.isSteered = ofKind(recorder.entries(), "steer").length > 0;
+      if (!trace.changed.length && !trace.isSteered) leaveOutIfEmpty(recorder, outcome);
     },
   } as const;
   const result = await runTurn(runtime, { text }, options, unattended(context, { session, source: SOURCE }, onStart));
