@@ -168,7 +168,7 @@ test("approvals: inert detail, for this chat, no with a reason, and always", asy
   };
   await terminal.type("go", ENTER);
   await answer("echo '␛[2Ja'", "2", ENTER);
-  await answer("  +new", "no, not now", ENTER);
+  await answer("  1 + new", "no, not now", ENTER);
   await answer("  touch kept", DOWN, DOWN, ENTER);
   await terminal.sees(/\nok\n/);
   expect(box.requests.at(-1).results[2]).toContain("not now");
@@ -275,11 +275,11 @@ test("Ctrl+Z and SIGTERM put the terminal back", async () => {
   await terminal.sees("custom/m");
   await terminal.type("kept", ctrl("z"));
   await terminal.sees("Stopped");
-  expect(terminal.raw.lastIndexOf("\x1b[<u")).toBeGreaterThan(terminal.raw.lastIndexOf("\x1b[>1u"));
+  expect(terminal.raw.lastIndexOf("\x1b[<u")).toBeGreaterThan(terminal.raw.lastIndexOf("\x1b[>5u"));
   await terminal.type("fg\r");
   await terminal.sees("› kept");
   process.kill(Number(box.read("pid")), "SIGTERM");
-  await until(() => terminal.raw.lastIndexOf("\x1b[<u") > terminal.raw.lastIndexOf("\x1b[>1u"));
+  await until(() => terminal.raw.lastIndexOf("\x1b[<u") > terminal.raw.lastIndexOf("\x1b[>5u"));
   await terminal.type("echo code $?\r");
   await terminal.sees("code 143");
 });

@@ -115,7 +115,15 @@ export const COMMANDS: Record<string, Command> = {
   },
   diff: {
     about: "show what the agent has changed",
-    run: reporting(async (caller) => (await import("../../features/checkpoints/diff.ts")).showDiff(caller)),
+    takes: "[FILE]",
+    run: (chat, part, typed) =>
+      enqueue(chat, {
+        typed,
+        async run(caller) {
+          printPrompt(chat, typed);
+          await (await import("./diff.ts")).printChanges(chat, caller, part);
+        },
+      }),
   },
   compact: {
     about: "summarise the older turns now",

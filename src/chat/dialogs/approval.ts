@@ -6,6 +6,7 @@ import { inert } from "../../core/text.ts";
 import { detailLines } from "../../print/style.ts";
 import type { Chat } from "../chat.ts";
 import { ABOUT_MODE, autoOffer } from "../commands/mode.ts";
+import { diffRows } from "../diff/view.ts";
 import type { Input } from "../editor/bindings.ts";
 import { draftOf } from "../editor/draft.ts";
 import { selectedAnswer, typedAnswer } from "../state/question.ts";
@@ -28,7 +29,7 @@ export interface Choice<T> extends MenuItem {
 /** Prints the exact command or diff, whole, into the scrollback. */
 export function printRequest(chat: Chat, request: Omit<ApprovalRequest, "rules">): void {
   const { detail, isDiff } = request;
-  const body = detailLines(detail, isDiff ? chat.theme : undefined);
+  const body = isDiff ? diffRows(detail, chat.screen.width(), chat.theme) : detailLines(detail);
   printBlock(chat, [...wrapText(describeRequest(request), chat.screen.width(), "? ").map(chat.theme.warning), ...body]);
   chat.act.markBlock("approval");
 }

@@ -2,8 +2,8 @@
 import { attempt } from "../../core/errors.ts";
 import { type Key, keyDecoder, PASTE_END, PASTE_START } from "./keys.ts";
 
-/** Bracketed paste, and both ways of telling Shift+Enter from Enter. */
-const MODES_ON = "\x1b[?2004h\x1b[>1u\x1b[>4;2m";
+/** Bracketed paste, and both ways of telling Shift+Enter from Enter. Flag 4 of the kitty protocol names a key on any layout. */
+const MODES_ON = "\x1b[?2004h\x1b[>5u\x1b[>4;2m";
 const MODES_OFF = "\x1b[?2004l\x1b[<u\x1b[>4;0m\x1b[?25h";
 /** Asks for the background colour. The answer arrives as a key. */
 export const ASK_BACKGROUND = "\x1b]11;?\x1b\\";

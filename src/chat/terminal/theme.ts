@@ -14,6 +14,7 @@ const EMPHASES = {
   italic: ["3", "23"],
   underline: ["4", "24"],
   struck: ["9", "29"],
+  marked: ["7", "27"],
 } as const;
 
 export type Theme = Record<keyof (typeof COLOURS)[Shade] | keyof typeof EMPHASES, Paint> & { hasColour: boolean };

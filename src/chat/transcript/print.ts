@@ -3,8 +3,8 @@
 import type { Phase, ToolStatus } from "../../core/entries.ts";
 import { count, formatDuration } from "../../core/format.ts";
 import { inert } from "../../core/text.ts";
-import { detailLines } from "../../print/style.ts";
 import type { Chat } from "../chat.ts";
+import { diffRows } from "../diff/view.ts";
 import { renderMarkdown } from "../markdown/stream.ts";
 import type { CallLine } from "../state/state.ts";
 import { fit, wrapText } from "../terminal/cells.ts";
@@ -12,7 +12,7 @@ import { newTheme } from "../terminal/theme.ts";
 import { callRow, tailRows } from "./call-rows.ts";
 
 const SHOWN_PROMPT_LINES = 12;
-const SHOWN_DIFF_LINES = 40;
+const SHOWN_DIFF = { rows: 40, remedy: "Ctrl+O shows all" };
 
 /** Prints rows after a blank line, unless they go on a run of the same kind. */
 export function printBlock(chat: Chat, rows: string[], kind?: string): void {
@@ -22,10 +22,10 @@ export function printBlock(chat: Chat, rows: string[], kind?: string): void {
 }
 
 /** The first lines of a text, and a note of how many more it has. */
-function folded(lines: string[], shown: number, { theme }: Chat, remark = ""): string[] {
+function folded(lines: string[], shown: number, { theme }: Chat): string[] {
   return lines.length <= shown + 1
     ? lines
-    : [...lines.slice(0, shown), theme.dim(`  … ${count(lines.length - shown, "more line")}${remark}`)];
+    : [...lines.slice(0, shown), theme.dim(`  … ${count(lines.length - shown, "more line")}`)];
 }
 
 /** A path with ~ for the home folder. */
@@ -83,9 +83,7 @@ export function printCall(chat: Chat, call: CallLine, { status, output, ms, diff
     .filter(Boolean)
     .join(" · ");
   const row = callRow(chat, call, isOk ? theme.good("✓") : theme.bad("✗"), ending);
-  const changes =
-    diff &&
-    folded(detailLines(diff, theme), SHOWN_DIFF_LINES, chat, " (Ctrl+O)").map((line) => fit(line, screen.width()));
+  const changes = diff && diffRows(diff, screen.width(), theme, SHOWN_DIFF);
   const showsOutput =
     status === "error" || status === "denied" || (isOk && !call.agent && !QUIET_TOOLS.includes(call.name));
   printBlock(chat, [row, ...(changes || (showsOutput ? tailRows(chat, output) : []))], "activity");
