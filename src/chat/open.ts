@@ -17,10 +17,13 @@ import { onKey } from "./editor/input.ts";
 import { firstState, newStore } from "./state/store.ts";
 import { refreshStatus, restartBackground, watchConfig } from "./status.ts";
 import { guarded } from "./tasks/guarded.ts";
+import { sendMessage } from "./tasks/send-message.ts";
+import { submit } from "./tasks/submit.ts";
 import { queuePause } from "./tasks/work.ts";
 import { fit } from "./terminal/cells.ts";
 import { ASK_BACKGROUND, newKeyboard } from "./terminal/keyboard.ts";
 import { newScreen } from "./terminal/screen.tsx";
+import { hintIfEmpty } from "./transcript/hints.ts";
 import { printNotice, shortPath } from "./transcript/print.ts";
 
 /** A person who expects their old conversation should learn where it is before they write anything. */
@@ -32,7 +35,7 @@ async function explainEmptySession(chat: Chat): Promise<void> {
 }
 
 /** Runs the chat until the person quits or the caller's signal aborts. */
-export async function openChat(caller: Caller, files: string[]): Promise<void> {
+export async function openChat(caller: Caller, files: string[], firstMessage = ""): Promise<void> {
   const { env, folder, paths } = caller.runtime;
   for (const file of files) checkedPath(file, folder);
   const ended = deferred<void>();
@@ -98,6 +101,10 @@ export async function openChat(caller: Caller, files: string[]): Promise<void> {
     await restartBackground(chat);
     if (caller.options.history !== false && openPause(sessionFiles(paths, chat.state.status.session).log))
       queuePause(chat);
+    // An argument may come from a script, so a leading ! in it is only text.
+    if (firstMessage.startsWith("/")) submit(chat, firstMessage, (text) => text);
+    else if (firstMessage) sendMessage(chat, firstMessage, firstMessage);
+    else await hintIfEmpty(chat);
     await ended.promise;
   } finally {
     for (const { typed } of chat.state.queue)

@@ -25,7 +25,7 @@ export async function chat(words: string[], flags: Flags, program: Command): Pro
   }
   const { openChat } = await import("../chat/open.ts");
   await withCaller(flags, async (caller) => {
-    await openChat(caller, flags.file ?? []);
+    await openChat(caller, flags.file ?? [], words.join(" ").trim());
     if (caller.front.signal.aborted) process.exitCode = exitCodeOf({ status: "interrupted" }, caller.front.signal);
   });
 }

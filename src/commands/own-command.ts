@@ -29,7 +29,7 @@ export function runYourself({ runtime, options, front }: Caller, command: string
       const last = turnToRepair(setup);
       if (!last?.id) pointToEarlierTurns(setup);
       repairLog(turn, last);
-      recorder.emit({ type: "tool_call", id, name, arguments: call.arguments });
+      recorder.emit({ type: "tool_call", id, name, arguments: call.arguments, isByPerson: true });
       const tool = shellOf(setup);
       // The person typed it, so it gets their whole environment. Its output is masked like any other.
       const scope = { ...roundScope(turn), env: withHeldLock(runtime.env, recorder.lockToken) };

@@ -28,7 +28,8 @@ export type AgentEvent = (
   /** The deltas since the last `message` are void: their request failed. */
   | { type: "discard" }
   | { type: "message"; text: string; phase: Phase }
-  | { type: "tool_call"; id: string; name: string; arguments: string }
+  /** `isByPerson` marks a command that the person ran with `!` in the chat. */
+  | { type: "tool_call"; id: string; name: string; arguments: string; isByPerson?: boolean }
   | { type: "tool_progress"; id: string; tail: string }
   | {
       type: "tool_result";

@@ -1,5 +1,5 @@
 /** Turns log entries back into events, so that a front end draws a past turn with the code that draws a live one. */
-import type { Entry, ToolCallEntry, UserEntry } from "./entries.ts";
+import { asWritten, type Entry, type ToolCallEntry, type UserEntry } from "./entries.ts";
 import type { AgentEvent } from "./events.ts";
 
 type ToolResult = Extract<AgentEvent, { type: "tool_result" }>;
@@ -25,7 +25,12 @@ export function replayer(): (entry: Entry) => TranscriptEvent[] {
       case "user": {
         const { origin, time, text } = entry;
         return [
-          { type: "user_message", origin, time, text: origin ? text.replace(/^\[Automatic .*\]\n\n/, "") : text },
+          {
+            type: "user_message",
+            origin,
+            time,
+            text: origin ? text.replace(/^\[Automatic .*\]\n\n/, "") : asWritten(entry),
+          },
         ];
       }
       case "reasoning":

@@ -41,10 +41,10 @@ test("it opens on the last turns, runs one, and puts the terminal back, also whe
   expect(terminal.text().match(/question \d/g)).toEqual(["question 7", "question 8", "question 9"]);
   await terminal.send("go");
   expect(terminal.text()).toMatch(
-    /› go\n\n∴ Thought for.*\n\n│ Looking\.\n\n✓ read_file a\.txt · \d+ms\n\nTitle\n\n• bold link \(http:\/\/x\.test\)\n\na {4}b\n─── {2}─\none {2}2\n/,
+    /› go\n\n│ Looking\.\n\n✓ read_file a\.txt · 1 line\n\nTitle\n\n• bold link \(http:\/\/x\.test\)\n\na {4}b\n─── {2}─\none {2}2\n/,
   );
   expect(terminal.text()).not.toMatch(/secret thought|whole output/);
-  await terminal.type(ctrl("o"));
+  await terminal.type(ctrl("o"), ctrl("o"));
   await terminal.sees("whole output");
   await terminal.type(ctrl("d"));
   expect(await terminal.exited).toBe(0);
@@ -69,7 +69,7 @@ test("turns from another process appear live, marked, and are sent on; idle, it 
   const { box, terminal } = await chat({ script: ["mine", call("search_files"), "theirs"] });
   await terminal.send("one");
   await box.ask("from a script");
-  await terminal.sees(/from another process ──\n› from a script\n\n✓ search_files\n\ntheirs/);
+  await terminal.sees(/from another process ──\n› from a script\n\n· search_files · nothing found\n\ntheirs/);
   expect((await terminal.send("two")).text).toContain("theirs");
   expect(["mine", "theirs", "› two"].map((part) => occurrences(terminal.text(), part))).toEqual([1, 1, 1]);
   await sleep(300);
@@ -330,7 +330,7 @@ test("an approval waits for an open picker, and fits a tiny window", async () =>
   await terminal.type("go", ENTER, "/thinking", ENTER);
   await terminal.sees("wants to call shell");
   await sleep(READING_TIME);
-  await terminal.type(DOWN, DOWN, ENTER);
+  await terminal.type(DOWN, DOWN, DOWN, ENTER);
   await terminal.sees(/Thinking is low[\s\S]*Allow it/);
   terminal.resize(30, 6);
   await terminal.sees(/Allow it.*\n❯ 1\. Yes, once\n.*\n.*\n› .*$/);

@@ -1,7 +1,7 @@
 /** /back and Esc Esc: say an earlier message differently, in a fork that ends just before it. */
 
 import { forkSession } from "../../commands/sessions.ts";
-import { ofKind } from "../../core/entries.ts";
+import { asWritten, ofKind } from "../../core/entries.ts";
 import { oneLine } from "../../core/text.ts";
 import { turnsSinceFreshStart } from "../../store/log-reader.ts";
 import { sessionFiles } from "../../store/paths.ts";
@@ -27,7 +27,7 @@ function ownMessages(log: string): Message[] {
   for (const { id, entries, excluded } of turnsSinceFreshStart(log, { maxBytes: SEARCHED_LOG_BYTES })) {
     const [user] = ofKind(entries, "user");
     if (!user || user.origin || excluded === "undo") continue;
-    const text = typedPart(user.text);
+    const text = typedPart(asWritten(user));
     messages.push({ label: oneLine(text, 500), hint: age(user.time), turn: id, text });
   }
   return messages;

@@ -3,16 +3,19 @@
 import { AgentError } from "../../core/errors.ts";
 import { columns } from "../../core/format.ts";
 import { MODES } from "../../core/mode.ts";
+import { inert, oneLine } from "../../core/text.ts";
 import { THINKING_LEVELS } from "../../core/thinking.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import type { Chat } from "../chat.ts";
 import { refreshStatus } from "../status.ts";
+import { sendMessage } from "../tasks/send-message.ts";
 import { enqueue, queuePause } from "../tasks/work.ts";
 import { wrapText } from "../terminal/cells.ts";
 import { printBlock, printNotice, printPrompt, printText } from "../transcript/print.ts";
 import { chooseMode } from "./mode.ts";
-import { chooseModel, chooseThinking } from "./options.ts";
+import { chooseThinking } from "./options.ts";
 import { agentsReport, configReport, jobsReport, memoryReport, switchSession } from "./reports.ts";
+import { refreshSkills } from "./skills.ts";
 
 export interface Command {
   about: string;
@@ -63,6 +66,8 @@ async function copyAnswer(chat: Chat): Promise<void> {
   printNotice(chat, "Sent the last answer to the clipboard.");
 }
 
+const ABOUT_CHARACTERS = 40;
+
 const KEY_HELP = [
   ["@path", "attach a file"],
   ["!command", "run it yourself and show the model"],
@@ -70,15 +75,16 @@ const KEY_HELP = [
   ["Shift+Tab", "next mode: ask, auto, read"],
   ["Up, Ctrl+R", "earlier prompts"],
   ["Ctrl+G", "write in $EDITOR"],
-  ["Ctrl+O", "show the last output whole"],
+  ["Ctrl+O", "open any output whole"],
   ["Esc", "stop the turn"],
   ["Esc Esc", "go back to an earlier message"],
   ["Ctrl+C, Ctrl+D", "clear, then quit; quit"],
 ];
 
-function help(chat: Chat): void {
+async function help(chat: Chat): Promise<void> {
+  await refreshSkills(chat);
   const entries = [
-    ...Object.entries(COMMANDS).map(([name, { takes, about }]) => [`/${name} ${takes ?? ""}`.trim(), about]),
+    ...[...commandsOf(chat)].map(([name, { takes, about }]) => [`/${name} ${takes ?? ""}`.trim(), about]),
     ["", ""],
     ...KEY_HELP,
   ];
@@ -91,7 +97,11 @@ function help(chat: Chat): void {
 /** In the order in which /help and completion list them. */
 export const COMMANDS: Record<string, Command> = {
   help: { about: "commands and keys", run: help },
-  model: { takes: "[NAME]", about: "choose the model for this chat", run: chooseModel },
+  model: {
+    takes: "[NAME]",
+    about: "choose the model for this chat",
+    run: async (chat, argument) => (await import("./model.ts")).chooseModel(chat, argument),
+  },
   mode: { takes: "[read|ask|auto]", about: "choose what may run without asking", choices: MODES, run: chooseMode },
   thinking: {
     takes: "LEVEL [TEXT]",
@@ -153,7 +163,7 @@ export const COMMANDS: Record<string, Command> = {
   },
   session: { takes: "[NAME | fork NAME]", about: "switch to another conversation", run: reporting(switchSession) },
   agents: {
-    takes: "[spawn|send|broadcast|remove]",
+    takes: "[spawn|send|…]",
     about: "list or use the sub-agents",
     choices: ["spawn", "send", "broadcast", "remove"],
     run: reporting(agentsReport),
@@ -191,3 +201,15 @@ export const COMMANDS: Record<string, Command> = {
   copy: { about: "copy the last answer", run: copyAnswer },
   quit: { about: "leave the chat", run: (chat) => chat.quit() },
 };
+
+/** The built-in commands, and then a command for each skill whose name is free. */
+export function commandsOf(chat: Chat): Map<string, Command> {
+  const commands = new Map(Object.entries(COMMANDS));
+  for (const { name, description, expand } of chat.state.skills)
+    if (!commands.has(name) && name !== "exit")
+      commands.set(name, {
+        about: inert(oneLine(description || "a skill", ABOUT_CHARACTERS)),
+        run: (_, argument, typed) => sendMessage(chat, typed, expand(argument)),
+      });
+  return commands;
+}

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { ofKind } from "../../core/entries.ts";
+import { asWritten, ofKind } from "../../core/entries.ts";
 import { count } from "../../core/format.ts";
 import { oneLine } from "../../core/text.ts";
 import { openEditor } from "../../process/editor.ts";
@@ -99,7 +99,7 @@ function earlierPrompts(chat: Chat): readonly string[] {
   );
   const typed = ofKind(entries, "user")
     .filter(({ origin }) => !origin || origin === "shell")
-    .map(({ text }) => typedPart(text));
+    .map((entry) => typedPart(asWritten(entry)));
   const prompts = [...new Set(typed.filter((text) => text.length <= LONGEST_RECALLED).reverse())];
   chat.act.setPrompts(prompts);
   return prompts;

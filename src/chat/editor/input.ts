@@ -1,17 +1,14 @@
 /** Sends each key to whoever should have it: the chat as a whole, an open dialog, or the composer. */
 
-import { formatBytes } from "../../core/format.ts";
-import { readBytes } from "../../store/read.ts";
 import type { Chat } from "../chat.ts";
 import { COMMANDS } from "../commands/list.ts";
 import { cycleMode } from "../commands/mode.ts";
 import { guarded } from "../tasks/guarded.ts";
 import type { Key } from "../terminal/keys.ts";
-import { printNotice, printText } from "../transcript/print.ts";
+import { openOutput } from "../transcript/outputs.ts";
 import { actionOf, type Input } from "./bindings.ts";
 import { compose } from "./composer.ts";
 
-const LONGEST_SHOWN_BYTES = 2 * 1024 * 1024;
 const GO_BACK_HINT = "Esc again goes back to a message.";
 
 /** Acts on one key. */
@@ -26,7 +23,7 @@ export function onKey(chat: Chat, key: Exclude<Key, { type: "background" }>): vo
   if (goesBack) guarded(chat, () => COMMANDS.back?.run(chat, "", ""));
   else if (action === "suspend") guarded(chat, () => chat.lendTerminal(suspend));
   else if (action === "mode") cycleMode(chat);
-  else if (action === "expand") guarded(chat, () => showLastOutput(chat));
+  else if (action === "expand") guarded(chat, () => openOutput(chat));
   else if (action === "redraw")
     guarded(chat, () => chat.lendTerminal(async () => process.stdout.write("\x1b[H\x1b[2J")));
   else if (!chat.state.dialog?.handle(input, chat.state.dialog) && !stopOrQuit(chat, input)) compose(chat, input);
@@ -59,18 +56,4 @@ function stopOrQuit(chat: Chat, { action }: Input): boolean {
 function suspend(): Promise<void> {
   process.kill(0, "SIGTSTP");
   return new Promise((resolve) => setTimeout(resolve, 20));
-}
-
-function showLastOutput(chat: Chat): void {
-  const outputs = [chat.state.lastOutput, chat.state.lastThought].filter((output) => output !== undefined);
-  chat.act.markOutputShown(outputs.find((output) => output !== chat.state.shownOutput) ?? outputs[0]);
-  if (!chat.state.shownOutput) {
-    chat.act.showHint("There is no output to show.");
-    return;
-  }
-  const { text, file } = chat.state.shownOutput;
-  const whole = file ? readBytes(file, Number.POSITIVE_INFINITY) : undefined;
-  printText(chat, (whole?.subarray(-LONGEST_SHOWN_BYTES).toString() ?? text).trimEnd());
-  if (whole && whole.length > LONGEST_SHOWN_BYTES)
-    printNotice(chat, `That was the last ${formatBytes(LONGEST_SHOWN_BYTES)} of ${file}`);
 }

@@ -2,15 +2,19 @@
 
 import type { Mode } from "../../core/mode.ts";
 import type { Environment } from "../../core/tool.ts";
+import type { SkillCommand } from "../../features/skills/commands.ts";
 import { modeOf } from "../../turn/setup.ts";
 import type { TurnOptions } from "../../turn/types.ts";
 import { type Draft, draftOf } from "../editor/draft.ts";
 import { newTheme } from "../terminal/theme.ts";
+import { type Look, NO_RUN } from "../transcript/call-summary.ts";
 import type { Activity, ChatState, Completion, Dialog, Follower, Output, Status, Task, Work } from "./state.ts";
 
 type Actions = Record<string, (state: ChatState, ...details: never[]) => Partial<ChatState>>;
 
 export const NO_ACTIVITY: Activity = { reply: [], calls: [] };
+
+const KEPT_OUTPUTS = 500;
 
 const settings = {
   setOptions: (_, options: TurnOptions) => ({ options }),
@@ -44,6 +48,7 @@ const editing = {
   }),
   /** What was being written before an earlier prompt was recalled comes back. Otherwise the draft is this one. */
   endRecall: ({ recall }, otherwise: Draft) => ({ draft: recall?.stashed ?? otherwise, recall: undefined }),
+  setSkills: (_, skills: readonly SkillCommand[]) => ({ skills }),
   detachFiles: () => ({ files: [] }),
 } satisfies Actions;
 
@@ -65,9 +70,10 @@ const tasks = {
 const transcript = {
   showActivity: ({ activity }, news: Partial<Activity>) => ({ activity: { ...activity, ...news } }),
   keepAnswer: (_, lastAnswer: string | undefined) => ({ lastAnswer }),
-  keepOutput: (_, lastOutput: Output | undefined) => ({ lastOutput }),
-  keepThought: (_, lastThought: Output) => ({ lastThought }),
-  markOutputShown: (_, shownOutput: Output | undefined) => ({ shownOutput }),
+  keepOutput: ({ outputs }, output: Output) => ({ outputs: [...outputs, output].slice(-KEPT_OUTPUTS) }),
+  joinRun: ({ run }, look: Look) => ({ run: { ...run, looks: [...run.looks, look] } }),
+  thinkInRun: ({ run }, ms: number) => ({ run: { ...run, thoughtMs: run.thoughtMs + ms } }),
+  endRun: () => ({ run: NO_RUN }),
   markBlock: (_, lastBlock: string | undefined) => ({ lastBlock }),
 } satisfies Actions;
 

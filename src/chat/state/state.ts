@@ -1,11 +1,13 @@
 /** What an open chat knows. It is never changed in place: an action in actions.ts makes the next state. */
 
 import type { Mode } from "../../core/mode.ts";
+import type { SkillCommand } from "../../features/skills/commands.ts";
 import type { Caller } from "../../turn/caller.ts";
 import type { TurnOptions } from "../../turn/types.ts";
 import type { Input } from "../editor/bindings.ts";
 import type { Draft } from "../editor/draft.ts";
 import type { Shade, Theme } from "../terminal/theme.ts";
+import type { Run } from "../transcript/call-summary.ts";
 import type { Question } from "./question.ts";
 
 export interface MenuItem {
@@ -59,6 +61,7 @@ export interface CallLine {
   name: string;
   arguments: string;
   agent?: string;
+  isByPerson?: boolean;
 }
 
 export interface RunningCall extends CallLine {
@@ -77,8 +80,9 @@ export interface Activity {
   thought?: string;
 }
 
-export interface Output {
+export interface Output extends MenuItem {
   text: string;
+  isDiff?: boolean;
   /** Where the whole of it is. */
   file?: string;
 }
@@ -119,6 +123,8 @@ export type ChatState = Readonly<{
   prompts?: readonly string[];
   /** Which of them is in the draft, and what the draft held before. */
   recall?: { index: number; stashed: Draft };
+  /** Read afresh when a command is begun. */
+  skills: readonly SkillCommand[];
   /** Files given on the command line, for the first message. */
   files: readonly string[];
 
@@ -134,10 +140,10 @@ export type ChatState = Readonly<{
   stopBackground?: () => Promise<void>;
 
   lastAnswer?: string;
-  /** What Ctrl+O shows: first the last tool output, then the last reasoning. */
-  lastOutput?: Output;
-  lastThought?: Output;
-  shownOutput?: Output;
+  /** What Ctrl+O can open, oldest first. */
+  outputs: readonly Output[];
+  /** The reads and searches that are not in the scrollback yet. */
+  run: Run;
   /** The kind of the last thing printed, which decides whether a blank line comes next. */
   lastBlock?: string;
 }>;

@@ -4,6 +4,7 @@ import type { Environment } from "../../core/tool.ts";
 import type { TurnOptions } from "../../turn/types.ts";
 import { draftOf } from "../editor/draft.ts";
 import { newTheme, shadeFrom } from "../terminal/theme.ts";
+import { NO_RUN } from "../transcript/call-summary.ts";
 import { ACTIONS, NO_ACTIVITY } from "./actions.ts";
 import type { ChatState } from "./state.ts";
 
@@ -30,6 +31,9 @@ export const firstState = (options: TurnOptions, env: Environment, files: string
   terminalTakenAt: 0,
   queue: [],
   activity: NO_ACTIVITY,
+  skills: [],
+  outputs: [],
+  run: NO_RUN,
 });
 
 /** A store that calls `onChange` after each action. */

@@ -2,6 +2,7 @@ import { statSync } from "node:fs";
 import { attempt } from "../../core/errors.ts";
 import type { AgentEvent } from "../../core/events.ts";
 import { toolPath } from "../../store/paths.ts";
+import type { Question } from "../../turn/message.ts";
 import type { TurnOptions } from "../../turn/types.ts";
 import type { Chat } from "../chat.ts";
 import { refreshStatus } from "../status.ts";
@@ -18,7 +19,8 @@ function mentionedFiles(typed: string, folder: string): string[] {
 }
 
 /** Queues a turn. If it never starts, as with a broken config, the message goes back into the draft. */
-export function sendMessage(chat: Chat, typed: string, text: string, overrides: TurnOptions = {}): void {
+export function sendMessage(chat: Chat, typed: string, message: string | Question, overrides: TurnOptions = {}): void {
+  const question = typeof message === "string" ? { text: message } : message;
   enqueue(chat, {
     typed,
     async run({ runtime, options, front }) {
@@ -35,7 +37,12 @@ export function sendMessage(chat: Chat, typed: string, text: string, overrides: 
         front.onEvent?.(event);
       };
       await refreshStatus(chat).catch(() => {}); // the turn reports the same fault
-      const { error } = await runTurn(runtime, { text, files }, { ...options, ...overrides }, { ...front, onEvent });
+      const { error } = await runTurn(
+        runtime,
+        { ...question, files },
+        { ...options, ...overrides },
+        { ...front, onEvent },
+      );
       // A file that cannot be attached would otherwise fail every later message too.
       if (!hasStarted && chat.state.files.length)
         printNotice(chat, `${chat.state.files.join(", ")} is no longer attached. Attach a file with @.`, "warning");

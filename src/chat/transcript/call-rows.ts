@@ -13,11 +13,12 @@ export interface Canvas {
   screen: { width(): number };
 }
 
+/** A progress bar redraws its line with a carriage return, and only its last state is of use. */
+export const lastState = (line: string): string => line.replace(/\r$/, "").replace(/^.*\r/s, "");
+
 /** The last lines of an output, dim and cut to the window. */
 export function tailRows({ theme, screen }: Canvas, output: string): string[] {
   const lines = output.slice(-4000).trimEnd().split("\n").slice(-SHOWN_OUTPUT_LINES);
-  // A progress bar redraws its line with a carriage return, and only its last state is of use.
-  const lastState = (line: string): string => line.replace(/\r$/, "").replace(/^.*\r/s, "");
   return output.trim() ? lines.map((line) => theme.dim(fit(`  ${inert(lastState(line))}`, screen.width()))) : [];
 }
 

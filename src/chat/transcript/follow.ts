@@ -10,6 +10,7 @@ import { watchOneFile } from "../../store/watch.ts";
 import type { Chat } from "../chat.ts";
 import { loadLanguages } from "../markdown/code.ts";
 import type { Follower } from "../state/state.ts";
+import { printRun } from "./print.ts";
 import { turnView, type ViewOptions } from "./turn-view.ts";
 
 const OPENING_TURNS = 3;
@@ -45,6 +46,7 @@ async function showLastTurns(chat: Chat, log: string): Promise<void> {
   if (ofKind(entries, "assistant").some(({ text }) => /```\w/.test(text))) await loadLanguages();
   const print = entryPrinter(chat, ({ origin, time }) => origin && `${origin}, ${localTime(time)}`);
   for (const entry of entries) if (entry.kind !== "pause" && entry.kind !== "exclude") print(entry);
+  printRun(chat);
   chat.act.keepAnswer(
     ofKind(
       turns.flatMap((turn) => turn.entries),
@@ -64,7 +66,10 @@ export async function follow(chat: Chat, files: SessionFiles): Promise<Follower>
     // A log that has shrunk is a new one.
     const { entries, end } = entriesSince(files.log, logSize(files.log) < seen ? 0 : seen, CATCH_UP_BYTES);
     seen = end;
-    if (!isOurs) entries.forEach(print);
+    if (isOurs) return;
+    entries.forEach(print);
+    // A followed turn has no live area in which a run could wait.
+    if (entries.some(({ kind }) => kind === "tool_result")) printRun(chat);
   }
 
   const stop = watchOneFile(files.log, () =>

@@ -1,11 +1,12 @@
 /** Draws the events of live, followed and past turns. What is finished goes to the scrollback, and the rest to `show`. */
 import type { TurnResult } from "../../core/events.ts";
-import { formatDuration } from "../../core/format.ts";
 import type { TranscriptEvent } from "../../core/replay.ts";
+import { inert, oneLine } from "../../core/text.ts";
 import type { Chat } from "../chat.ts";
 import type { Activity, RunningCall } from "../state/state.ts";
 import { callRow } from "./call-rows.ts";
-import { printBlock, printCall, printNotice, printPrompt } from "./print.ts";
+import { noticeableTime } from "./call-summary.ts";
+import { printBlock, printCall, printNotice, printPrompt, printRun } from "./print.ts";
 import { replyView } from "./reply-view.ts";
 
 type EventOf<Type> = Extract<TranscriptEvent, { type: Type }>;
@@ -26,9 +27,12 @@ export function turnView(chat: Chat, { show, sourceOf }: ViewOptions): (event: T
 
   function foldThought(): void {
     if (!thought) return;
-    chat.act.keepThought({ text: thought.text.trim() });
-    const took = formatDuration(performance.now() - thought.started);
-    printBlock(chat, [chat.theme.dim(`∴ Thought for ${took} (Ctrl+O)`)], "activity");
+    const text = thought.text.trim();
+    chat.act.keepOutput({ label: "Reasoning", hint: inert(oneLine(text, 40)), text });
+    const ms = performance.now() - thought.started;
+    const took = noticeableTime(ms);
+    if (took && chat.state.run.looks.length) chat.act.thinkInRun(ms);
+    else if (took) printBlock(chat, [chat.theme.dim(`∴ Thought for ${took} (Ctrl+O)`)], "activity");
     thought = undefined;
   }
 
@@ -46,16 +50,11 @@ export function turnView(chat: Chat, { show, sourceOf }: ViewOptions): (event: T
     if (event.type !== "tool_result") return;
     calls = calls.filter((each) => each !== call);
     if (event.agent) announceParents();
-    // A diff that was shown for approval stands just above.
-    printCall(
-      chat,
-      call ?? { ...event, arguments: "" },
-      chat.state.lastBlock === "approval" ? { ...event, diff: undefined } : event,
-    );
-    chat.act.keepOutput({ text: event.diff ?? event.output, file: event.file });
+    printCall(chat, call ?? { ...event, arguments: "" }, event);
   }
 
   function finish({ status, text, error }: TurnResult): void {
+    printRun(chat);
     reply.settle("commentary");
     if (text) chat.act.keepAnswer(text);
     if (status === "interrupted") printNotice(chat, "Stopped.", "warning");
@@ -76,10 +75,10 @@ export function turnView(chat: Chat, { show, sourceOf }: ViewOptions): (event: T
         printPrompt(chat, event.text, sourceOf?.(event));
         break;
       case "turn_start":
-        chat.act.keepOutput(undefined);
         chat.act.updateStatus({ model: event.model });
         break;
       case "text_delta":
+        if (event.text.trim()) printRun(chat);
         reply.add(event.text, event.phase);
         break;
       case "message":

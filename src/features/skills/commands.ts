@@ -30,7 +30,7 @@ export async function skillCommands({
 }
 
 function commandOf(skill: Skill): SkillCommand {
-  const name = skill.name.toLowerCase().replace(/[\s/]+/g, "-");
+  const name = skill.name.toLowerCase().replace(/[\s/\p{C}]+/gu, "-");
   return {
     name,
     description: skill.description,
