@@ -11,6 +11,7 @@
 #system_prompt: ""                     # added to the built-in prompt
 #prompt_caching: true
 #theme: auto                           # the chat's colours: auto, dark or light
+#notify: true                          # the chat rings when it needs an answer or ends a long turn
 
 # Adds to, or overrides, the built-in providers.
 #providers:

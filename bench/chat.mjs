@@ -1,5 +1,8 @@
 // The chat, on a pseudo-terminal.
+
+import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { until } from "../test/support/sandbox.js";
 import { openTerminal } from "../test/support/terminal.js";
 import { prose, writeLog } from "./inputs.mjs";
 import { footprint, mb, median, ms, row, rowsBesideBare, withBoxes } from "./measure.mjs";
@@ -78,3 +81,20 @@ export const chatStreaming = () => {
     },
   );
 };
+
+export const chatMemory = () =>
+  withBoxes(
+    [{ script: () => `## Answer\n\n${prose(60, 1)}\n\nFinished.`, config: { context_tokens: 16_000 } }],
+    async (box) => {
+      const { terminal } = await opened(box);
+      const sizes = [];
+      for (let turn = 1; turn <= 500; turn++) {
+        const answered = output(terminal, /Finished\./);
+        terminal.child.write(`question ${turn}\r`);
+        await answered;
+        await until(() => !existsSync(`${box.logPath()}.lock`));
+        if (turn % 100 === 0) sizes.push(footprint(terminal.child.pid).megabytes);
+      }
+      row("A chat's memory after 500 turns", mb(sizes.at(-1)), `after each 100: ${sizes.map(mb).join(", ")}`);
+    },
+  );

@@ -14,12 +14,14 @@ import { configFlags } from "../turn/setup.ts";
 import type { Chat } from "./chat.ts";
 import { unfolded } from "./editor/composer.ts";
 import { onKey } from "./editor/input.ts";
+import { watchBranch } from "./live-status.ts";
 import { firstState, newStore } from "./state/store.ts";
 import { refreshStatus, restartBackground, watchConfig } from "./status.ts";
 import { guarded } from "./tasks/guarded.ts";
 import { sendMessage } from "./tasks/send-message.ts";
 import { submit } from "./tasks/submit.ts";
 import { queuePause } from "./tasks/work.ts";
+import { newAttention } from "./terminal/attention.ts";
 import { fit } from "./terminal/cells.ts";
 import { ASK_BACKGROUND, newKeyboard } from "./terminal/keyboard.ts";
 import { newScreen } from "./terminal/screen.tsx";
@@ -40,8 +42,13 @@ export async function openChat(caller: Caller, files: string[], firstMessage = "
   for (const file of files) checkedPath(file, folder);
   const ended = deferred<void>();
   const options = { ...caller.options, currentMode: () => chat.state.options.mode };
-  const store = newStore(firstState(options, env, files), () => screen.update());
-  const screen = newScreen(() => store.state);
+  const attention = newAttention(env, (codes) => process.stdout.write(codes));
+  process.on("exit", attention.release);
+  const store = newStore(firstState(options, env, files), () => {
+    attention.see(store.state);
+    screen.update();
+  });
+  const screen = newScreen(() => store.state, env.INK_SCREEN_READER === "true");
   const keyboard = newKeyboard((key) => {
     if (key.type !== "background") guarded(chat, () => onKey(chat, key));
     else chat.act.learnShades({ background: key.isLight ? "light" : "dark" }, env);
@@ -49,10 +56,12 @@ export async function openChat(caller: Caller, files: string[], firstMessage = "
   const takeTerminal = (): void => {
     chat.act.takeTerminal(performance.now());
     keyboard.take();
+    attention.take();
     screen.open();
   };
   const releaseTerminal = (): void => {
     screen.close();
+    attention.release();
     keyboard.release();
   };
   let lastLoan: Promise<unknown> = Promise.resolve();
@@ -88,6 +97,7 @@ export async function openChat(caller: Caller, files: string[], firstMessage = "
     () => true,
     (error) => (error instanceof NoModel ? false : Promise.reject(error)),
   );
+  const stopWatchingBranch = watchBranch(chat);
   const stopWatchingConfig = watchConfig(chat);
   caller.front.signal.addEventListener("abort", chat.quit);
   process.stdin.on("end", chat.quit);
@@ -113,6 +123,7 @@ export async function openChat(caller: Caller, files: string[], firstMessage = "
     chat.state.work?.controller.abort();
     await Promise.all([chat.state.work?.done, chat.state.stopBackground?.()]);
     stopWatchingConfig();
+    stopWatchingBranch();
     chat.state.follower?.close();
     releaseTerminal();
   }

@@ -8,21 +8,24 @@ import { readSkip, trustedWindow } from "../store/skip.ts";
 import { watchOneFile } from "../store/watch.ts";
 import { configFlags, modeOf } from "../turn/setup.ts";
 import type { Chat } from "./chat.ts";
+import { countProcesses } from "./live-status.ts";
 import { follow } from "./transcript/follow.ts";
 
 /** Reads the config afresh into the status line, and follows the session that it names. Throws if it is broken. */
 export async function refreshStatus(chat: Chat): Promise<void> {
   const { runtime, options } = chat.caller;
   const loaded = await runtime.loadConfig(configFlags(options));
-  const { session, thinking, theme } = loaded.config;
+  const { session, thinking, theme, notify } = loaded.config;
   const files = sessionFiles(runtime.paths, session);
   chat.act.learnShades({ configured: theme }, runtime.env);
+  chat.act.setNotifies(notify);
   if (session !== chat.state.status.session) {
     chat.state.follower?.close();
     chat.act.enterSession(session);
     if (options.history !== false) chat.act.setFollower(await follow(chat, files));
     if (chat.state.stopBackground) await restartBackground(chat);
   }
+  countProcesses(chat);
   chat.act.updateStatus({ thinking, mode: modeOf(chat.state.options, loaded.config.mode) });
   const endpoint = findEndpoint(loaded, runtime.env);
   chat.act.updateStatus({

@@ -152,6 +152,7 @@ export const configSchema = section(
     system_prompt: v.optional(text, ""),
     prompt_caching: v.optional(flag, true),
     theme: v.optional(choice(["auto", "dark", "light"]), "auto"),
+    notify: v.optional(flag, true),
     providers: mapOf(orEmpty(provider)),
     limits: v.optional(limits, {}),
     mode: v.optional(choice(MODES), "ask"),

@@ -14,6 +14,8 @@ export interface BackgroundProcess {
   isCutOff?: boolean;
   /** How it ended, such as "exited with code 1". Undefined while it runs. */
   ending?: string;
+  /** Resolves once `ending` is set. */
+  readonly ended: Promise<void>;
   /** The model knows that it has ended. */
   isReported: boolean;
   /** The output since the last call. */

@@ -19,9 +19,9 @@ export function Menu({ items, selected, keepsHints }: Props): ReactNode {
   const room = layout.width - POINTER_CELLS - GAP_CELLS;
   const labelWidth = Math.min(widest("label"), keepsHints ? Math.max(room >> 1, room - widest("hint")) : room);
   return visible.map(({ label, hint }, index) => (
-    <Box key={index} gap={GAP_CELLS} height={1}>
+    <Box key={index} gap={GAP_CELLS} height={1} aria-state={{ selected: top + index === selected }}>
       <Box width={hint ? POINTER_CELLS + labelWidth : layout.width} flexShrink={0}>
-        <Text wrap="truncate">
+        <Text wrap="truncate" aria-label={shown(label)}>
           {top + index === selected ? theme.accent(`❯ ${shown(label)}`) : `  ${shown(label)}`}
         </Text>
       </Box>

@@ -1,33 +1,16 @@
-import { Text } from "ink";
+import { Text, useIsScreenReaderEnabled } from "ink";
 import type { ReactNode } from "react";
-import { formatDuration } from "../../core/format.ts";
-import { inert } from "../../core/text.ts";
-import { fit, widthOf } from "../terminal/cells.ts";
+import { SEPARATOR, statusParts } from "./status-parts.ts";
 import { useChat } from "./use-chat.ts";
 
-const compact = (tokens: number): string =>
-  tokens < 1000 ? `${tokens}` : `${(tokens / 1000).toFixed(tokens < 10_000 ? 1 : 0)}k`;
-
-/** The settings and the size of the conversation, or a hint in their place. */
+/** The settings and the state of the conversation, or a hint in their place. */
 export function StatusLine(): ReactNode {
   const { status, work, theme, hint, now, layout } = useChat();
+  const isSpoken = useIsScreenReaderEnabled();
   if (hint) return <Text wrap="truncate">{theme.warning(hint)}</Text>;
-  const { model, mode, thinking, session, tokens, window } = status;
-  const used = compact(tokens) + (window ? ` (${Math.round((tokens / window) * 100)}%)` : "");
-  const elapsed = work ? [formatDuration(Math.floor((now - work.started) / 1000) * 1000).replace("0ms", "0s")] : [];
-  const roomy = [
-    `${mode} mode`,
-    `thinking ${thinking ?? "default"}`,
-    `session ${session}`,
-    `${used} tokens`,
-    ...elapsed,
-  ].join(" · ");
-  const tight = [mode, thinking ?? [], session, used, elapsed].flat().join(" · ");
-  const rest = ` · ${widthOf(model + roomy) + 3 <= layout.width ? roomy : tight}`;
-  return (
-    <Text wrap="truncate">
-      {theme.accent(fit(inert(model), Math.max(12, layout.width - widthOf(rest))))}
-      {theme.dim(rest)}
-    </Text>
-  );
+  const seconds = work && !isSpoken ? Math.floor((now - work.started) / 1000) : undefined;
+  const { model, mode, ...rest } = statusParts(status, seconds, layout.width);
+  const paintMode = status.mode === "ask" ? theme.dim : theme.warning;
+  const parts = [theme.accent(model), paintMode(mode), theme.dim(Object.values(rest).filter(Boolean).join(SEPARATOR))];
+  return <Text wrap="truncate">{parts.join(theme.dim(SEPARATOR))}</Text>;
 }

@@ -28,7 +28,12 @@ const settings = {
     return { shades, theme: newTheme(shades.configured === "auto" ? shades.background : shades.configured, env) };
   },
   updateStatus: ({ status }, news: Partial<Status>) => ({ status: { ...status, ...news } }),
-  enterSession: ({ status }, session: string) => ({ status: { ...status, session, tokens: 0 }, prompts: undefined }),
+  enterSession: ({ status }, session: string) => ({
+    status: { ...status, session, tokens: 0, cost: undefined },
+    prompts: undefined,
+  }),
+  addCost: ({ status }, cost: number) => ({ status: { ...status, cost: (status.cost ?? 0) + cost } }),
+  setNotifies: (_, notifies: boolean) => ({ notifies }),
   setFollower: (_, follower: Follower) => ({ follower }),
   setBackground: (_, stopBackground: () => Promise<void>) => ({ stopBackground }),
   showHint: (_, hint: string | undefined) => ({ hint }),

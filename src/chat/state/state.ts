@@ -94,6 +94,13 @@ export interface Status {
   session: string;
   tokens: number;
   window?: number;
+  /** The name of the project's folder. */
+  project?: string;
+  branch?: string;
+  /** USD that this chat's turns have cost in this session, where a price is known. */
+  cost?: number;
+  /** How many background commands are running. */
+  processes?: number;
 }
 
 /** Shows what other processes add to the session. */
@@ -110,6 +117,8 @@ export type ChatState = Readonly<{
   /** What the terminal says of its background, and what the config says. The theme follows from these. */
   shades: Readonly<{ background: Shade; configured: Shade | "auto" }>;
   status: Readonly<Status>;
+  /** The config's `notify`. */
+  notifies?: boolean;
   /** Takes the place of the status line until the next key. */
   hint?: string;
   /** The clock of the spinner and the timers. It only moves while a task runs. */

@@ -5,6 +5,7 @@ import type { Chat } from "../chat.ts";
 import { SPINNER_MS } from "../components/spinner.ts";
 import { askApproval } from "../dialogs/approval.ts";
 import { draftOf } from "../editor/draft.ts";
+import { metered } from "../live-status.ts";
 import { loadLanguages } from "../markdown/code.ts";
 import type { Task } from "../state/state.ts";
 import { turnView } from "../transcript/turn-view.ts";
@@ -29,7 +30,7 @@ function startNext(chat: Chat): void {
   if (!task) return;
   const controller = new AbortController();
   const front: Caller["front"] = {
-    onEvent: turnView(chat, { show: chat.act.showActivity }),
+    onEvent: metered(chat, turnView(chat, { show: chat.act.showActivity })),
     approve: (request, signal) => askApproval(chat, request, signal),
     signal: controller.signal,
     diffs: true,

@@ -3,6 +3,7 @@ import { PassThrough } from "node:stream";
 import { type Instance, render, renderToString } from "ink";
 import { LiveArea } from "../components/LiveArea.tsx";
 import { layoutOf } from "../components/layout.ts";
+import { SpokenArea } from "../components/SpokenArea.tsx";
 import type { View } from "../components/use-chat.ts";
 import type { ChatState } from "../state/state.ts";
 import { widthOf } from "./cells.ts";
@@ -26,9 +27,20 @@ const FRAME_MS = 33;
 /** While a window is dragged, the size that we are told is already out of date. */
 const RESIZE_SETTLES_MS = 300;
 const SYNCHRONISED = /\x1b\[\?2026[hl]/g;
+/** Starts one cell in, because tmux takes clearing from the top left corner as a reason to save the screen in the scrollback. */
+const CLEAR_FROM_THIS_ROW = "\x1b[C\x1b[J\r\x1b[K";
+
+/** Ink's own count is wrong once the terminal has rewrapped the rows to a new width. */
+function rowsAboveCursor(drawn: View, width: number): number {
+  const { cursor, width: columns } = drawn.layout;
+  const rows = renderToString(<LiveArea view={drawn} />, { columns })
+    .split("\n")
+    .slice(0, cursor.y);
+  return rows.reduce((sum, row) => sum + Math.max(1, Math.ceil(widthOf(row) / width)), Math.floor(cursor.x / width));
+}
 
 /** A screen that draws the state when asked to, and never on its own. */
-export function newScreen(currentState: () => ChatState): Screen {
+export function newScreen(currentState: () => ChatState, isScreenReaderEnabled: boolean): Screen {
   const { stdout } = process;
   const width = (): number => stdout.columns || 80;
   const height = (): number => stdout.rows || 24;
@@ -48,35 +60,29 @@ export function newScreen(currentState: () => ChatState): Screen {
     if (!isOpen || resizing) return;
     const state = currentState();
     drawn = { ...state, layout: layoutOf(state, width(), height()) };
+    // In its screen-reader mode Ink does not clear its rows before it writes above them.
+    if (isScreenReaderEnabled && finished) erase();
     if (!ink) sink.write(finished);
     const area = (
       <>
-        <LiveArea view={drawn} />
+        {isScreenReaderEnabled ? <SpokenArea view={drawn} /> : <LiveArea view={drawn} />}
         <Scrollback finished={{ text: ink ? finished : "" }} />
       </>
     );
     finished = "";
     if (ink) ink.rerender(area);
-    else ink = render(area, { stdout: sink.stream, exitOnCtrlC: false, maxFps: 0, isScreenReaderEnabled: false });
+    else ink = render(area, { stdout: sink.stream, exitOnCtrlC: false, maxFps: 0, isScreenReaderEnabled });
   }
 
-  /** Ink's own clearing miscounts once the terminal has rewrapped the rows to a new width. */
   function erase(): void {
     if (!ink || !drawn) return;
-    const { cursor, width: columns } = drawn.layout;
-    const widthsAbove = renderToString(<LiveArea view={drawn} />, { columns })
-      .split("\n")
-      .slice(0, cursor.y)
-      .map(widthOf);
-    const rowsUp = widthsAbove.reduce(
-      (sum, cells) => sum + Math.max(1, Math.ceil(cells / width())),
-      Math.floor(cursor.x / width()),
-    );
+    const rowsUp = isScreenReaderEnabled ? 0 : rowsAboveCursor(drawn, width());
+    if (isScreenReaderEnabled) ink.rerender(null);
     sink.flush();
     ink.unmount();
     sink.drop();
     ink = undefined;
-    sink.write(`\r${rowsUp ? `\x1b[${rowsUp}A` : ""}\x1b[J`);
+    sink.write(`\r${rowsUp ? `\x1b[${rowsUp}A` : ""}${CLEAR_FROM_THIS_ROW}`);
   }
 
   stdout.on("resize", () => {

@@ -69,6 +69,7 @@ export function follow(
     command: clip(mask(command).replace(/[\s\p{Cc}]+/gu, " "), 80),
     startedAt: performance.now(),
     pids: survivorsOf(started.pid, [started.pid]),
+    ended: ended.promise,
     isReported: false,
     read() {
       started.drain();
