@@ -155,7 +155,7 @@ test("the chat shows the plan and asks before an undo that must leave a file alo
   const chat = openTerminal(box, []);
   await chat.sees("custom/m · ");
   await chat.type("/diff", "\r");
-  await chat.sees("+++ b/b");
+  await chat.sees("b +1 -1");
   await chat.type("/undo", "\r");
   await chat.sees("Leaves");
   expect(box.read("a")).toBe("2\n");

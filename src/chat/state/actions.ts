@@ -21,7 +21,7 @@ const settings = {
   /** The running turn reads it at its next call. */
   setMode: ({ options, status }, mode: Mode) => ({
     options: { ...options, mode },
-    status: { ...status, mode: modeOf({ ...options, mode }, mode) },
+    status: { ...status, mode: modeOf({ ...options, currentMode: () => mode }, mode) },
   }),
   learnShades(state, news: Partial<ChatState["shades"]>, env: Environment) {
     const shades = { ...state.shades, ...news };
