@@ -19,6 +19,7 @@ import { firstState, newStore } from "./state/store.ts";
 import { refreshStatus, restartBackground, watchConfig } from "./status.ts";
 import { guarded } from "./tasks/guarded.ts";
 import { sendMessage } from "./tasks/send-message.ts";
+import { takeBackSteering } from "./tasks/steering.ts";
 import { submit } from "./tasks/submit.ts";
 import { queuePause } from "./tasks/work.ts";
 import { newAttention } from "./terminal/attention.ts";
@@ -117,7 +118,9 @@ export async function openChat(caller: Caller, files: string[], firstMessage = "
     else await hintIfEmpty(chat);
     await ended.promise;
   } finally {
-    for (const { typed } of chat.state.queue)
+    // The turn of another process goes on, and keeps what it has accepted.
+    if (!chat.state.work) chat.act.setSteering(chat.state.steering.filter(({ posted }) => !posted));
+    for (const typed of [...takeBackSteering(chat), ...chat.state.queue.map((task) => task.typed)])
       if (typed) printNotice(chat, `Not sent: ${unfolded(chat, typed)}`, "warning");
     chat.act.emptyQueue();
     chat.state.work?.controller.abort();

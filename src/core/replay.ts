@@ -16,10 +16,11 @@ export function replayer(): (entry: Entry) => TranscriptEvent[] {
   let open: ToolCallEntry[] = [];
   let isBeat = false;
   return (entry) => {
-    // Most beats are silent. One that is not comes through the inbox.
+    // Most beats are silent. One that is not comes through the inbox, or is shown from where a person steered it.
     if (entry.kind === "user") [isBeat, open] = [entry.origin === "heartbeat", []];
     if (entry.kind === "new") return [{ type: "fresh_start" }];
     if (entry.kind === "exclude") return entry.reason === "undo" ? [{ type: "undone" }] : [];
+    if (entry.kind === "steer") isBeat = false;
     if (isBeat) return [];
     switch (entry.kind) {
       case "user": {
@@ -33,6 +34,8 @@ export function replayer(): (entry: Entry) => TranscriptEvent[] {
           },
         ];
       }
+      case "steer":
+        return [{ type: "steer", text: entry.text }];
       case "reasoning":
         return entry.text ? [{ type: "reasoning_delta", text: entry.text }] : [];
       case "assistant": {

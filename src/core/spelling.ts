@@ -7,5 +7,8 @@ export function suggest(wrong: string, valid: readonly string[]): string {
 
 /** The valid spelling that a word is a slip of the finger away from, if there is one. */
 export function nearMiss(word: string, valid: readonly string[]): string | undefined {
-  return valid.find((each) => distance(word, each) <= (each.length > 6 ? 2 : 1));
+  return valid.find((each) => distance(word, each) <= (each.length > 6 || hasSameLetters(word, each) ? 2 : 1));
 }
+
+/** Two swapped letters are one slip, although they count as two changes. */
+const hasSameLetters = (a: string, b: string): boolean => [...a].sort().join("") === [...b].sort().join("");

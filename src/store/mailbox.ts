@@ -83,9 +83,13 @@ function claim(found: string): { path: string; entry: SteerEntry } | undefined {
   });
 }
 
+/** The mailbox that belongs to the holder of the lock, who may have died. */
+export const heldMailbox = (files: SessionFiles): string | undefined =>
+  mailboxesIn(files).find((each) => isHeldAs(files.log, tokenOf(each)));
+
 /** The mailbox of the turn that is running, and the process that runs it. */
 export async function findOpenMailbox(files: SessionFiles): Promise<{ mailbox: string; owner: Owner } | undefined> {
-  const mailbox = mailboxesIn(files).find((each) => isHeldAs(files.log, tokenOf(each)));
+  const mailbox = heldMailbox(files);
   const owner = mailbox && parseOwnerToken(tokenOf(mailbox));
   return owner && (await isAlive(owner)) !== false ? { mailbox, owner } : undefined;
 }

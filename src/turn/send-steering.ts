@@ -13,6 +13,11 @@ import { sessionOf } from "./session-lock.ts";
 /** Gives the person's message to the turn that is running in the session. Undefined if none is, and then nothing is kept. */
 export async function sendSteering(caller: Caller, text: string): Promise<Posted | undefined> {
   if (!text.trim()) throw new AgentError("usage", "The message is empty. Say what the running turn should know.");
+  return (await reachTurn(caller))?.(text);
+}
+
+/** The function that sends to the turn that is running now, if one is. It gives undefined once that turn has ended. */
+export async function reachTurn(caller: Caller): Promise<((text: string) => Posted | undefined) | undefined> {
   const { env } = caller.runtime;
   const { config, files } = await sessionOf(caller);
   const open = await findOpenMailbox(files);
@@ -23,7 +28,7 @@ export async function sendSteering(caller: Caller, text: string): Promise<Posted
       "Only a person can steer a turn, and this command was started by the agent. Run it in a terminal of your own.",
     );
   }
-  return post(open.mailbox, redact(text, findSecrets(config, env)));
+  return (text) => post(open.mailbox, redact(text, findSecrets(config, env)));
 }
 
 /** A command can clear its environment, so its ancestors are looked at too. */

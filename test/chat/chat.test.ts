@@ -137,9 +137,9 @@ test("messages queue during a turn; Esc stops it and gives them back; Ctrl+C cle
     {},
     ["-y"],
   );
-  await terminal.type("one", ENTER, "two", ENTER);
+  await terminal.type("one", ENTER, "two", "\t");
   await terminal.sees(/slow\n\n› two\n\nnext/);
-  await terminal.type("three", ENTER, "four", ENTER);
+  await terminal.type("three", ENTER, "four", "\t");
   await terminal.sees(/ {2}live\nqueued: four/);
   await terminal.type(ESC);
   await terminal.sees(/Stopped\.[\s\S]*› four/);
@@ -187,7 +187,7 @@ test("typing 'yes and' as an approval appears approves nothing and keeps the dra
   await terminal.type(" and 1");
   await terminal.sees("› yes and 1");
   await terminal.type(ENTER);
-  await terminal.sees("queued: yes and 1");
+  await terminal.sees("steering: yes and 1");
   expect(box.exists("made")).toBe(false);
 });
 
@@ -321,7 +321,7 @@ test.each([
   await terminal.sees("Allow it?");
   await sleep(READING_TIME);
   for (const key of keys) await (typeof key === "string" ? terminal.type(key) : key());
-  await terminal.sees("queued: ");
+  await terminal.sees("steering: ");
   expect(box.exists("made")).toBe(false);
 });
 
@@ -345,7 +345,7 @@ test("a folded paste stays whole, an unmarked one is not sent, and a failed turn
   );
   await terminal.type("one\r!touch made\r");
   await terminal.sees("› one\n  !touch made");
-  await terminal.type(ENTER, "queued", ENTER);
+  await terminal.type(ENTER, "queued", "\t");
   await terminal.sees(/refused the key[\s\S]*› queued/);
   expect([box.requests.length, box.exists("made")]).toEqual([2, false]);
 });

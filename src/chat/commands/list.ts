@@ -72,6 +72,8 @@ const KEY_HELP = [
   ["@path", "attach a file"],
   ["!command", "run it yourself and show the model"],
   ["Shift+Enter, Ctrl+J", "new line"],
+  ["Enter, Tab", "during a turn: steer it; queue for after it"],
+  ["Alt+Up", "take back what is not delivered yet"],
   ["Shift+Tab", "next mode: ask, auto, read"],
   ["Up, Ctrl+R", "earlier prompts"],
   ["Ctrl+G", "write in $EDITOR"],

@@ -2,17 +2,24 @@ import { Box, Text, useCursor } from "ink";
 import type { ReactNode } from "react";
 import { PROMPT_CELLS } from "./layout.ts";
 import { Rows } from "./Rows.tsx";
-import { useChat } from "./use-chat.ts";
+import { useChat, type View } from "./use-chat.ts";
+
+/** What an empty draft says. */
+function invitation({ work, steering, options }: View): string {
+  if (steering.length) return "Up takes it back";
+  if (!work) return "Ask anything · / commands · @ files · ! shell";
+  return work.isTurn && options.history !== false ? "Enter steers this turn · Tab queues" : "Type to queue a message";
+}
 
 /**
  * The draft, with the terminal's real cursor in it, which input methods need. There is no rule below it, because
  * terminals disagree on where the cursor ends up when a resize wraps the rows under it.
  */
 export function Composer(): ReactNode {
-  const { dialog, draft, work, theme, layout } = useChat();
+  const view = useChat();
+  const { dialog, draft, theme, layout } = view;
   const { input, cursor, isRoomy } = layout;
-  const placeholder =
-    dialog?.placeholder ?? (work ? "Type to queue a message" : "Ask anything · / commands · @ files · ! shell");
+  const placeholder = dialog?.placeholder ?? invitation(view);
   useCursor().setCursorPosition(cursor);
   return (
     <Box

@@ -4,6 +4,7 @@ import { Activity } from "./Activity.tsx";
 import { Composer } from "./Composer.tsx";
 import { Dialog } from "./Dialog.tsx";
 import { Menu } from "./Menu.tsx";
+import { QueuedMessages } from "./QueuedMessages.tsx";
 import { StatusLine } from "./StatusLine.tsx";
 import { type View, ViewContext } from "./use-chat.ts";
 
@@ -16,7 +17,7 @@ export function LiveArea({ view }: { view: View }): ReactNode {
       <Box flexDirection="column">
         <Box flexDirection="column" justifyContent="flex-end" height={layout.rowsAbove} overflowY="hidden">
           <Box flexDirection="column" flexShrink={0}>
-            {dialog ? <Dialog {...dialog} /> : work && <Activity />}
+            {dialog ? <Dialog {...dialog} /> : work ? <Activity /> : <QueuedMessages />}
           </Box>
         </Box>
         <Composer />

@@ -33,10 +33,14 @@ export interface Layout {
 /** The cells that a row of the draft may fill. One is left for the cursor. */
 export const draftWidth = (width: number): number => Math.max(4, width - PROMPT_CELLS - 1);
 
-function rowsWantedAbove({ dialog, work, queue, activity }: ChatState, canvas: Canvas, menuRows: number): number {
-  const queued = Math.min(queue.length, MOST_QUEUED_ROWS + 1);
+function rowsWantedAbove(
+  { dialog, work, steering, queue, activity }: ChatState,
+  canvas: Canvas,
+  menuRows: number,
+): number {
+  const queued = Math.min(steering.length + queue.length, MOST_QUEUED_ROWS + 1);
   if (dialog) return 1 + queued + 1 + (dialog.question ? menuRows : 0);
-  if (!work) return 1;
+  if (!work) return 1 + queued;
   const calls = activity.calls.reduce((sum, { tail }) => sum + 1 + tailRows(canvas, tail).length, 0);
   return activity.reply.length + 1 + Math.max(1, calls) + queued;
 }

@@ -3,6 +3,7 @@ const KEYS = {
   submit: ["enter"],
   newline: ["shift+enter", "alt+enter", "ctrl+j", "ctrl+enter"],
   complete: ["tab"],
+  takeBack: ["alt+up"],
   up: ["up", "ctrl+p"],
   down: ["down", "ctrl+n"],
   left: ["left", "ctrl+b"],

@@ -2,7 +2,7 @@
 import { mkdtempSync, rmSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
-import { asWritten, ofKind } from "../../core/entries.ts";
+import { asWritten } from "../../core/entries.ts";
 import { count } from "../../core/format.ts";
 import { oneLine } from "../../core/text.ts";
 import { openEditor } from "../../process/editor.ts";
@@ -14,7 +14,9 @@ import { draftWidth } from "../components/layout.ts";
 import { movedIn, pick } from "../dialogs/dialogs.ts";
 import type { Completion } from "../state/state.ts";
 import { guarded } from "../tasks/guarded.ts";
+import { isTurnRunning } from "../tasks/steering.ts";
 import { submit } from "../tasks/submit.ts";
+import { giveBack } from "../tasks/work.ts";
 import type { Input } from "./bindings.ts";
 import { completed, offerCompletions } from "./completion.ts";
 import { type Draft, draftOf, edited, FOLDED_PASTE, replaceTo, typedPart } from "./draft.ts";
@@ -30,6 +32,8 @@ export function compose(chat: Chat, input: Input): void {
   const { action } = input;
   if (chat.state.completion && chooseCompletion(chat, chat.state.completion, input)) return;
   if (action === "submit") send(chat);
+  else if (action === "complete" && (chat.state.work || isTurnRunning(chat))) send(chat, { waits: true });
+  else if (action === "takeBack" || (action === "up" && !chat.state.draft.text && hasUnsent(chat))) giveBack(chat);
   else if (action === "up" || action === "down") moveOrRecall(chat, action === "up" ? -1 : 1);
   else if (action === "search") guarded(chat, () => searchPrompts(chat));
   else if (action === "editor") guarded(chat, () => editOutside(chat));
@@ -76,7 +80,9 @@ function foldPaste(chat: Chat, text: string): string {
 export const unfolded = (chat: Chat, text: string): string =>
   text.replace(FOLDED_PASTE, (label) => chat.state.pastes.get(label) ?? label);
 
-function send(chat: Chat): void {
+const hasUnsent = ({ state }: Chat): boolean => state.steering.length > 0 || state.queue.some(({ typed }) => typed);
+
+function send(chat: Chat, { waits = false } = {}): void {
   const { text, cursor, cut } = chat.state.draft;
   if (text[cursor - 1] === "\\") {
     chat.act.setDraft(replaceTo(chat.state.draft, cursor - 1, "\n"));
@@ -87,7 +93,7 @@ function send(chat: Chat): void {
   chat.act.setPrompts([...new Set([typed, ...earlierPrompts(chat)])]);
   chat.act.endRecall(draftOf("", cut));
   offerCompletions(chat);
-  submit(chat, typed, (part) => unfolded(chat, part));
+  submit(chat, typed, (part) => unfolded(chat, part), waits);
 }
 
 function earlierPrompts(chat: Chat): readonly string[] {
@@ -97,9 +103,10 @@ function earlierPrompts(chat: Chat): readonly string[] {
     0,
     RECALLED_LOG_BYTES,
   );
-  const typed = ofKind(entries, "user")
-    .filter(({ origin }) => !origin || origin === "shell")
-    .map((entry) => typedPart(asWritten(entry)));
+  const typed = entries.flatMap((entry) => {
+    if (entry.kind === "steer") return entry.text;
+    return entry.kind === "user" && (!entry.origin || entry.origin === "shell") ? typedPart(asWritten(entry)) : [];
+  });
   const prompts = [...new Set(typed.filter((text) => text.length <= LONGEST_RECALLED).reverse())];
   chat.act.setPrompts(prompts);
   return prompts;

@@ -3,12 +3,24 @@
 import type { Mode } from "../../core/mode.ts";
 import type { Environment } from "../../core/tool.ts";
 import type { SkillCommand } from "../../features/skills/commands.ts";
+import type { Posted } from "../../store/mailbox.ts";
 import { modeOf } from "../../turn/setup.ts";
 import type { TurnOptions } from "../../turn/types.ts";
 import { type Draft, draftOf } from "../editor/draft.ts";
 import { newTheme } from "../terminal/theme.ts";
 import { type Look, NO_RUN } from "../transcript/call-summary.ts";
-import type { Activity, ChatState, Completion, Dialog, Follower, Output, Status, Task, Work } from "./state.ts";
+import type {
+  Activity,
+  ChatState,
+  Completion,
+  Dialog,
+  Follower,
+  Output,
+  Status,
+  SteeringMessage,
+  Task,
+  Work,
+} from "./state.ts";
 
 type Actions = Record<string, (state: ChatState, ...details: never[]) => Partial<ChatState>>;
 
@@ -65,6 +77,15 @@ const dialogs = {
 
 const tasks = {
   queueTask: ({ queue }, task: Task) => ({ queue: [...queue, task] }),
+  setSteering: (_, steering: readonly SteeringMessage[]) => ({ steering }),
+  markPosted: ({ steering }, message: SteeringMessage, posted: Posted) => ({
+    steering: steering.map((each) => (each === message ? { ...each, posted } : each)),
+  }),
+  /** The first message that no turn has accepted becomes the next turn, and the others will steer that. */
+  promoteSteering({ steering, queue }) {
+    const late = steering.find(({ posted }) => !posted);
+    return late ? { steering: steering.filter((each) => each !== late), queue: [late.task, ...queue] } : {};
+  },
   emptyQueue: () => ({ queue: [] }),
   /** Takes the first task out of the queue. */
   startWork: ({ queue }, work: Work) => ({ work, queue: queue.slice(1), now: work.started }),

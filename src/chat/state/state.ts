@@ -2,6 +2,7 @@
 
 import type { Mode } from "../../core/mode.ts";
 import type { SkillCommand } from "../../features/skills/commands.ts";
+import type { Posted } from "../../store/mailbox.ts";
 import type { Caller } from "../../turn/caller.ts";
 import type { TurnOptions } from "../../turn/types.ts";
 import type { Input } from "../editor/bindings.ts";
@@ -47,11 +48,23 @@ export interface Completion extends Menu {
 export interface Task {
   /** What was typed. It goes back into the draft if the task is never sent. */
   typed: string;
+  /** It runs a turn, which can be steered. */
+  isTurn?: boolean;
   run(caller: Caller): Promise<unknown>;
 }
 
+/** A message for the running turn that is not in the log yet. */
+export interface SteeringMessage {
+  /** With its pastes unfolded. */
+  text: string;
+  /** Sends it as a turn of its own, should the running one end first. */
+  task: Task;
+  /** Set once the turn has accepted it. */
+  posted?: Posted;
+}
+
 /** The task that is running. */
-export interface Work {
+export interface Work extends Pick<Task, "isTurn"> {
   controller: AbortController;
   started: number;
   done: Promise<void>;
@@ -142,6 +155,7 @@ export type ChatState = Readonly<{
   /** When the chat last got the terminal back from another program. */
   terminalTakenAt: number;
 
+  steering: readonly SteeringMessage[];
   queue: readonly Task[];
   work?: Work;
   activity: Readonly<Activity>;

@@ -29,6 +29,7 @@ export const firstState = (options: TurnOptions, env: Environment, files: string
   pastes: new Map(),
   files,
   terminalTakenAt: 0,
+  steering: [],
   queue: [],
   activity: NO_ACTIVITY,
   skills: [],

@@ -5,9 +5,11 @@ import { toolPath } from "../../store/paths.ts";
 import type { Question } from "../../turn/message.ts";
 import type { TurnOptions } from "../../turn/types.ts";
 import type { Chat } from "../chat.ts";
+import type { Task } from "../state/state.ts";
 import { refreshStatus } from "../status.ts";
 import { printNotice, printPrompt } from "../transcript/print.ts";
-import { enqueue, giveBack } from "./work.ts";
+import { canSteer } from "./steering.ts";
+import { enqueue, giveBack, steer } from "./work.ts";
 
 /** The files that @words name. A word that names none is only text. */
 function mentionedFiles(typed: string, folder: string): string[] {
@@ -18,11 +20,23 @@ function mentionedFiles(typed: string, folder: string): string[] {
   return [...new Set(names.flatMap((name) => [name, name.replace(/[.,;:!?)]+$/, "")].find(isFile) ?? []))];
 }
 
-/** Queues a turn. If it never starts, as with a broken config, the message goes back into the draft. */
+/** Queues a turn. */
 export function sendMessage(chat: Chat, typed: string, message: string | Question, overrides: TurnOptions = {}): void {
-  const question = typeof message === "string" ? { text: message } : message;
-  enqueue(chat, {
+  enqueue(chat, turnFor(chat, typed, typeof message === "string" ? { text: message } : message, overrides));
+}
+
+/** Steers the turn that is running, or else queues one. Only a turn of its own can attach files. */
+export function steerOrSend(chat: Chat, typed: string, text: string): void {
+  const task = turnFor(chat, typed, { text });
+  if (canSteer(chat) && !mentionedFiles(typed, chat.caller.runtime.folder).length) steer(chat, { text, task });
+  else enqueue(chat, task);
+}
+
+/** If the turn never starts, as with a broken config, the message goes back into the draft. */
+function turnFor(chat: Chat, typed: string, question: Question, overrides: TurnOptions = {}): Task {
+  return {
     typed,
+    isTurn: true,
     async run({ runtime, options, front }) {
       const { runTurn } = await import("../../turn/turn.ts");
       // Only what was typed attaches files. A pasted text may hold any @word.
@@ -50,5 +64,5 @@ export function sendMessage(chat: Chat, typed: string, message: string | Questio
       // What is queued was written for a turn that went well.
       if (error) giveBack(chat, hasStarted ? "" : typed);
     },
-  });
+  };
 }

@@ -1,37 +1,45 @@
 /** What a sent line means: a /command, a !command, or a message for the model. */
 import { statSync } from "node:fs";
 import { attempt } from "../../core/errors.ts";
-import { suggest } from "../../core/spelling.ts";
+import { nearMiss } from "../../core/spelling.ts";
 import type { Chat } from "../chat.ts";
 import { COMMANDS, commandsOf } from "../commands/list.ts";
 import { refreshSkills } from "../commands/skills.ts";
 import { printNotice, printPrompt } from "../transcript/print.ts";
 import { guarded } from "./guarded.ts";
-import { sendMessage } from "./send-message.ts";
-import { enqueue, giveBack } from "./work.ts";
+import { sendMessage, steerOrSend } from "./send-message.ts";
+import { enqueue } from "./work.ts";
 
-/** Acts on what was typed. `unfold` puts long pastes back into a part of it. */
-export function submit(chat: Chat, typed: string, unfold: (text: string) => string): void {
+/** Acts on what was typed. `unfold` puts long pastes back into a part of it. A message that `waits` steers no turn. */
+export function submit(chat: Chat, typed: string, unfold: (text: string) => string, waits = false): void {
   const [, name, argument = ""] = /^\/([^\s/]+)(?:\s+(.*))?$/s.exec(typed.replace(/^\/exit$/, "/quit")) ?? [];
-  if (name) {
-    guarded(chat, () => runCommand(chat, name, unfold(argument), typed, unfold(typed)));
-  } else if (/^!\s*\S/.test(typed)) {
-    runYourself(chat, typed, unfold(typed.slice(1).trim()));
-  } else {
-    sendMessage(chat, typed, unfold(typed));
-  }
+  const send = (): void => (waits ? sendMessage : steerOrSend)(chat, typed, unfold(typed));
+  if (name) guarded(chat, () => runCommand(chat, name, unfold(argument), typed, send));
+  else if (/^!\s*\S/.test(typed)) runYourself(chat, typed, unfold(typed.slice(1).trim()));
+  else send();
 }
 
 /** A line that starts with a slash and names no command may still be a message, such as one about /tmp. */
-async function runCommand(chat: Chat, name: string, argument: string, typed: string, text: string): Promise<unknown> {
+async function runCommand(
+  chat: Chat,
+  name: string,
+  argument: string,
+  typed: string,
+  send: () => void,
+): Promise<unknown> {
   if (!Object.hasOwn(COMMANDS, name.toLowerCase())) await refreshSkills(chat);
   const commands = commandsOf(chat);
   const command = commands.get(name.toLowerCase());
   if (command) return command.run(chat, argument, typed);
-  if (!/^[\w-]+$/.test(name) || attempt(() => statSync(`/${name}`))) return sendMessage(chat, typed, text);
-  const names = [...commands.keys()].map((each) => `/${each}`);
-  printNotice(chat, `There is no command /${name}. ${suggest(name, names)}`, "bad");
-  return giveBack(chat, typed);
+  // Whoever followed a wrong guess of /new would lose their context.
+  const meant = nearMiss(
+    name.toLowerCase(),
+    [...commands.keys()].filter((each) => each !== "new"),
+  );
+  if (!(meant || /^[\w-]+$/.test(name)) || attempt(() => statSync(`/${name}`))) return send();
+  const advice = meant ? `Did you mean "/${meant}"?` : "/help lists the commands.";
+  // It stays out of the draft, where the next line would be joined to it and sent to the model.
+  return printNotice(chat, `There is no command /${name}. ${advice} Up brings back what you typed.`, "bad");
 }
 
 function runYourself(chat: Chat, typed: string, command: string): void {

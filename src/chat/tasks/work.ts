@@ -7,9 +7,10 @@ import { askApproval } from "../dialogs/approval.ts";
 import { draftOf } from "../editor/draft.ts";
 import { metered } from "../live-status.ts";
 import { loadLanguages } from "../markdown/code.ts";
-import type { Task } from "../state/state.ts";
+import type { SteeringMessage, Task } from "../state/state.ts";
 import { turnView } from "../transcript/turn-view.ts";
 import { guarded } from "./guarded.ts";
+import { forgetDelivered, postSteering, takeBackSteering } from "./steering.ts";
 
 /** Runs a task now, or after those before it. */
 export function enqueue(chat: Chat, task: Task): void {
@@ -17,20 +18,45 @@ export function enqueue(chat: Chat, task: Task): void {
   startNext(chat);
 }
 
-/** Puts text, and all that is queued behind it, back into the draft unsent. */
+/** Gives a message to the running turn. If that ends first, the message becomes the next turn. */
+export function steer(chat: Chat, message: SteeringMessage): void {
+  chat.act.setSteering([...chat.state.steering, message]);
+  deliverSteering(chat);
+}
+
+const deliverSteering = (chat: Chat): Promise<void> =>
+  guarded(chat, async () => {
+    await postSteering(chat).catch((error) => {
+      giveBack(chat);
+      throw error;
+    });
+    startNext(chat);
+  });
+
+/** Puts text, and all that waits behind it, back into the draft unsent. */
 export function giveBack(chat: Chat, text = ""): void {
-  const texts = [text, ...chat.state.queue.map(({ typed }) => typed)].filter(Boolean);
+  const texts = [text, ...takeBackSteering(chat), ...chat.state.queue.map(({ typed }) => typed)].filter(Boolean);
   chat.act.emptyQueue();
   if (texts.length)
     chat.act.setDraft(draftOf([...texts, chat.state.draft.text].filter(Boolean).join("\n"), chat.state.draft.cut));
 }
 
 function startNext(chat: Chat): void {
-  const task = chat.state.work ? undefined : chat.state.queue[0];
+  if (chat.state.work) return;
+  chat.act.promoteSteering();
+  const [task] = chat.state.queue;
   if (!task) return;
   const controller = new AbortController();
+  // At once, as a turn that is ending moves what it has accepted into the log.
+  controller.signal.addEventListener("abort", () => giveBack(chat));
+  const draw = metered(chat, turnView(chat, { show: chat.act.showActivity }));
   const front: Caller["front"] = {
-    onEvent: metered(chat, turnView(chat, { show: chat.act.showActivity })),
+    onEvent(event) {
+      draw(event);
+      if (event.type !== "turn_start") return;
+      forgetDelivered(chat);
+      deliverSteering(chat);
+    },
     approve: (request, signal) => askApproval(chat, request, signal),
     signal: controller.signal,
     diffs: true,
@@ -45,9 +71,13 @@ function startNext(chat: Chat): void {
     chat.act.endWork();
     startNext(chat);
   };
-  chat.act.startWork({ controller, started: performance.now(), done: work() });
+  chat.act.startWork({ controller, isTurn: task.isTurn, started: performance.now(), done: work() });
 }
 
 /** Queues the question about the approval that this session waits for. */
 export const queuePause = (chat: Chat): void =>
-  enqueue(chat, { typed: "", run: async (caller) => (await import("../dialogs/pending.ts")).offerPause(chat, caller) });
+  enqueue(chat, {
+    typed: "",
+    isTurn: true,
+    run: async (caller) => (await import("../dialogs/pending.ts")).offerPause(chat, caller),
+  });

@@ -29,13 +29,17 @@ function entryPrinter(chat: Chat, sourceOf: ViewOptions["sourceOf"]): (entry: En
   };
 }
 
-/** A turn cut down to what is quick to show: its question, and the end of what followed. */
+/** A turn cut down to what is quick to show: the person's words, and the end of what followed. */
 function abridged([question, ...rest]: Entry[]): Entry[] {
   const shorten = (entry: Entry): Entry =>
     entry.kind === "assistant" && entry.text.length > OPENING_CHARACTERS
       ? { ...entry, text: `${entry.text.slice(0, OPENING_CHARACTERS)}…\n\n(agent history shows the rest)` }
       : entry;
-  return [...(question ? [question] : []), ...rest.slice(-OPENING_ENTRIES).map(shorten)];
+  return [
+    ...(question ? [question] : []),
+    ...ofKind(rest.slice(0, -OPENING_ENTRIES), "steer"),
+    ...rest.slice(-OPENING_ENTRIES).map(shorten),
+  ];
 }
 
 async function showLastTurns(chat: Chat, log: string): Promise<void> {

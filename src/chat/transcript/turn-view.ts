@@ -4,6 +4,7 @@ import type { TranscriptEvent } from "../../core/replay.ts";
 import { inert, oneLine } from "../../core/text.ts";
 import type { Chat } from "../chat.ts";
 import type { Activity, RunningCall } from "../state/state.ts";
+import { forgetDelivered } from "../tasks/steering.ts";
 import { callRow } from "./call-rows.ts";
 import { noticeableTime } from "./call-summary.ts";
 import { printBlock, printCall, printNotice, printPrompt, printRun } from "./print.ts";
@@ -73,6 +74,10 @@ export function turnView(chat: Chat, { show, sourceOf }: ViewOptions): (event: T
       case "user_message":
         calls = [];
         printPrompt(chat, event.text, sourceOf?.(event));
+        break;
+      case "steer":
+        forgetDelivered(chat);
+        printPrompt(chat, event.text);
         break;
       case "turn_start":
         chat.act.updateStatus({ model: event.model });
