@@ -86,6 +86,16 @@ test.each([
   expect(mailboxes(box)).toEqual([]);
 });
 
+test("a steering message that the server rejects does not fail the next turn too", async () => {
+  const { box, run, release, steer } = await heldTurn();
+  await steer("xyzzy");
+  box.server.script = ({ text }) =>
+    text.includes("xyzzy") ? { status: 400, body: { error: { message: "No." } } } : "ok";
+  release(call("search_files"));
+  expect((await run.done).code).toBe(1);
+  expect(await box.ask("go on")).toMatchObject({ code: 0, stdout: "ok\n" });
+});
+
 test("a message waits through a pause, and joins after the approved calls", async () => {
   const { box, run, release, steer } = await heldTurn();
   await steer("use tabs");
