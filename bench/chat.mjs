@@ -84,7 +84,12 @@ export const chatStreaming = () => {
 
 export const chatMemory = () =>
   withBoxes(
-    [{ script: () => `## Answer\n\n${prose(60, 1)}\n\nFinished.`, config: { context_tokens: 16_000 } }],
+    [
+      {
+        script: () => `## Answer\n\n${prose(60, 1)}\n\nFinished.`,
+        config: { providers: { custom: { context_tokens: 16_000 } } },
+      },
+    ],
     async (box) => {
       const { terminal } = await opened(box);
       const sizes = [];
