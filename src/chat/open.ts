@@ -50,10 +50,14 @@ export async function openChat(caller: Caller, files: string[], firstMessage = "
     screen.update();
   });
   const screen = newScreen(() => store.state, env.INK_SCREEN_READER === "true");
-  const keyboard = newKeyboard((key) => {
-    if (key.type !== "background") guarded(chat, () => onKey(chat, key));
-    else chat.act.learnShades({ background: key.isLight ? "light" : "dark" }, env);
-  });
+  const keyboard = newKeyboard(
+    (key) => {
+      if (key.type !== "background") guarded(chat, () => onKey(chat, key));
+      else chat.act.learnShades({ background: key.isLight ? "light" : "dark" }, env);
+    },
+    // During a turn the field may belong to an approval, which no paste may answer.
+    () => Boolean(store.state.dialog?.field && !store.state.work),
+  );
   const takeTerminal = (): void => {
     chat.act.takeTerminal(performance.now());
     keyboard.take();

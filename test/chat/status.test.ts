@@ -116,7 +116,8 @@ test.skipIf(spawnSync("tmux", ["-V"]).error)("six resizes in a new tmux pane lea
     tmux("resize-window", "-x", `${columns}`, "-y", "30");
     await sleep(900);
   }
-  await until(() => pane().includes(`\n${"─".repeat(80)}\n`), pane);
+  await until(() => pane().includes("ask mode · session default"), pane);
+  expect(occurrences(pane(), "─"), pane()).toBe(40);
   expect(occurrences(pane(), "Ask anything"), pane()).toBe(1);
   expect(occurrences(pane(), "custom/m"), pane()).toBe(1);
 });

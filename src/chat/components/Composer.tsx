@@ -4,6 +4,9 @@ import { PROMPT_CELLS } from "./layout.ts";
 import { Rows } from "./Rows.tsx";
 import { useChat, type View } from "./use-chat.ts";
 
+/** A longer rule would be wrapped when the window narrows, and its pieces may go where they cannot be erased. */
+const RULE_CELLS = 40;
+
 /** What an empty draft says. */
 function invitation({ work, steering, options }: View): string {
   if (steering.length) return "Up takes it back";
@@ -22,20 +25,15 @@ export function Composer(): ReactNode {
   const placeholder = dialog?.placeholder ?? invitation(view);
   useCursor().setCursorPosition(cursor);
   return (
-    <Box
-      borderStyle="single"
-      borderTop={isRoomy}
-      borderBottom={false}
-      marginBottom={Number(isRoomy)}
-      borderLeft={false}
-      borderRight={false}
-      borderDimColor={theme.hasColour}
-    >
-      <Box width={PROMPT_CELLS} flexShrink={0}>
-        <Text>{theme.accent("›")}</Text>
-      </Box>
-      <Box flexDirection="column" flexGrow={1}>
-        <Rows rows={(dialog?.field ?? draft).text ? input : [theme.dim(placeholder)]} />
+    <Box flexDirection="column" marginBottom={Number(isRoomy)}>
+      {isRoomy && <Text>{theme.dim("─".repeat(Math.min(RULE_CELLS, layout.width)))}</Text>}
+      <Box>
+        <Box width={PROMPT_CELLS} flexShrink={0}>
+          <Text>{theme.accent("›")}</Text>
+        </Box>
+        <Box flexDirection="column" flexGrow={1}>
+          <Rows rows={(dialog?.field ?? draft).text ? input : [theme.dim(placeholder)]} />
+        </Box>
       </Box>
     </Box>
   );

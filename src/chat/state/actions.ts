@@ -89,7 +89,8 @@ const tasks = {
   emptyQueue: () => ({ queue: [] }),
   /** Takes the first task out of the queue. */
   startWork: ({ queue }, work: Work) => ({ work, queue: queue.slice(1), now: work.started }),
-  endWork: () => ({ work: undefined, activity: NO_ACTIVITY }),
+  /** A hint about what a key does during the turn would now be wrong. */
+  endWork: () => ({ work: undefined, activity: NO_ACTIVITY, hint: undefined }),
   tick: (_, now: number) => ({ now }),
 } satisfies Actions;
 

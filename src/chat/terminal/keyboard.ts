@@ -17,20 +17,41 @@ export interface Keyboard {
   release(): void;
 }
 
-/** Reads keys from stdin between `take` and `release`. */
-export function newKeyboard(onKey: (key: Key) => void): Keyboard {
+/**
+ * Reads keys from stdin between `take` and `release`. A slow link or a busy machine delivers many keys in one read,
+ * so where the field `takesOneLine`, an Enter among them is a key and no sign of a paste.
+ */
+export function newKeyboard(onKey: (key: Key) => void, takesOneLine: () => boolean): Keyboard {
   const { stdin, stdout } = process;
   const decoder = keyDecoder();
   let timer: NodeJS.Timeout | undefined;
   let isTaken = false;
 
+  const unread: Key[] = [];
+  let afterEnter: NodeJS.Immediate | undefined;
+
+  /** The keys behind an Enter wait a moment, so that they reach the dialog which it opens. */
+  function deliver(keys: Key[]): void {
+    for (const key of keys) unread.push(key);
+    while (!afterEnter) {
+      const key = unread.shift();
+      if (!key) return;
+      onKey(key);
+      if (key.type === "key" && key.name === "enter")
+        afterEnter = setImmediate(() => {
+          afterEnter = undefined;
+          deliver([]);
+        });
+    }
+  }
+
   function onData(input: string): void {
     clearTimeout(timer);
-    const isUnmarked = !decoder.waitsFor() && isUnmarkedPaste(input);
-    decoder.feed(isUnmarked ? PASTE_START + input + PASTE_END : input).forEach(onKey);
+    const isUnmarked = !decoder.waitsFor() && !takesOneLine() && isUnmarkedPaste(input);
+    deliver(decoder.feed(isUnmarked ? PASTE_START + input + PASTE_END : input));
     const awaited = decoder.waitsFor();
     // Input that arrived while we were busy is read before the wait is taken to be over.
-    const settle = (): unknown => setImmediate(() => timer === waiting && decoder.flush().forEach(onKey));
+    const settle = (): unknown => setImmediate(() => timer === waiting && deliver(decoder.flush()));
     const waiting = awaited && setTimeout(settle, WAIT_MS[awaited]);
     timer = waiting;
   }
