@@ -66,6 +66,8 @@
 #    command: npx
 #    args: [-y, "@modelcontextprotocol/server-filesystem", /srv/notes]
 #    env: {}
+#    cwd: ~/notes                      # where it starts; unset: this file's folder; . is the working folder, in args too
+#    tools: ["read_*", list_directory] # which of its tools to offer; unset: all
 #    startup_seconds: 10
 #    timeout_seconds: 120              # for one call
 #  remote:

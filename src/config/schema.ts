@@ -85,6 +85,8 @@ const mcpServer = v.pipe(
     command: v.optional(command),
     args: v.optional(listOf(text), []),
     env: variables,
+    cwd: v.optional(filledText),
+    tools: v.optional(listOf(filledText)),
     url: v.optional(filledText),
     headers: mapOf(text),
     startup_seconds: v.optional(seconds, 10),
