@@ -5,6 +5,8 @@ export interface BuiltInProvider {
   baseUrl?: string;
   /** Absent for servers that need no key. */
   keyVariable?: string;
+  /** A bearer token, as gateways want. It wins over the key. */
+  tokenVariable?: string;
   /** Absent where the server must be asked, or the person must say. */
   model?: string;
 }
@@ -25,7 +27,10 @@ const local = (port: number): BuiltInProvider => ({ protocol: "chat", baseUrl: `
 /** In the order in which their key variables are tried when no model is set. */
 export const BUILT_IN_PROVIDERS: Record<string, BuiltInProvider> = {
   openai: hosted("https://api.openai.com/v1", "OPENAI_API_KEY", "gpt-6.2-sol", "responses"),
-  anthropic: hosted("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "claude-sonnet-5-6", "anthropic"),
+  anthropic: {
+    ...hosted("https://api.anthropic.com/v1", "ANTHROPIC_API_KEY", "claude-sonnet-5-6", "anthropic"),
+    tokenVariable: "ANTHROPIC_AUTH_TOKEN",
+  },
   openrouter: hosted("https://openrouter.ai/api/v1", "OPENROUTER_API_KEY", "anthropic/claude-sonnet-5.6"),
   gemini: hosted("https://generativelanguage.googleapis.com/v1beta/openai", "GEMINI_API_KEY", "gemini-flash-latest"),
   groq: hosted("https://api.groq.com/openai/v1", "GROQ_API_KEY", "openai/gpt-oss-120b"),

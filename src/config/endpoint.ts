@@ -7,6 +7,7 @@ import { suggest } from "../core/spelling.ts";
 import type { Environment } from "../core/tool.ts";
 import { BUILT_IN_PROVIDERS } from "./built-in-providers.ts";
 import type { LoadedConfig } from "./load.ts";
+import { QUIRKS, type Quirks } from "./quirks.ts";
 import type { Config, Price, ProtocolName } from "./schema.ts";
 import { findSecrets, KEY_VARIABLES, whyWithheld } from "./secrets.ts";
 
@@ -16,8 +17,9 @@ export interface Endpoint {
   provider: string;
   /** "" where the server must be asked which model it has. */
   model: string;
-  /** The built-in provider whose habits the server has, or "" for an unknown server. */
-  dialect: string;
+  /** The built-in provider that the server is, under whatever name. It is a key for tables, never a condition. */
+  builtIn?: string;
+  quirks: Quirks;
   protocol: ProtocolName;
   baseUrl: string;
   apiKey?: string;
@@ -89,7 +91,7 @@ export function providerCalled(written: string, config: Config): string | undefi
 function defaultProvider(config: Config, env: Environment): string | undefined {
   if (env.AGENT_BASE_URL) return "custom";
   const withKey = Object.entries(BUILT_IN_PROVIDERS).find(
-    ([, { keyVariable, model }]) => model && env[keyVariable ?? ""],
+    ([, { keyVariable = "", tokenVariable = "", model }]) => model && (env[keyVariable] || env[tokenVariable]),
   );
   return withKey?.[0] ?? Object.keys(config.providers).find((name) => !BUILT_IN_PROVIDERS[name]);
 }
@@ -99,7 +101,9 @@ function endpointOf(provider: string, model: string, config: Config, env: Enviro
   const own = config.providers[provider];
   const secrets = findSecrets(config, env);
   const baseUrl = provider === DEMO ? "" : checkUrl(provider, own?.base_url ?? builtIn?.baseUrl, secrets);
-  const keyVariable = builtIn?.keyVariable ?? (provider === "custom" ? "AGENT_API_KEY" : undefined);
+  const isToken = !own?.api_key && Boolean(env[builtIn?.tokenVariable ?? ""]?.trim());
+  const keyVariable =
+    builtIn?.[isToken ? "tokenVariable" : "keyVariable"] ?? (provider === "custom" ? "AGENT_API_KEY" : undefined);
   const keySource =
     keyVariable && (!own?.api_key || provider === "custom") ? keyVariable : `providers.${provider}.api_key`;
   const apiKey = (own?.api_key || env[keyVariable ?? ""])?.trim() || undefined;
@@ -119,10 +123,12 @@ function endpointOf(provider: string, model: string, config: Config, env: Enviro
   const sameHost = Object.entries(BUILT_IN_PROVIDERS).find(([name, known]) =>
     name === "ollama" ? baseUrl.endsWith(":11434/v1") : known.keyVariable && known.baseUrl === baseUrl,
   );
+  const known = builtIn ? plain(provider) : sameHost?.[0];
   return {
     provider,
     model: model || builtIn?.model || (provider === DEMO ? DEMO : ""),
-    dialect: builtIn ? plain(provider) : (sameHost?.[0] ?? ""),
+    builtIn: known,
+    quirks: { ...QUIRKS[known ?? ""], ...(isToken && { keyHeader: "authorization" }) },
     protocol: own?.protocol ?? builtIn?.protocol ?? sameHost?.[1].protocol ?? "chat",
     baseUrl,
     apiKey,

@@ -10,7 +10,9 @@ import type { Config } from "./schema.ts";
 const PLACEHOLDER = /^(.{0,7}|[a-z]{8,11}|lm.studio|llama.cpp|not.(needed|required|used)|(sk-)?no.key.*|-----.*)$/i;
 export const KEY_VARIABLES = [
   "AGENT_API_KEY",
-  ...Object.values(BUILT_IN_PROVIDERS).flatMap(({ keyVariable }) => keyVariable ?? []),
+  ...Object.values(BUILT_IN_PROVIDERS).flatMap(({ keyVariable, tokenVariable }) =>
+    [keyVariable ?? [], tokenVariable ?? []].flat(),
+  ),
 ];
 /** Tells a child which variables it was not given, so that an `agent` among its descendants can say why. */
 const WITHHELD = "AGENT_WITHHELD";

@@ -13,7 +13,8 @@ import { type Round, type Step, standIns } from "../core/rounds.ts";
 import { fill, fingerprint, paragraphs } from "../core/text.ts";
 
 export interface Audience {
-  dialect: string;
+  /** The ids of calls that the server takes, where it is choosy. */
+  callIds?: RegExp;
   /** The image, or undefined if it is gone or the model cannot see. */
   loadImage(image: ImageRef): Image | undefined;
 }
@@ -21,7 +22,7 @@ export interface Audience {
 /** The messages for these steps. `preface` opens the first one. The same steps always give the same bytes. */
 export function toMessages(steps: readonly Step[], audience: Audience, preface = ""): Message[] {
   const messages: Message[] = [];
-  const wireId = uniqueIds(audience.dialect);
+  const wireId = uniqueIds(audience.callIds);
   let day: string | undefined;
   let folder: string | undefined;
   let branch: string | undefined;
@@ -112,8 +113,7 @@ function withImages(text: string, refs: ImageRef[] | undefined, audience: Audien
 }
 
 /** Keeps an id that the server can take and has not seen; any other gets a stable one that suits every server. */
-function uniqueIds(dialect: string): (id: string) => string {
-  const acceptable = dialect === "mistral" ? /^[a-zA-Z0-9]{9}$/ : /^[\w-]{1,40}$/;
+function uniqueIds(acceptable = /^[\w-]{1,40}$/): (id: string) => string {
   const used = new Set<string>();
   return (original) => {
     let id = original;

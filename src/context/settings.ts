@@ -10,7 +10,7 @@ export interface WindowSettings {
   /** "provider/model". */
   model: string;
   protocol: string;
-  dialect: string;
+  callIds?: RegExp;
   /** False where a flag chose another model than the configured one. */
   isStandingModel: boolean;
   /** The window that the config or the server's own list gives. */

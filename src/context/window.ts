@@ -67,7 +67,7 @@ export interface ContextWindow {
 }
 
 export function openWindow(settings: WindowSettings, ports: WindowPorts): ContextWindow {
-  const { model, protocol, dialect, lastingTools } = settings;
+  const { model, protocol, callIds, lastingTools } = settings;
   const history = ports.readHistory(ports.skip);
   const capacity = newCapacity(settings, ports.skip, history.usages);
   const { turn, round = 0, facts } = ports.skip;
@@ -99,7 +99,7 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
       system: systemPromptOf(view, settings),
       messages: toMessages(
         view.items.map(({ step }) => step),
-        { dialect, loadImage: ports.loadImage },
+        { callIds, loadImage: ports.loadImage },
         prefaceOf(view),
       ),
     };

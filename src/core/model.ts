@@ -1,4 +1,4 @@
-/** A request to a model and its reply, in no provider's dialect. */
+/** A request to a model and its reply, in no provider's own format. */
 import type { Phase, ReplyPart } from "./entries.ts";
 import type { JsonObject } from "./json.ts";
 import type { ThinkingLevel } from "./thinking.ts";

@@ -2,6 +2,8 @@
 export interface Usage {
   input: number;
   cached: number;
+  /** The part of `input` that was written to the cache. */
+  cacheWrite?: number;
   output: number;
   /** USD. Only where a price is configured or the provider reports it. */
   cost?: number;
@@ -15,5 +17,6 @@ export function addUsage(total: Usage, more: Usage): void {
   total.input += more.input;
   total.cached += more.cached;
   total.output += more.output;
+  if (more.cacheWrite) total.cacheWrite = (total.cacheWrite ?? 0) + more.cacheWrite;
   if (more.cost !== undefined) total.cost = (total.cost ?? 0) + more.cost;
 }

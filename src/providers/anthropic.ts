@@ -3,8 +3,9 @@ import type { Endpoint } from "../config/endpoint.ts";
 import type { ReplyPart } from "../core/entries.ts";
 import { asNumber, asObject, asString, type JsonObject } from "../core/json.ts";
 import type { Delta, Image, Message, ModelRequest, StopReason } from "../core/model.ts";
-import { type Decoder, type Protocol, StreamError, serverGaveUp } from "./protocol.ts";
-import { anthropicThinking } from "./thinking.ts";
+import type { ThinkingLevel } from "../core/thinking.ts";
+import { cacheWrites, type Decoder, type Protocol, StreamError, serverGaveUp } from "./protocol.ts";
+import { nearestLevel } from "./thinking.ts";
 
 interface WireMessage {
   role: "user" | "assistant";
@@ -40,6 +41,27 @@ function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
     thinking,
     output_config: effort || format ? { effort, format } : undefined,
   };
+}
+
+const BUDGETS: Partial<Record<ThinkingLevel, number>> = { minimal: 1024, low: 2048, medium: 8192 };
+const ADAPTIVE = /claude-\w+-(4[.-][6-9]|[5-9])\b/;
+
+/** The `thinking` field and the effort for a level on the Messages protocol. */
+function anthropicThinking(
+  wanted: ThinkingLevel | undefined,
+  endpoint: Endpoint,
+  maxTokens: number,
+): { thinking?: JsonObject; effort?: ThinkingLevel } {
+  if (!wanted) return {};
+  if (!ADAPTIVE.test(endpoint.model)) {
+    const budget = Math.max(1024, Math.min(BUDGETS[wanted] ?? 16_384, Math.floor(maxTokens * 0.75)));
+    const fits = wanted !== "off" && budget < maxTokens;
+    return { thinking: fits ? { type: "enabled", budget_tokens: budget } : { type: "disabled" } };
+  }
+  const effort = nearestLevel(wanted, endpoint);
+  if (effort !== "off") return { thinking: { type: "adaptive", display: "summarized" }, effort };
+  if (/sonnet-5[.-][5-9]\b/.test(endpoint.model)) return { thinking: { type: "between_tools" }, effort: "low" };
+  return { thinking: { type: "disabled" } };
 }
 
 function defaultMaxTokens({ thinking }: ModelRequest, { model, contextTokens }: Endpoint): number {
@@ -131,7 +153,14 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
         parts: [...blocks.values()],
         stop: STOPS[reason] ?? "done",
         refusal: asString(asObject(ending.stop_details).explanation),
-        usage: input ? { input, cached, output: asNumber(counts.output_tokens) } : undefined,
+        usage: input
+          ? {
+              input,
+              cached,
+              ...cacheWrites(counts.cache_creation_input_tokens),
+              output: asNumber(counts.output_tokens),
+            }
+          : undefined,
       };
     },
   };

@@ -1,25 +1,35 @@
 /** The Chat Completions protocol. */
 import type { Endpoint } from "../config/endpoint.ts";
+import type { Quirks } from "../config/quirks.ts";
 import { ofKind, type ReplyPart, type ToolCallEntry } from "../core/entries.ts";
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../core/json.ts";
 import type { Delta, Image, Message, ModelRequest, StopReason } from "../core/model.ts";
+import type { ThinkingLevel } from "../core/thinking.ts";
 import type { Usage } from "../core/usage.ts";
-import { argumentsText, type Decoder, dataUrl, type Protocol, StreamError, serverGaveUp, textOf } from "./protocol.ts";
+import {
+  argumentsText,
+  cacheWrites,
+  type Decoder,
+  dataUrl,
+  type Protocol,
+  StreamError,
+  serverGaveUp,
+  textOf,
+} from "./protocol.ts";
 import { splitThinkTags } from "./think-tags.ts";
-import { effortFields } from "./thinking.ts";
+import { nearestLevel } from "./thinking.ts";
 
-const NEW_LIMIT_NAME = ["openai", "azure", "groq", "cerebras", "openrouter"];
 const NO_SIGNATURE = { google: { thought_signature: "skip_thought_signature_validator" } };
 
 function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
-  const { dialect } = endpoint;
+  const { quirks } = endpoint;
   const messages: JsonObject[] = [{ role: "system", content: request.system }];
-  for (const message of request.messages.flatMap((each) => toWire(each, dialect))) {
-    const needsBridge = dialect === "mistral" && message.role === "user" && messages.at(-1)?.role === "tool";
+  for (const message of request.messages.flatMap((each) => toWire(each, quirks))) {
+    const needsBridge = quirks.alternatesRoles && message.role === "user" && messages.at(-1)?.role === "tool";
     if (needsBridge) messages.push({ role: "assistant", content: "(I have the results.)" });
     messages.push(message);
   }
-  if (endpoint.caching && dialect === "openrouter" && endpoint.model.startsWith("anthropic/")) markForCache(messages);
+  if (endpoint.caching && endpoint.model.startsWith("anthropic/")) markForCache(messages);
   const tools = request.tools.map((definition) => ({ type: "function", function: definition }));
   return {
     model: endpoint.model,
@@ -28,16 +38,26 @@ function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
     stream: true,
     stream_options: { include_usage: true },
     tool_choice: tools.length && request.textOnly ? "none" : undefined,
-    [NEW_LIMIT_NAME.includes(dialect) ? "max_completion_tokens" : "max_tokens"]: endpoint.maxOutputTokens,
-    prompt_cache_key: endpoint.caching && dialect === "openai" ? request.cacheKey : undefined,
+    [quirks.limitField ?? "max_tokens"]: endpoint.maxOutputTokens,
+    prompt_cache_key: endpoint.caching && quirks.takesCacheKey ? request.cacheKey : undefined,
     response_format: request.schema && { type: "json_schema", json_schema: { name: "answer", schema: request.schema } },
-    ...effortFields(request.thinking, endpoint),
+    ...thinkingFields(nearestLevel(request.thinking, endpoint), quirks),
   };
 }
 
-function toWire(message: Message, dialect: string): JsonObject[] {
+function thinkingFields(level: ThinkingLevel | undefined, { thinkingField }: Quirks): JsonObject {
+  if (!level) return {};
+  const isOn = level !== "off";
+  const effort = isOn ? level : "none";
+  if (thinkingField === "chat_template_kwargs") return { chat_template_kwargs: { enable_thinking: isOn } };
+  if (thinkingField === "reasoning") return { reasoning: { effort } };
+  if (thinkingField !== "thinking") return { reasoning_effort: effort };
+  return isOn ? { thinking: { type: "enabled" }, reasoning_effort: effort } : { thinking: { type: "disabled" } };
+}
+
+function toWire(message: Message, quirks: Quirks): JsonObject[] {
   if (message.role === "user") return [userMessage(message.text, message.images)];
-  if (message.role === "assistant") return [assistantMessage(message.parts, dialect)];
+  if (message.role === "assistant") return [assistantMessage(message.parts, quirks)];
   const images = message.results.flatMap((result) => result.images);
   const results = message.results.map(({ id, output }) => ({ role: "tool", tool_call_id: id, content: output }));
   return images.length ? [...results, userMessage("(The images from the results above.)", images)] : results;
@@ -48,19 +68,19 @@ function userMessage(text: string, images: Image[]): JsonObject {
   return { role: "user", content: pictures.length ? [{ type: "text", text }, ...pictures] : text };
 }
 
-function assistantMessage(parts: ReplyPart[], dialect: string): JsonObject {
+function assistantMessage(parts: ReplyPart[], quirks: Quirks): JsonObject {
   const calls = ofKind(parts, "tool_call").map((call, index) => ({
     id: call.id,
     type: "function",
     function: { name: call.name, arguments: call.arguments },
-    extra_content: call.native ?? (dialect === "gemini" && index === 0 ? NO_SIGNATURE : undefined),
+    extra_content: call.native ?? (quirks.signsCalls && index === 0 ? NO_SIGNATURE : undefined),
   }));
   const { field, details } = asObject(ofKind(parts, "reasoning")[0]?.native);
   return {
     role: "assistant",
     content: textOf(parts, "assistant") || null,
     tool_calls: calls.length ? calls : undefined,
-    ...(dialect === "deepseek" && { reasoning_content: "" }),
+    ...(quirks.needsReasoningField && { reasoning_content: "" }),
     ...(details
       ? { reasoning_details: details }
       : REASONING_FIELDS.includes(asString(field)) && { [asString(field)]: textOf(parts, "reasoning") }),
@@ -174,7 +194,14 @@ function readUsage(counts: JsonObject): Usage {
     asObject(counts.prompt_tokens_details).cached_tokens ?? counts.prompt_cache_hit_tokens ?? counts.cached_tokens;
   // Some servers count reasoning only in the total.
   const output = Math.max(asNumber(counts.completion_tokens), asNumber(counts.total_tokens) - input);
-  return { input, cached: asNumber(cached), output, ...(typeof counts.cost === "number" && { cost: counts.cost }) };
+  const written = asObject(counts.prompt_tokens_details).cache_write_tokens ?? counts.cache_creation_input_tokens;
+  return {
+    input,
+    cached: asNumber(cached),
+    ...cacheWrites(written),
+    output,
+    ...(typeof counts.cost === "number" && { cost: counts.cost }),
+  };
 }
 
 export const chat: Protocol = { path: "/chat/completions", body, decoder };

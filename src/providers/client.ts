@@ -39,11 +39,10 @@ export interface Exchange {
 export const urlOf = ({ baseUrl }: Endpoint, path: string): string => baseUrl.replace(/\/*(?=\?|$)/, () => path);
 
 /** The headers that identify us to an endpoint. */
-function headersOf({ apiKey, protocol, dialect, headers }: Endpoint): Record<string, string> {
+function headersOf({ apiKey, protocol, quirks, headers }: Endpoint): Record<string, string> {
   const all: Record<string, string> = protocol === "anthropic" ? { "anthropic-version": "2023-06-01" } : {};
-  if (apiKey && protocol === "anthropic") all["x-api-key"] = apiKey;
-  else if (apiKey && dialect === "azure") all["api-key"] = apiKey;
-  else if (apiKey) all.authorization = `Bearer ${apiKey}`;
+  const keyHeader = quirks.keyHeader ?? (protocol === "anthropic" ? "x-api-key" : "authorization");
+  if (apiKey) all[keyHeader] = keyHeader === "authorization" ? `Bearer ${apiKey}` : apiKey;
   for (const [name, value] of Object.entries(headers)) all[name.toLowerCase()] = value;
   return all;
 }

@@ -41,7 +41,7 @@ function windowOf(model: JsonObject): number | undefined {
 /** The models that an endpoint's server lists. */
 export async function listModels(endpoint: Endpoint, network: Network): Promise<ModelInfo[]> {
   if (endpoint.provider === DEMO) return [{ id: DEMO }];
-  const path = endpoint.dialect === "anthropic" ? "/models?limit=1000" : "/models";
+  const path = endpoint.quirks.modelsPath ?? "/models";
   const { data } = await fetchJson(endpoint, urlOf(endpoint, path), network);
   return asObjects(data)
     .map((model) => ({ id: asString(model.id).replace(/^models\//, ""), window: windowOf(model) }))
@@ -62,7 +62,7 @@ export async function withModel(endpoint: Endpoint, network: Network): Promise<E
 /** The window that the server reports for the model, if it does. Never throws. */
 export async function reportedWindow(endpoint: Endpoint, network: Network): Promise<number | undefined> {
   const ask = async (): Promise<number | undefined> =>
-    endpoint.dialect === "ollama"
+    endpoint.quirks.cutsSilently
       ? ollamaWindow(endpoint, network)
       : (await listModels(endpoint, network)).find(({ id }) => id === endpoint.model)?.window;
   return ask().catch(() => undefined);

@@ -43,3 +43,7 @@ export const textOf = (parts: ReplyPart[], kind: "assistant" | "reasoning"): str
 /** A call's arguments as text, from servers that send either text or an object. */
 export const argumentsText = (value: unknown): string =>
   typeof value === "string" ? value : value ? JSON.stringify(value) : "";
+
+/** The field of a Usage for tokens that were written to the cache, if any were. */
+export const cacheWrites = (count: unknown): { cacheWrite?: number } =>
+  typeof count === "number" && count > 0 ? { cacheWrite: count } : {};

@@ -3,11 +3,18 @@ import type { Endpoint } from "../config/endpoint.ts";
 import { ofKind, type Phase, type ReasoningEntry, type ReplyPart } from "../core/entries.ts";
 import { asNumber, asObject, asObjects, asString, isObject, type JsonObject } from "../core/json.ts";
 import type { Delta, Image, Message, ModelRequest, StopReason } from "../core/model.ts";
+import type { ThinkingLevel } from "../core/thinking.ts";
 import type { Usage } from "../core/usage.ts";
-import { argumentsText, type Decoder, dataUrl, type Protocol, StreamError, serverGaveUp } from "./protocol.ts";
-import { effortFields } from "./thinking.ts";
-
-const isOpenAi = ({ dialect }: Endpoint): boolean => dialect === "openai" || dialect === "azure";
+import {
+  argumentsText,
+  cacheWrites,
+  type Decoder,
+  dataUrl,
+  type Protocol,
+  StreamError,
+  serverGaveUp,
+} from "./protocol.ts";
+import { nearestLevel } from "./thinking.ts";
 
 function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
   const tools = request.tools.map((definition) => ({ type: "function", ...definition, strict: false }));
@@ -20,11 +27,17 @@ function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
     include: /^gpt-[34]/.test(endpoint.model) ? undefined : ["reasoning.encrypted_content"],
     ...(tools.length > 0 && { tools, tool_choice: request.textOnly ? "none" : undefined }),
     max_output_tokens: endpoint.maxOutputTokens,
-    prompt_cache_key:
-      endpoint.caching && (isOpenAi(endpoint) || endpoint.dialect === "xai") ? request.cacheKey : undefined,
+    prompt_cache_key: endpoint.caching && endpoint.quirks.takesCacheKey ? request.cacheKey : undefined,
     text: request.schema && { format: { type: "json_schema", name: "answer", schema: request.schema, strict: false } },
-    ...effortFields(request.thinking, endpoint),
+    ...thinkingFields(nearestLevel(request.thinking, endpoint), endpoint),
   };
+}
+
+function thinkingFields(level: ThinkingLevel | undefined, { quirks }: Endpoint): JsonObject {
+  if (!level) return {};
+  if (quirks.thinkingField === "chat_template_kwargs")
+    return { chat_template_kwargs: { enable_thinking: level !== "off" } };
+  return { reasoning: level === "off" ? { effort: "none" } : { effort: level, summary: "auto" } };
 }
 
 function toItems(message: Message, endpoint: Endpoint): JsonObject[] {
@@ -45,10 +58,10 @@ const inputContent = (text: string, images: Image[]): JsonObject[] => [
 function replayed(parts: ReplyPart[], endpoint: Endpoint): JsonObject[] {
   const isSealed = ({ native }: ReasoningEntry): boolean => Boolean(native?.encrypted_content);
   const canReplay = (part: ReasoningEntry): boolean =>
-    isSealed(part) || (!isOpenAi(endpoint) && asObjects(part.native?.content).length > 0);
+    isSealed(part) || (!endpoint.quirks.sealsReasoning && asObjects(part.native?.content).length > 0);
   const reasoning = ofKind(parts, "reasoning");
   // An item's id refers to the reasoning before it, and is refused without that.
-  const keepsIds = reasoning.length ? reasoning.every(isSealed) : isOpenAi(endpoint);
+  const keepsIds = reasoning.length ? reasoning.every(isSealed) : endpoint.quirks.sealsReasoning;
   return parts.flatMap((part): JsonObject[] => {
     if (part.kind === "reasoning") return canReplay(part) ? [asObject(part.native)] : [];
     const kept = { status: "completed", ...(keepsIds && part.native) };
@@ -135,6 +148,7 @@ function toPart(item: JsonObject, summed: JsonObject[]): ReplyPart[] {
 const readUsage = (counts: JsonObject): Usage => ({
   input: asNumber(counts.input_tokens),
   cached: asNumber(asObject(counts.input_tokens_details).cached_tokens),
+  ...cacheWrites(asObject(counts.input_tokens_details).cache_write_tokens),
   output: asNumber(counts.output_tokens),
   ...(typeof counts.cost === "number" && { cost: counts.cost }),
 });

@@ -15,9 +15,6 @@ import type { Recorder } from "./recorder.ts";
 import type { Toolkit } from "./toolkit.ts";
 import type { Setup } from "./types.ts";
 
-/** On these, a schema for the answer would stop the model from calling tools. */
-const SCHEMA_EXCLUDES_TOOLS = ["ollama", "llamacpp", "lmstudio", "vllm", "groq", "cerebras", "mistral", "gemini"];
-
 /** The window of a recorder's turn. Without `askForSummary`, it never summarises. */
 export function openTurnWindow(
   setup: Setup,
@@ -61,7 +58,7 @@ function windowSettings(setup: Setup, { system, tools, reminders }: Toolkit): Wi
   return {
     model: setup.model,
     protocol: endpoint.protocol,
-    dialect: endpoint.dialect,
+    callIds: endpoint.quirks.callIds,
     isStandingModel: setup.isStandingModel,
     contextTokens: endpoint.contextTokens,
     maxOutputTokens: endpoint.maxOutputTokens,
@@ -74,7 +71,7 @@ function windowSettings(setup: Setup, { system, tools, reminders }: Toolkit): Wi
       system: redact(system, setup.secrets),
       tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
       thinking: config.thinking,
-      schema: tools.length && SCHEMA_EXCLUDES_TOOLS.includes(endpoint.dialect) ? undefined : options.schema,
+      schema: tools.length && endpoint.quirks.schemaExcludesTools ? undefined : options.schema,
       cacheKey: fingerprint(setup.files.folder),
     },
     hasAnswerSchema: options.schema !== undefined,

@@ -24,7 +24,7 @@ export async function previewRequest(
   front: FrontEnd,
 ): Promise<{ url: string; body: string }> {
   const setup = await setUp(runtime, { ...options, isPreview: true }, front);
-  if (!setup.endpoint.model || setup.endpoint.dialect === "ollama") {
+  if (!setup.endpoint.model || setup.endpoint.quirks.cutsSilently) {
     setup.notify("warning", "A real turn first asks this server for its model or window, and may then send less.");
   }
   const message = await compose(setup, question);

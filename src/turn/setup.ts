@@ -108,11 +108,11 @@ export async function setUp(
  * window of one that truncates silently.
  */
 export async function askServer(setup: Setup): Promise<Setup> {
-  if (setup.endpoint.model && (setup.endpoint.dialect !== "ollama" || setup.endpoint.contextTokens)) return setup;
+  if (setup.endpoint.model && (!setup.endpoint.quirks.cutsSilently || setup.endpoint.contextTokens)) return setup;
   const { reportedWindow, withModel } = await import("../providers/models.ts");
   const network = { connections: await setup.runtime.connections(), signal: setup.signal };
   const endpoint = await withModel(setup.endpoint, network);
-  if (endpoint.dialect === "ollama") endpoint.contextTokens ??= await reportedWindow(endpoint, network);
+  if (endpoint.quirks.cutsSilently) endpoint.contextTokens ??= await reportedWindow(endpoint, network);
   return { ...setup, endpoint, model: modelId(endpoint) };
 }
 

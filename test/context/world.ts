@@ -92,7 +92,6 @@ export function newWorld(folder, random) {
         {
           model: MODEL,
           protocol,
-          dialect: "",
           isStandingModel: true,
           contextTokens: world.told === "config" ? window : undefined,
           toolOutputBytes: 32_768,

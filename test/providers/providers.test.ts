@@ -2,6 +2,7 @@ import { readFileSync } from "node:fs";
 import { join } from "node:path";
 import fc from "fast-check";
 import { describe, expect, test } from "vitest";
+import { QUIRKS } from "../../src/config/quirks.ts";
 import { WIRE_PROTOCOLS, wireRequest } from "../../src/providers/client.ts";
 import { diagnose } from "../../src/providers/diagnose.ts";
 import { StreamError } from "../../src/providers/protocol.ts";
@@ -110,11 +111,11 @@ test.each([
   ["mistral", "mistral-medium-latest", "minimal", { reasoning_effort: "high" }],
   ["openrouter", "anthropic/claude-sonnet-5.6", "high", { reasoning: { effort: "high" } }],
   ["llamacpp", "qwen", "off", { chat_template_kwargs: { enable_thinking: false } }],
-])("thinking on %s/%s at %s", (dialect, model, thinking, expected) => {
+])("thinking on %s/%s at %s", (provider, model, thinking, expected) => {
   const endpoint = endpointFor({
-    dialect,
+    quirks: QUIRKS[provider] ?? {},
     model,
-    protocol: { anthropic: "anthropic", openai: "responses" }[dialect] ?? "chat",
+    protocol: { anthropic: "anthropic", openai: "responses" }[provider] ?? "chat",
   });
   const body = (level) =>
     JSON.parse(wireRequest({ system: "s", messages: [], tools: [], thinking: level }, endpoint).body);

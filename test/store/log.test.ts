@@ -127,7 +127,7 @@ test("any prefix of any log, cut at any byte, gives a valid request", async () =
     for (const protocol of PROTOCOLS) {
       const viewer = { model: "custom/m", protocol, lastingTools: [], pathOf: String };
       const steps = viewOf({ turns, summary, unrecorded: [] }, viewer).items.map(({ step }) => step);
-      const messages = toMessages(steps, { dialect: "", loadImage() {} });
+      const messages = toMessages(steps, { loadImage() {} });
       const { body } = wireRequest({ system: "s", messages, tools: [] }, endpointFor({ protocol }));
       expect(readRequest(protocol, JSON.parse(body)).messages.at(-1).text).toContain("next");
     }

@@ -2,7 +2,7 @@
 export const endpointFor = (fields) => ({
   provider: "custom",
   model: "m",
-  dialect: "",
+  quirks: {},
   protocol: "chat",
   baseUrl: "http://127.0.0.1/v1",
   keySource: "AGENT_API_KEY",
