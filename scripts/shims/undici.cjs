@@ -5,6 +5,7 @@ Dispatcher.prototype.request = require("undici/lib/api/api-request.js");
 
 module.exports = {
   Agent: require("undici/lib/dispatcher/agent.js"),
+  buildConnector: require("undici/lib/core/connect.js"),
   get EnvHttpProxyAgent() {
     Dispatcher.prototype.connect = require("undici/lib/api/api-connect.js");
     return require("undici/lib/dispatcher/env-http-proxy-agent.js");

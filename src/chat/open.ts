@@ -12,6 +12,7 @@ import { checkedPath } from "../turn/message.ts";
 import { lastTurn } from "../turn/repair.ts";
 import { configFlags } from "../turn/setup.ts";
 import type { Chat } from "./chat.ts";
+import { connectEarly } from "./connect-early.ts";
 import { unfolded } from "./editor/composer.ts";
 import { onKey } from "./editor/input.ts";
 import { watchBranch } from "./live-status.ts";
@@ -52,8 +53,10 @@ export async function openChat(caller: Caller, files: string[], firstMessage = "
   const screen = newScreen(() => store.state, env.INK_SCREEN_READER === "true");
   const keyboard = newKeyboard(
     (key) => {
+      const draftBefore = store.state.draft.text;
       if (key.type !== "background") guarded(chat, () => onKey(chat, key));
       else chat.act.learnShades({ background: key.isLight ? "light" : "dark" }, env);
+      connectEarly(chat, draftBefore);
     },
     // During a turn the field may belong to an approval, which no paste may answer.
     () => Boolean(store.state.dialog?.field && !store.state.work),

@@ -6,8 +6,11 @@ import { abortable } from "../core/abort.ts";
 import { codeOf, isDebugging } from "../core/errors.ts";
 import { type HttpClient, type HttpResponse, isLoopback, type Resolver } from "../core/http.ts";
 import type { Environment } from "../core/tool.ts";
+import { newEarlySocket } from "./early-socket.ts";
 
 export interface Connections extends HttpClient {
+  /** Opens a socket for a request that is about to come. It sends nothing, and never goes round a proxy. */
+  connectEarly(url: string): void;
   close(): Promise<void>;
 }
 
@@ -41,6 +44,7 @@ export function openConnections(env: Environment): Connections {
   // Each resolver has its own sockets, so that none is reused without having passed it.
   const direct = new Map<Resolver | undefined, undici.Dispatcher>();
   const proxied: typeof direct = new Map();
+  const early = newEarlySocket();
   const isDirect = (url: URL): boolean => isLoopback(url.hostname) || !(proxies.httpProxy || proxies.httpsProxy);
 
   function dispatcherFor(url: URL, resolve?: Resolver): undici.Dispatcher {
@@ -49,7 +53,7 @@ export function openConnections(env: Environment): Connections {
     const dispatcher =
       kept.get(resolve) ??
       (isDirect(url)
-        ? new undici.Agent(options)
+        ? new undici.Agent({ connect: early.connect, ...options })
         : new undici.EnvHttpProxyAgent({ ...proxies, proxyTunnel: false, ...options }));
     kept.set(resolve, dispatcher);
     return dispatcher;
@@ -67,6 +71,7 @@ export function openConnections(env: Environment): Connections {
           method: verb,
           headers: {
             "user-agent": "turnlog",
+            "accept-encoding": "identity",
             ...(body !== undefined && { "content-type": "application/json" }),
             ...headers,
           },
@@ -77,13 +82,21 @@ export function openConnections(env: Environment): Connections {
         });
       const dispatch = isDebugging(env) ? () => traced(verb, target, send) : send;
       // Some servers close a socket that they offered to keep. That is no failure, and needs no back-off.
-      return dispatch().catch((error) => {
+      const response = await dispatch().catch((error) => {
         if (!isRepeatable || !CLOSED.includes(codeOf(error))) throw error;
         // A server that died of the request refuses the repeat, which would read as if it had never been up.
         return dispatch().catch((again) => Promise.reject(codeOf(again) === "ECONNREFUSED" ? error : again));
       });
+      return response.headers["content-encoding"]
+        ? (await import("./compression.ts")).decompressed(response)
+        : response;
+    },
+    connectEarly(url) {
+      const target = new URL(url);
+      if (isDirect(target)) early.open(target);
     },
     async close() {
+      early.close();
       await Promise.all([...direct.values(), ...proxied.values()].map((each) => each.destroy()));
     },
   };

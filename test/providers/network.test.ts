@@ -5,6 +5,7 @@ import { connect } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
 import { call } from "../support/fake-server.js";
 import { KEY, parseLines, until } from "../support/sandbox.js";
+import { openTerminal } from "../support/terminal.js";
 import { sandbox } from "../support/test-sandbox.js";
 import { sse } from "../support/wire.js";
 
@@ -75,6 +76,12 @@ test("a model that cannot think is asked again without", async () => {
   });
 });
 
+function certify(box, name) {
+  const args = `req -x509 -newkey rsa:2048 -nodes -keyout k.pem -out c.pem -subj /CN=model.test -addext subjectAltName=${name}`;
+  execFileSync("openssl", args.split(" "), { cwd: box.work, stdio: "ignore", env: box.env });
+  return { key: box.read("k.pem"), cert: box.read("c.pem") };
+}
+
 async function listening(server) {
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   onTestFinished(() => server.close());
@@ -83,28 +90,9 @@ async function listening(server) {
 
 test("HTTPS_PROXY and a private CA work, a TLS fault names its remedy, and loopback is never proxied", async () => {
   const box = await sandbox();
-  const names = "subjectAltName=DNS:model.test";
-  execFileSync(
-    "openssl",
-    [
-      "req",
-      "-x509",
-      "-newkey",
-      "rsa:2048",
-      "-nodes",
-      "-keyout",
-      "k.pem",
-      "-out",
-      "c.pem",
-      "-subj",
-      "/CN=model.test",
-      "-addext",
-      names,
-    ],
-    { cwd: box.work, stdio: "ignore", env: box.env },
-  );
+  const certificate = certify(box, "DNS:model.test");
   const answer = (_, response) => response.end(`${half}data: [DONE]\n\n`);
-  const securePort = await listening(createTlsServer({ key: box.read("k.pem"), cert: box.read("c.pem") }, answer));
+  const securePort = await listening(createTlsServer(certificate, answer));
   const tunnels = [];
   const proxy = createServer().on("connect", (request, socket) => {
     tunnels.push(request.url);
@@ -134,4 +122,31 @@ test("a whole reply counts although its socket stays open, and a key streamed in
       .join(""),
   ).toBe("[redacted] yes");
   expect(printed.at(-1).status).toBe("completed");
+});
+
+test.each([
+  ["uses that socket", false, 1],
+  ["opens another if the server closed it", true, 2],
+])("the chat connects at the first character of a message, sends nothing, and %s", async (_, closes, total) => {
+  const box = await sandbox();
+  const sockets = [];
+  const server = createTlsServer(certify(box, "IP:127.0.0.1"), (_, response) =>
+    response.end(`${half}data: [DONE]\n\n`),
+  );
+  server.on("secureConnection", (socket) => sockets.push(socket));
+  const env = {
+    AGENT_BASE_URL: `https://127.0.0.1:${await listening(server)}/v1`,
+    NODE_EXTRA_CA_CERTS: box.path("c.pem"),
+  };
+  const terminal = openTerminal(box, [], { env });
+  await terminal.sees("Ask anything");
+  expect(sockets).toHaveLength(0);
+  await terminal.type("h");
+  await until(() => sockets.length);
+  expect(sockets[0].bytesRead).toBe(0);
+  if (closes) sockets[0].destroy();
+  await terminal.type("i", "\r");
+  await terminal.sees("Half");
+  expect(sockets).toHaveLength(total);
+  expect(terminal.text()).not.toContain("retry");
 });
