@@ -24,6 +24,8 @@ const NO_MODEL = /model_not_found|model.{0,80}(not found|not exist)|(invalid|unk
 const TRANSIENT =
   /overloaded|api_error|server_error|tool_use_failed|unavailable|timeout|timed out|too long|internal.?(server.?)?error/i;
 const PERMANENT = /not supported|does not support|failed to parse|requires --jinja/i;
+const NO_TOOLS =
+  /(not|n't) support (tools|tool (use|call)|function.?call)|\b(tools|tool (use|calling)|function.?calling)\W{0,2} (is |are )?(not |un)supported(?! (with|in|when|for (this|the) (req|end)))|no endpoints found that support tool use|requires --(jinja|enable-auto-tool-choice)/i;
 const OVERFLOW = new RegExp(
   [
     "context.?(length|window|size|limit)|exceed_context|n_ctx|max_model_len|max_seq_len",
@@ -117,6 +119,10 @@ function askedWait(headers: Headers, text: string): number | undefined {
   return wait === undefined ? undefined : Math.max(0, wait);
 }
 
+/** True if the model takes no tools at all, so that leaving content out of the request cannot help. */
+export const refusesTools = ({ errorClass, detail }: Diagnosis): boolean =>
+  (errorClass === "bad_request" || errorClass === "not_found") && NO_TOOLS.test(detail);
+
 /** The error for a diagnosis, worded with what to do about it. */
 export function explain(
   diagnosis: Diagnosis,
@@ -138,7 +144,9 @@ export function explain(
     ],
     network: [`gave no usable reply at ${baseUrl}`, ""],
   };
-  const [what, remedy] = wordings[diagnosis.errorClass];
+  const [what, remedy] = refusesTools(diagnosis)
+    ? ["takes no tools for this model", "Use --no-tools, or choose a model and server settings that support tools."]
+    : wordings[diagnosis.errorClass];
   const message = `${provider} ${what}: ${diagnosis.detail.replace(/\.$/, "")}. ${remedy}`.trim();
   return new ProviderError(redact(message, secrets), { ...diagnosis, detail: redact(diagnosis.detail, secrets) });
 }

@@ -2,17 +2,18 @@
 
 import { createParser } from "eventsource-parser";
 import { deferred } from "../core/abort.ts";
-import { isObject, parseJson } from "../core/json.ts";
+import { asObject, isObject, parseJson } from "../core/json.ts";
 import type { Reply } from "../core/model.ts";
 import { redact } from "../core/secrets.ts";
 import { oneLine } from "../core/text.ts";
 import { type Decoder, StreamError } from "./protocol.ts";
+import { eventsOfWholeReply } from "./whole-reply.ts";
 
 const MAX_EVENT_CHARACTERS = 16 * 1024 * 1024;
 const MAX_STREAM_BYTES = 512 * 1024 * 1024;
 /** After its last event a body gets this long to end, which frees the socket for the next request. */
 const CLOSING_GRACE_MS = 100;
-const KEPT_START_CHARACTERS = 16 * 1024;
+const QUOTED_CHARACTERS = 16 * 1024;
 
 /** A stream that holds no whole reply. */
 export class BrokenStream extends Error {
@@ -57,7 +58,7 @@ export async function readReply(
     for await (const chunk of chunks) {
       if (grace) continue;
       const piece = text.decode(chunk, { stream: true });
-      if (seen.start.length < KEPT_START_CHARACTERS) seen.start += piece;
+      if (!seen.events && seen.start.length < MAX_EVENT_CHARACTERS) seen.start += piece;
       seen.bytes += chunk.length;
       if (seen.bytes > MAX_STREAM_BYTES)
         throw new BrokenStream("its reply does not end. Set max_output_tokens for the provider", false);
@@ -68,15 +69,21 @@ export async function readReply(
   await Promise.race([readAll().catch((error) => (grace ? undefined : Promise.reject(error))), over.promise]);
   clearTimeout(grace);
   parser.feed(`${text.decode()}\n\n`);
-  if (!seen.events && /^\s*[^\s:]/.test(seen.start)) throw notAStream(redact(seen.start, secrets));
+  if (!seen.events && /^\s*[^\s:]/.test(seen.start)) {
+    const json = asObject(parseJson(seen.start));
+    if (json.error) throw new StreamError(json);
+    const events = eventsOfWholeReply(json);
+    for (const event of events) decoder.push(event);
+    const whole = events.length > 0 && decoder.finish("choices" in json);
+    if (!whole) throw notAStream(redact(seen.start.slice(0, QUOTED_CHARACTERS), secrets));
+    return whole;
+  }
   const reply = decoder.finish(seen.done);
   if (!reply) throw new BrokenStream("the stream stopped before the reply was whole. Try again", true);
   return reply;
 }
 
 function notAStream(body: string): Error {
-  const json = parseJson(body);
-  if (isObject(json) && json.error) return new StreamError(json);
   return new BrokenStream(
     `it sent "${oneLine(body, 80)}" instead of an event stream. Check the address and the protocol`,
     false,

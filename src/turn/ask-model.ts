@@ -1,25 +1,58 @@
 /** Gets the next reply of a turn into the log, asking again with less where the server refuses. */
 
+import callAsText from "../../prompts/notes/call-as-text.md?raw";
+import emptyReply from "../../prompts/notes/empty-reply.md?raw";
 import { ofKind, type ReplyPart } from "../core/entries.ts";
-import type { Reply } from "../core/model.ts";
+import { AgentError } from "../core/errors.ts";
+import type { ModelRequest, Reply } from "../core/model.ts";
 import { diagnosisOf } from "../core/provider-error.ts";
-import { newId } from "../core/text.ts";
+import { fill, newId } from "../core/text.ts";
 import type { Usage } from "../core/usage.ts";
+import { refusesTools } from "../providers/diagnose.ts";
 import type { TurnParts } from "./parts.ts";
 import type { Recorder } from "./recorder.ts";
 import { type Listener, requestReply } from "./request-reply.ts";
 import { warnIfTruncated, windowFilledBy } from "./truncation.ts";
+import { hasCallAsText, withReasoningApart } from "./unparsed.ts";
+
+/** Replies that are no answer: what the model and the person are told, and how often it is asked again. */
+const SLIPS = {
+  empty: {
+    note: emptyReply,
+    chances: 1,
+    notice: "The model's reply was empty",
+    remedy: "Ask again, or try another model.",
+  },
+  callAsText: {
+    note: callAsText,
+    chances: 2,
+    notice: "The model wrote a tool call as text, which was not run",
+    remedy:
+      "Turn on the server's tool parser (llama.cpp: --jinja; vLLM: --tool-call-parser), try another model, or use --no-tools.",
+  },
+};
+type Slip = (typeof SLIPS)[keyof typeof SLIPS];
 
 /** The reply, as it was recorded. With `textOnly`, it has no calls. */
 export async function askModel(turn: TurnParts, textOnly = false): Promise<Reply> {
   const { setup, window, recorder } = turn;
   const stream = streamTo(recorder);
+  const slips: Slip[] = [];
   for (;;) {
     const request = { ...(await window.nextRequest()), textOnly };
     try {
-      const { reply, usage } = await requestReply(turn, request, stream, window.isTrial());
+      const { reply: raw, usage } = await requestReply(turn, request, stream, window.isTrial());
+      const reply = restreamed(raw, stream);
       if (await mayDoBetter(turn, reply)) {
         stream.onDiscard();
+        continue;
+      }
+      const slip = slipIn(turn, request, reply);
+      if (slip) {
+        stream.onDiscard();
+        recordReply(turn, { ...reply, parts: [] }, usage, window.accepted());
+        slips.push(slip);
+        correct(turn, slip, slips.filter((each) => each === slip).length);
         continue;
       }
       const parts = reply.parts.filter(({ kind }) => !textOnly || kind !== "tool_call");
@@ -28,9 +61,34 @@ export async function askModel(turn: TurnParts, textOnly = false): Promise<Reply
       if (setup.signal.aborted) stream.keepPartial();
       else stream.onDiscard();
       const diagnosis = diagnosisOf(error);
-      if (!diagnosis || !window.refused(diagnosis)) throw error;
+      if (!diagnosis || refusesTools(diagnosis) || !window.refused(diagnosis)) throw error;
     }
   }
+}
+
+/** The reply, with any reasoning that was streamed as text taken back and shown as what it is. */
+function restreamed(raw: Reply, stream: Listener): Reply {
+  const reply = withReasoningApart(raw);
+  if (!reply) return raw;
+  stream.onDiscard();
+  for (const { text } of ofKind(reply.parts, "reasoning")) if (text) stream.onDelta({ type: "reasoning_delta", text });
+  for (const { text } of ofKind(reply.parts, "assistant")) stream.onDelta({ type: "text_delta", text });
+  return reply;
+}
+
+function slipIn({ recorder }: TurnParts, request: ModelRequest, reply: Reply): Slip | undefined {
+  if (request.textOnly || !request.tools.length) return undefined;
+  if (reply.stop !== "done" || ofKind(reply.parts, "tool_call").length) return undefined;
+  if (hasCallAsText(reply, request)) return SLIPS.callAsText;
+  const isEmpty = !ofKind(reply.parts, "assistant").some(({ text }) => text.trim());
+  return isEmpty && ofKind(recorder.entries(), "tool_result").length ? SLIPS.empty : undefined;
+}
+
+/** Tells the model of its slip, or ends the turn if it has been told often enough. */
+function correct({ setup, recorder }: TurnParts, { note, chances, notice, remedy }: Slip, times: number): void {
+  if (times > chances) throw new AgentError("failed", `${notice}, so there is no answer. ${remedy}`);
+  setup.notify("retry", `${notice}, so it is asked again.`);
+  recorder.record({ kind: "note", text: fill(note) });
 }
 
 /** True for a reply that a filter or the end of the window stopped, where a request with less can be tried. */

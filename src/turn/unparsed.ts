@@ -1,0 +1,43 @@
+/** Finds what a local server should have parsed out of a model's text: reasoning, and calls. */
+
+import { ofKind } from "../core/entries.ts";
+import { asObject, parseJson } from "../core/json.ts";
+import type { ModelRequest, Reply } from "../core/model.ts";
+
+const CODE = /^[ \t]*(`{3,}|~{3,})[\s\S]*?(?:^[ \t]*\1|(?![\s\S]))|(`{1,2})[^`\n]+\2/gm;
+/** How the chat templates of Qwen, GLM, Llama, Mistral, DeepSeek, Kimi and gpt-oss open a call. */
+const CALL_OPENINGS = [
+  /<\|?(tool_call|function_call|tool_use)s?\|?>\s*([{[<]|[\w.-]+\s*(<arg_key>|<\/tool_call>|[{(]))/,
+  /<function=[\w.-]+>\s*[{<]/,
+  /\[TOOL_CALLS\] ?(\[|[\w.-]+[[{])/,
+  /<\|python_tag\|>[{\w]/,
+  /<[|｜]tool[_▁]call[_▁]begin[|｜]>\s?\w/,
+  /<\|channel\|>\w+ to=functions\./,
+];
+
+/** Quoted tags are only text. The blanks keep every position as it was. */
+const withoutCode = (text: string): string => text.replace(CODE, (code) => "`".repeat(code.length));
+
+/** Where the template wrote <think> itself, the reply holds only the closing tag. Undefined if it has no such tag. */
+export function withReasoningApart(reply: Reply): Reply | undefined {
+  const [first, ...rest] = reply.parts;
+  if (first?.kind !== "assistant" || !first.text.includes("</think>")) return undefined;
+  const prose = withoutCode(first.text);
+  const tag = /^<\/think>[ \t]*$/m.exec(prose);
+  if (!tag || prose.slice(0, tag.index).includes("<think>")) return undefined;
+  const reasoning = { kind: "reasoning" as const, text: first.text.slice(0, tag.index).trim() };
+  const text = first.text.slice(tag.index + tag[0].length).trimStart();
+  return { ...reply, parts: [reasoning, ...(text ? [{ ...first, text }] : []), ...rest] };
+}
+
+/** True if the text tries to call a tool. Such a call is never run, as the text may only repeat what a file said. */
+export function hasCallAsText({ parts }: Reply, { tools }: ModelRequest): boolean {
+  return ofKind(parts, "assistant").some(({ text }) => {
+    const json = asObject(parseJson(text));
+    const isBareCall = Boolean(json.arguments ?? json.parameters) && tools.some(({ name }) => name === json.name);
+    // The strings of any other JSON answer may quote tags.
+    if (Object.keys(json).length) return isBareCall;
+    const prose = withoutCode(text);
+    return CALL_OPENINGS.some((opening) => opening.test(prose));
+  });
+}
