@@ -18,13 +18,13 @@
 #  lab:                                # example; use it as lab/MODEL
 #    protocol: chat                    # chat, responses or anthropic
 #    base_url: http://127.0.0.1:8000/v1
-#    api_key: ${LAB_KEY}
+#    api_key: ${LAB_KEY}               # or api_key_command: pass show lab
 #    headers: {}
 #    body: { temperature: 0.2 }        # extra request fields; null removes one of ours
 #    context_tokens: 32768             # trim before sending, for servers that truncate silently
 #    max_output_tokens: 8192
-#    prices:                           # USD per million tokens
-#      my-model: { input: 2, cached: 0.2, output: 10 }
+#    prices:                           # USD per million tokens; unset: the list price, if known
+#      my-model: { input: 2, cached: 0.2, cache_write: 2.5, output: 10 }
 
 #limits:
 #  max_steps: 500                      # tool rounds in a turn; unset, a background turn gets 50

@@ -57,7 +57,8 @@ function licences(chunks) {
     const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
     return `# ${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8") : ""}`;
   });
-  return notices.join("\n\n");
+  const [, tableSource] = readFileSync(join(root, "src/config/model-table.tsv"), "utf8").split("\n", 2);
+  return [...notices, `# The table of models\n\n${tableSource.slice(2)}\n`].join("\n\n");
 }
 
 const bundle = await rolldown({

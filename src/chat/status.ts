@@ -1,6 +1,7 @@
 /** Keeps the chat in step with its config: the status line, the theme, and which session it follows. */
 import { basename } from "node:path";
 import { findEndpoint, modelId } from "../config/endpoint.ts";
+import { knownModel } from "../config/known-models.ts";
 import { messageOf } from "../core/errors.ts";
 import { inert } from "../core/text.ts";
 import { sessionFiles } from "../store/paths.ts";
@@ -30,7 +31,10 @@ export async function refreshStatus(chat: Chat): Promise<void> {
   const endpoint = findEndpoint(loaded, runtime.env);
   chat.act.updateStatus({
     model: modelId(endpoint).replace(/\/$/, ""),
-    window: endpoint.contextTokens ?? trustedWindow(readSkip(files.skip, modelId(endpoint)).learnt),
+    window:
+      endpoint.contextTokens ??
+      trustedWindow(readSkip(files.skip, modelId(endpoint)).learnt) ??
+      knownModel(endpoint)?.window,
   });
 }
 

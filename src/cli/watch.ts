@@ -4,6 +4,7 @@ import { inert, oneLine } from "../core/text.ts";
 import { checkDelivery, checkHeartbeat } from "../features/schedule/checks.ts";
 import { runOnce, runUntilStopped } from "../features/schedule/runner.ts";
 import { checkName, configPath } from "../store/paths.ts";
+import { fetchKey } from "../turn/setup.ts";
 import type { Flags } from "./flags.ts";
 import { withCaller } from "./run.ts";
 
@@ -18,7 +19,7 @@ export const watch = (flags: Flags): Promise<void> =>
   withCaller(flags, async ({ runtime, front: { signal } }) => {
     const loaded = await runtime.loadConfig();
     const { config } = loaded;
-    findEndpoint(loaded, runtime.env);
+    const endpoint = findEndpoint(loaded, runtime.env);
     const beats = config.heartbeat ? await checkHeartbeat(runtime, config.heartbeat) : "there is no heartbeat";
     const delivery = checkDelivery(runtime, config.delivery);
     const options = { runtime, signal, log, session: flags.session && checkName(flags.session, "a session") };
@@ -26,6 +27,7 @@ export const watch = (flags: Flags): Promise<void> =>
       if (!(await runOnce(options, config)) && !signal.aborted) process.exitCode = 1;
       return;
     }
+    await fetchKey(endpoint, signal);
     for (const path of config.extensions)
       await (await import("../features/extensions/feature.ts")).loadExtension(configPath(path, runtime.paths));
     log(`watching: ${beats}; delivery is ${delivery}`);

@@ -18,7 +18,7 @@ import { checkTemplate } from "../features/sub-agents/templates.ts";
 import { storeFile } from "../store/files.ts";
 import { configPath } from "../store/paths.ts";
 import type { Caller, Report } from "../turn/caller.ts";
-import { configFlags, setUp } from "../turn/setup.ts";
+import { configFlags, fetchKey, setUp } from "../turn/setup.ts";
 import { gatherToolkit } from "../turn/toolkit.ts";
 import { checkConfig } from "./check-config.ts";
 import { serverModels } from "./models.ts";
@@ -66,23 +66,27 @@ export async function runDoctor(caller: Caller): Promise<Report<Finding[]>> {
 async function checkModel(caller: Caller, check: Check): Promise<void> {
   const { runtime, options } = caller;
   const loaded = await runtime.loadConfig(configFlags(options));
-  const listing = serverModels(caller);
+  let asked: ReturnType<typeof serverModels> | undefined;
+  const listing = (): ReturnType<typeof serverModels> => (asked ??= serverModels(caller));
   const hasKey = await check("key", async () => {
-    await listing.catch((error) => (diagnosisOf(error)?.errorClass === "auth" ? Promise.reject(error) : undefined));
-    const { apiKey, keySource, provider } = findEndpoint(loaded, runtime.env);
+    const endpoint = findEndpoint(loaded, runtime.env);
+    await fetchKey(endpoint, caller.front.signal);
+    await listing().catch((error) => (diagnosisOf(error)?.errorClass === "auth" ? Promise.reject(error) : undefined));
+    const { apiKey, keyCommand, keySource, provider } = endpoint;
+    if (keyCommand) return `printed by ${keySource}`;
     return apiKey ? `set in ${keySource}` : `none is set for ${provider}`;
   });
   const isUp =
     hasKey &&
     (await check("server", async () => {
-      const { endpoint, models } = await listing;
+      const { endpoint, models } = await listing();
       return endpoint.provider === DEMO
         ? "the demo needs none"
         : `${endpoint.baseUrl} lists ${count(models.length, "model")}`;
     }));
   if (!isUp) return;
   await check("model", async () => {
-    const { endpoint, models } = await listing;
+    const { endpoint, models } = await listing();
     const ids = models.map(({ id }) => id);
     const wanted = modelId(endpoint);
     // Servers list an alias under its tag or its date.

@@ -1,19 +1,26 @@
 import { BUILT_IN_PROVIDERS } from "../config/built-in-providers.ts";
 import { DEMO, type Endpoint, findEndpoint, modelId, providerCalled } from "../config/endpoint.ts";
+import { knownModel } from "../config/known-models.ts";
 import { attempt, messageOf } from "../core/errors.ts";
 import { columns, grouped } from "../core/format.ts";
 import { listModels, type ModelInfo } from "../providers/models.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { configFlags } from "../turn/setup.ts";
 
+type ListedModel = ModelInfo & { maxOutputTokens?: number; seesImages?: boolean };
+
 /** The models that an endpoint's server lists, named as `--model` takes them. */
-async function modelsAt(endpoint: Endpoint, { runtime, front }: Caller): Promise<ModelInfo[]> {
+async function modelsAt(endpoint: Endpoint, { runtime, front }: Caller): Promise<ListedModel[]> {
   const listed = await listModels(endpoint, { connections: await runtime.connections(), signal: front.signal });
-  return listed.map((model) => ({ ...model, id: modelId({ ...endpoint, model: model.id }) }));
+  return listed.map((model) => {
+    const named = { ...endpoint, model: model.id };
+    const { window, maxOutputTokens, seesImages } = knownModel(named) ?? {};
+    return { maxOutputTokens, seesImages, ...model, id: modelId(named), window: model.window ?? window };
+  });
 }
 
 /** The caller's endpoint and the models that its server lists. */
-export async function serverModels(caller: Caller): Promise<{ endpoint: Endpoint; models: ModelInfo[] }> {
+export async function serverModels(caller: Caller): Promise<{ endpoint: Endpoint; models: ListedModel[] }> {
   const endpoint = findEndpoint(await caller.runtime.loadConfig(configFlags(caller.options)), caller.runtime.env);
   return { endpoint, models: await modelsAt(endpoint, caller) };
 }
@@ -53,8 +60,14 @@ export async function showModels(caller: Caller): Promise<Report> {
   return {
     data: models,
     text:
-      columns(models.map(({ id, window }) => [id, window ? `${grouped(window)} tokens` : ""])) ||
-      "The server lists no model.",
+      columns(
+        models.map(({ id, window, maxOutputTokens, seesImages }) => [
+          id,
+          window ? `${grouped(window)} tokens` : "",
+          maxOutputTokens ? `${grouped(maxOutputTokens)} out` : "",
+          seesImages ? "images" : "",
+        ]),
+      ) || "The server lists no model.",
   };
 }
 

@@ -12,9 +12,12 @@ interface Row extends Usage {
   requests: number;
   /** How many of the requests `cost` covers. */
   priced: number;
+  /** Some of the cost comes from the table of published prices. */
+  isListPrice?: true;
 }
 
 const SHOWN_DAYS = 30;
+const LIST_PRICE_NOTE = "* At the list price. Your bill may differ; providers.NAME.prices sets your own.";
 
 /** The last thirty days that have any usage. With `--session`, only that session's. */
 export function showUsage(
@@ -34,6 +37,7 @@ export function showUsage(
         addUsage(sum, record);
         sum.requests++;
         sum.priced += Number(record.cost !== undefined);
+        sum.isListPrice ??= record.isListPrice;
       }
     }
   }
@@ -44,11 +48,12 @@ export function showUsage(
     ...[...data, total].map(cells),
   ];
   const hasAgents = data.some(({ agent }) => agent);
-  return { data, text: columns(table.map((row) => (hasAgents ? row : row.toSpliced(2, 1)))) };
+  const text = columns(table.map((row) => (hasAgents ? row : row.toSpliced(2, 1))));
+  return { data, text: total.isListPrice ? `${text}\n${LIST_PRICE_NOTE}` : text };
 }
 
 /** A cost that leaves out requests with no known price is marked as a lower bound. */
-function cells({ day, model, agent = "", requests, priced, input, cached, output, cost }: Row): string[] {
+function cells({ day, model, agent = "", requests, priced, input, cached, output, cost, isListPrice }: Row): string[] {
   const money = cost === undefined ? "-" : `${priced < requests ? "≥" : ""}$${cost.toFixed(cost < 1 ? 4 : 2)}`;
   return [
     day,
@@ -58,6 +63,6 @@ function cells({ day, model, agent = "", requests, priced, input, cached, output
     grouped(input),
     `${Math.round((cached / (input || 1)) * 100)}%`,
     grouped(output),
-    money,
+    isListPrice ? `${money}*` : money,
   ];
 }

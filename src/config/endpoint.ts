@@ -13,6 +13,11 @@ import { findSecrets, KEY_VARIABLES, whyWithheld } from "./secrets.ts";
 
 export const DEMO = "demo";
 
+export interface KeyCommand {
+  command: string | string[];
+  env: Environment;
+}
+
 export interface Endpoint {
   provider: string;
   /** "" where the server must be asked which model it has. */
@@ -23,6 +28,8 @@ export interface Endpoint {
   protocol: ProtocolName;
   baseUrl: string;
   apiKey?: string;
+  /** In place of `apiKey`: what prints the key, once a request needs it. */
+  keyCommand?: KeyCommand;
   /** Where the key is set, for error messages. */
   keySource: string;
   /** Why there is no key, where an agent above this process withheld it. */
@@ -101,14 +108,18 @@ function endpointOf(provider: string, model: string, config: Config, env: Enviro
   const own = config.providers[provider];
   const secrets = findSecrets(config, env);
   const baseUrl = provider === DEMO ? "" : checkUrl(provider, own?.base_url ?? builtIn?.baseUrl, secrets);
-  const isToken = !own?.api_key && Boolean(env[builtIn?.tokenVariable ?? ""]?.trim());
-  const keyVariable =
-    builtIn?.[isToken ? "tokenVariable" : "keyVariable"] ?? (provider === "custom" ? "AGENT_API_KEY" : undefined);
+  const keyCommand = own?.api_key_command ? { command: own.api_key_command, env } : undefined;
+  const isToken = !own?.api_key && !keyCommand && Boolean(env[builtIn?.tokenVariable ?? ""]?.trim());
+  const keyVariable = keyCommand
+    ? undefined
+    : (builtIn?.[isToken ? "tokenVariable" : "keyVariable"] ?? (provider === "custom" ? "AGENT_API_KEY" : undefined));
   const keySource =
-    keyVariable && (!own?.api_key || provider === "custom") ? keyVariable : `providers.${provider}.api_key`;
+    keyVariable && (!own?.api_key || provider === "custom")
+      ? keyVariable
+      : `providers.${provider}.api_key${keyCommand ? "_command" : ""}`;
   const apiKey = (own?.api_key || env[keyVariable ?? ""])?.trim() || undefined;
   const whyNoKey = apiKey || !keyVariable ? undefined : whyWithheld(env, keyVariable);
-  if (!apiKey && builtIn?.keyVariable && baseUrl === builtIn.baseUrl) {
+  if (!apiKey && !keyCommand && builtIn?.keyVariable && baseUrl === builtIn.baseUrl) {
     throw new AgentError(
       "usage",
       whyNoKey ?? `There is no key for ${provider}. Set ${keySource}, or choose another --model.`,
@@ -132,6 +143,7 @@ function endpointOf(provider: string, model: string, config: Config, env: Enviro
     protocol: own?.protocol ?? builtIn?.protocol ?? sameHost?.[1].protocol ?? "chat",
     baseUrl,
     apiKey,
+    keyCommand,
     keySource,
     whyNoKey,
     secrets,

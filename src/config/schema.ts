@@ -33,18 +33,27 @@ export type ProtocolName = (typeof PROTOCOLS)[number];
 
 const NAME = v.pipe(v.string(), v.regex(/^[\p{L}\p{N}_-]+$/u, "must be a name of letters, digits, _ and -."));
 
-const price = section({ input: amount, cached: v.optional(amount), output: amount });
+const price = section({ input: amount, cached: v.optional(amount), cache_write: v.optional(amount), output: amount });
 
-const provider = section({
+const providerSettings = section({
   protocol: v.optional(choice(PROTOCOLS)),
   base_url: v.optional(filledText),
   api_key: v.optional(text),
+  api_key_command: v.optional(command),
   headers: mapOf(text),
   body: data,
   context_tokens: v.optional(whole(256)),
   max_output_tokens: v.optional(whole(16)),
   prices: mapOf(price),
 });
+
+const provider = v.pipe(
+  providerSettings,
+  v.check(
+    ({ api_key, api_key_command }) => !(api_key && api_key_command),
+    "has both api_key and api_key_command. Take one of them out.",
+  ),
+);
 
 const limits = section({
   max_steps: v.optional(whole(), 500),

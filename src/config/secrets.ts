@@ -24,7 +24,11 @@ const HARMLESS_NAME =
   / (id|file|path|dir|sock|name|user(name)?|type|mode|method|header|limit|host|domain|scopes?|(?<!webhook )ur[il]) $| (public|cache|idempotency|project|partition|routing|sort) key /;
 /** A run of characters that is too long and too mixed to be a word. */
 const TOKEN_LIKE = /^(?=.*(\d|[a-z][A-Z])).{16,}$/;
-const COMMAND_SETTINGS = ["command", "args", "precheck"];
+const COMMAND_SETTINGS = ["command", "args", "precheck", "api_key_command"];
+
+/** What key commands have printed in this process, and the lists in use that a later key must still join. */
+const fetched = new Set<string>();
+const openLists = new Set<WeakRef<string[]>>();
 
 /** True for a header, variable, option or query key whose name says that it holds a credential. */
 export function namesASecret(name: string): boolean {
@@ -54,13 +58,35 @@ export function findSecrets(config: Config, env: Environment): string[] {
     settings.some(({ text }) => text.includes(env[name] || "\0"));
   const variables = [...KEY_VARIABLES, ...Object.keys(env).filter((name) => namesASecret(name) && isNamed(name))];
   const found = [
+    ...fetched,
     ...variables.flatMap((name) => partsOf(env[name] ?? "")),
     ...settings.flatMap(({ path, text }) => [...(isSecretSetting(path) ? partsOf(text) : []), ...inAddresses(text)]),
     ...settings.filter(({ path }) => asGeneral(path)[2] === "env").flatMap(({ text }) => inOptions(text)),
     ...commands.flatMap(inOptions),
   ];
+  const secrets = maskable(found);
+  if (Object.values(config.providers).some((provider) => "api_key_command" in provider)) {
+    for (const list of openLists) if (!list.deref()) openLists.delete(list);
+    openLists.add(new WeakRef(secrets));
+  }
+  return secrets;
+}
+
+/** Adds a key to what `findSecrets` gives, and to the lists that it gave before, which a running turn holds. */
+export function addSecret(key: string): void {
+  for (const part of partsOf(key)) fetched.add(part);
+  const added = maskable(partsOf(key));
+  for (const list of [...openLists].map((open) => open.deref() ?? [])) {
+    list.push(...added.filter((secret) => !list.includes(secret)));
+    list.sort(longestFirst);
+  }
+}
+
+const longestFirst = (a: string, b: string): number => b.length - a.length;
+
+function maskable(found: string[]): string[] {
   const real = found.filter((secret) => !PLACEHOLDER.test(secret) && !(secret.startsWith("/") && existsSync(secret)));
-  return rememberSecrets([...new Set(real.flatMap(spellings))].sort((a, b) => b.length - a.length));
+  return rememberSecrets([...new Set(real.flatMap(spellings))].sort(longestFirst));
 }
 
 /** Each text in a config, with a list of words as one line. A value that needs an unset variable is passed over. */

@@ -1,5 +1,6 @@
 /** The Anthropic Messages protocol. */
 import type { Endpoint } from "../config/endpoint.ts";
+import { knownModel } from "../config/known-models.ts";
 import type { ReplyPart } from "../core/entries.ts";
 import { asNumber, asObject, asString, type JsonObject } from "../core/json.ts";
 import type { Delta, Image, Message, ModelRequest, StopReason } from "../core/model.ts";
@@ -64,9 +65,10 @@ function anthropicThinking(
   return { thinking: { type: "disabled" } };
 }
 
-function defaultMaxTokens({ thinking }: ModelRequest, { model, contextTokens }: Endpoint): number {
+function defaultMaxTokens({ thinking }: ModelRequest, { builtIn, model, contextTokens }: Endpoint): number {
   const forClaude = thinking === "xhigh" || thinking === "max" ? 64_000 : 32_000;
-  const wanted = /claude-[a-z]/.test(model) ? forClaude : 8192;
+  const most = knownModel({ builtIn, model })?.maxOutputTokens ?? (/claude-[a-z]/.test(model) ? forClaude : 8192);
+  const wanted = Math.min(forClaude, most);
   return contextTokens ? Math.min(wanted, Math.floor(contextTokens / 4)) : wanted;
 }
 

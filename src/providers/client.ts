@@ -91,7 +91,13 @@ async function sendOnce(wire: { url: string; body: string }, endpoint: Endpoint,
 }
 
 /** Makes one request and reads a successful response. Every failure becomes a ProviderError. */
-export async function callEndpoint<T>(
+export async function callEndpoint<T>(...[endpoint, call, read]: Parameters<typeof callOnce<T>>): Promise<T> {
+  if (!endpoint.keyCommand) return callOnce(endpoint, call, read);
+  const { withCommandKey } = await import("./key-command.ts");
+  return withCommandKey(endpoint, call.signal, (apiKey) => callOnce({ ...endpoint, apiKey }, call, read));
+}
+
+async function callOnce<T>(
   endpoint: Endpoint,
   call: { url: string; body?: string; connections: Connections; signal?: AbortSignal },
   read: (response: HttpResponse) => Promise<T>,

@@ -11,6 +11,8 @@ export interface UsageRecord extends Usage {
   model: string;
   session: string;
   agent?: string;
+  /** The cost comes from the table of published prices. */
+  isListPrice?: true;
 }
 
 const ledgerFolder = (state: string): string => join(state, "usage");
@@ -48,6 +50,7 @@ export function* usageOn(state: string, day: string, range?: Range): Generator<U
       cached: asNumber(value.cached),
       output: asNumber(value.output),
       cost: typeof value.cost === "number" ? value.cost : undefined,
+      isListPrice: value.isListPrice === true || undefined,
     };
   }
 }

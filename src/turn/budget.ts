@@ -20,7 +20,7 @@ export interface Budget {
   /** Counts a call with its result, and gives the warning for the model if it is one of a loop. */
   countCall(call: Call, output: string, changesThings: boolean): string;
   /** Counts a request of this turn: here, in the turn that it works for, and in the ledger. */
-  spend(usage: Usage): void;
+  spend(usage: Usage, isListPrice?: true): void;
   /** Counts what a sub-agent has spent. */
   spendForChild(usage: Usage): void;
   /** The tokens that count against limits.max_tokens, which a turn shares with its sub-agents. */
@@ -80,10 +80,10 @@ export function openBudget(
       repeats.set(key, times);
       return times >= WARN_AT_REPEAT && times < STOP_AT_REPEAT ? fill(loopWarning, { times }) : "";
     },
-    spend(usage) {
+    spend(usage, isListPrice) {
       countUsage(usage);
       try {
-        recordUsage(state, { model, session, agent: options.child?.id, ...usage });
+        recordUsage(state, { model, session, agent: options.child?.id, ...usage, isListPrice });
       } catch (error) {
         // The reply is paid for, so it must not be dropped.
         warnOnce(`This turn will be missing from the usage records. ${messageOf(error)}`);

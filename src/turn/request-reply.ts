@@ -1,6 +1,8 @@
 /** One request to the model: checked against the limits, passed by the hooks, and counted. */
 
 import { beforeModel, tellHooks } from "../calls/hooks.ts";
+import { priced } from "../config/cost.ts";
+import { DEMO } from "../config/endpoint.ts";
 import { bytesOfEntry, sumOf } from "../context/size.ts";
 import type { Delta, ModelRequest, Reply } from "../core/model.ts";
 import { textRedactor } from "../core/secrets.ts";
@@ -8,7 +10,6 @@ import type { Usage } from "../core/usage.ts";
 import { complete } from "../providers/client.ts";
 import type { TurnParts } from "./parts.ts";
 import { hookScope } from "./scopes.ts";
-import type { Setup } from "./types.ts";
 
 const BYTES_PER_TOKEN = 4;
 
@@ -41,8 +42,12 @@ export async function requestReply(
     },
   });
   stream.flush();
-  const usage = reply.usage ? priced(reply.usage, setup) : estimate(request, reply);
-  budget.spend(usage);
+  // Some gateways send zeros where they count nothing. Only the demo really uses no tokens.
+  if (!reply.usage?.input && !reply.usage?.output && setup.endpoint.provider !== DEMO) reply.usage = undefined;
+  const { usage, isListPrice } = reply.usage
+    ? priced(reply.usage, setup.endpoint)
+    : { usage: estimate(request, reply) };
+  budget.spend(usage, isListPrice);
   await tellHooks(hooks, "afterModel", reply);
   return { reply, usage };
 }
@@ -62,16 +67,6 @@ function masked(listener: Listener | undefined, secrets: string[]): { onDelta(de
     },
     flush: () => pass(redactor.end()),
   };
-}
-
-function priced(usage: Usage, { endpoint }: Setup): Usage {
-  const price = endpoint.prices[endpoint.model];
-  if (!price || usage.cost !== undefined) return usage;
-  const perMillion =
-    (usage.input - usage.cached) * price.input +
-    usage.cached * (price.cached ?? price.input) +
-    usage.output * price.output;
-  return { ...usage, cost: perMillion / 1e6 };
 }
 
 const estimate = (request: ModelRequest, reply: Reply): Usage => ({

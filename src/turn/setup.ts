@@ -1,7 +1,7 @@
 /** The part of a turn before the lock: a fault found here has asked no model and stored nothing. */
 
 import { statSync } from "node:fs";
-import { findEndpoint, modelId } from "../config/endpoint.ts";
+import { type Endpoint, findEndpoint, modelId } from "../config/endpoint.ts";
 import { findSecrets } from "../config/secrets.ts";
 import type { TurnSettings } from "../core/entries.ts";
 import { AgentError, attempt } from "../core/errors.ts";
@@ -103,11 +103,17 @@ export async function setUp(
   return setup;
 }
 
+/** Runs the key's command, if there is one, so that its fault shows early and its key is masked from the start. */
+export async function fetchKey(endpoint: Endpoint, signal?: AbortSignal): Promise<void> {
+  if (endpoint.keyCommand) await (await import("../providers/key-command.ts")).commandKey(endpoint, signal);
+}
+
 /**
  * Asks the server for what the config leaves to it: the model's name, and the
  * window of one that truncates silently.
  */
 export async function askServer(setup: Setup): Promise<Setup> {
+  await fetchKey(setup.endpoint, setup.signal);
   if (setup.endpoint.model && (!setup.endpoint.quirks.cutsSilently || setup.endpoint.contextTokens)) return setup;
   const { reportedWindow, withModel } = await import("../providers/models.ts");
   const network = { connections: await setup.runtime.connections(), signal: setup.signal };
