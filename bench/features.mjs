@@ -19,6 +19,7 @@ const skills = (count) =>
   );
 const image = (bytes) => Buffer.concat([Buffer.from("\x89PNG\r\n", "latin1"), Buffer.alloc(bytes, "pixels")]);
 const EVERYTHING = join(ROOT, "node_modules/@modelcontextprotocol/server-everything/dist/index.js");
+const WITH_MCP = { mcp_servers: { all: { command: [process.execPath, EVERYTHING] } } };
 
 /** [the work, its sandbox, its arguments] */
 const TURNS = [
@@ -48,8 +49,9 @@ const TURNS = [
   ],
   ["A turn with a 1 MB image", { files: { "a.png": image(2 ** 20) } }, [...ASK, "-f", "a.png"]],
   [
-    "A turn with an MCP server, whose start is included",
-    { config: { mcp_servers: { all: { command: [process.execPath, EVERYTHING] } } } },
+    "A turn that calls an MCP server, whose start is included",
+    { config: WITH_MCP, script: oneCall("mcp__all__echo", { message: "hi" }) },
+    [...ASK, "-y"],
   ],
 ];
 
@@ -63,6 +65,15 @@ export async function turnFeatures() {
         9,
       ),
   );
+  await withBoxes([{}, { config: WITH_MCP }], async (none, idle) => {
+    await idle.run(ASK);
+    const results = await race({ none: fromSameLog(none), idle: fromSameLog(idle) });
+    row(
+      "A turn with an MCP server that is not called",
+      ms(results.idle),
+      times(results.idle, results.none, "with none"),
+    );
+  });
 }
 
 export const commands = () =>

@@ -4,6 +4,7 @@ import { nearMiss } from "../core/spelling.ts";
 import { clip } from "../core/text.ts";
 import type { Tool } from "../core/tool.ts";
 import { schemaFaults } from "../tools/json-schema.ts";
+import { fullSchemaOf } from "../tools/portable-schema.ts";
 
 /** With any of these, a schema may take arguments that its `properties` do not list. */
 const OPEN_ENDED = [
@@ -18,18 +19,19 @@ const OPEN_ENDED = [
 ];
 
 /** The arguments as they are meant, or what to tell the model. Throws if the tool's schema cannot be used. */
-export function readArguments({ name, parameters }: Tool, sent: unknown, text: string): JsonObject | string {
+export function readArguments(tool: Tool, sent: unknown, text: string): JsonObject | string {
+  const { name, parameters } = tool;
   // Some models and gateways encode the arguments twice.
   const written = typeof sent === "string" ? parseJson(sent) : sent;
   if (!isObject(written)) return `The arguments must be one JSON object, and were: ${clip(text, 200)}`;
   if (isTooDeep(written))
     return `The arguments are nested more than ${DEEPEST_ARGUMENTS} levels deep, which is the limit.`;
-  if (!faultsIn(parameters, written)) return written;
+  if (!faultsIn(tool, written)) return written;
   const properties = asObject(parameters.properties);
   // Many models write null for an argument that they mean to leave out.
   const given = Object.entries(written).filter(([, value]) => value !== null);
   const meant = Object.fromEntries(given.map(([key, value]) => [key, asTyped(value, asObject(properties[key]), key)]));
-  const faults = faultsIn(parameters, meant);
+  const faults = faultsIn(tool, meant);
   return faults ? `Wrong arguments for ${name}, so nothing was run. ${faults} Send: ${outline(parameters)}` : meant;
 }
 
@@ -64,8 +66,11 @@ function outline({ properties, required }: JsonObject): string {
   return clip(`{${fields.join(", ")}}`, 1000);
 }
 
-export const faultsIn = (schema: JsonObject, args: JsonObject): string =>
-  strays(schema, args) || inPlainWords(schemaFaults(schema, args));
+/** What is wrong with the arguments under the tool's own schema, which may be stricter than the one that was sent. */
+export function faultsIn(tool: Tool, args: JsonObject): string {
+  const schema = fullSchemaOf(tool);
+  return strays(schema, args) || inPlainWords(schemaFaults(schema, args));
+}
 
 function strays(schema: JsonObject, args: JsonObject): string {
   if (!isObject(schema.properties) || OPEN_ENDED.some((keyword) => schema[keyword])) return "";

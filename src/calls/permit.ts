@@ -82,7 +82,7 @@ export async function checkCall(
     if (typeof meant === "string") return fault(meant);
     const hooked = await beforeTool(scope, { name: tool.name, arguments: meant });
     if ("block" in hooked) return deny(call, hooked.block);
-    const afterHooks = hooked.arguments === meant ? "" : faultsIn(tool.parameters, hooked.arguments);
+    const afterHooks = hooked.arguments === meant ? "" : faultsIn(tool, hooked.arguments);
     return afterHooks
       ? fault(`A hook gave ${tool.name} wrong arguments. ${afterHooks}`)
       : { call, tool: judgingRedirects(scope, { call, tool, args: hooked.arguments }), args: hooked.arguments };

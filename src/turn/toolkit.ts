@@ -9,10 +9,11 @@ import { fill, paragraphs } from "../core/text.ts";
 import { type Effect, effectOf, type Tool } from "../core/tool.ts";
 import type { Places } from "../policy/places.ts";
 import { readRules } from "../policy/rules.ts";
-import type { Policy } from "../policy/verdict.ts";
+import { type Policy, rulesFor } from "../policy/verdict.ts";
 import { configPath } from "../store/paths.ts";
 import { realPath } from "../store/real-path.ts";
 import { editFile, writeFile } from "../tools/change-file.ts";
+import { withPortableSchema } from "../tools/portable-schema.ts";
 import { readFile } from "../tools/read-file.ts";
 import { searchFiles } from "../tools/search-files.ts";
 import type { TurnHandle, TurnTool } from "./handle.ts";
@@ -43,6 +44,13 @@ const OFFERED: Record<NonNullable<TurnOptions["access"]>, Effect[]> = {
   none: [],
 };
 
+/** The most that OpenAI and many gateways take in a request. */
+const MOST_TOOLS = 128;
+
+/** True for an MCP tool that a rule forbids whatever its arguments. A built-in one stays, as the prompt speaks of it. */
+export const isNeverAllowed = (tool: Tool | TurnTool, { rules }: Policy): boolean =>
+  tool.name.startsWith("mcp__") && rulesFor(rules, tool.name, effectOf(tool)).deny.some(({ pattern }) => !pattern);
+
 /** The tools for files, which every turn starts with. */
 export const basicTools = (): Tool[] => [readFile, searchFiles, writeFile, editFile];
 
@@ -72,6 +80,11 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
     ),
   };
   for (const each of added) each.onPolicy?.(policy);
+  const tools = allTools.filter((tool) => isOffered(tool) && !isNeverAllowed(tool, policy)).map(withPortableSchema);
+  if (tools.length > MOST_TOOLS)
+    setup.warnOnce(
+      `${tools.length} tools are offered, and many models refuse more than ${MOST_TOOLS}. List those that you need under mcp_servers.NAME.tools.`,
+    );
   const builtIn = fill(systemPrompt, { folder, platform: process.platform });
   const sections: Record<string, string> = Object.assign(
     { "system prompt": paragraphs(builtIn, config.system_prompt.trim(), options.system?.trim()) },
@@ -81,7 +94,7 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
   return {
     sections,
     system: paragraphs(...Object.values(sections)),
-    tools: allTools.filter(isOffered),
+    tools,
     reminders: added.flatMap(({ reminders }) => reminders ?? []),
     takeNews: () => added.flatMap((each) => each.takeNews?.() ?? []),
     hooks: added.flatMap(({ hooks }) => hooks ?? []),

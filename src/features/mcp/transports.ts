@@ -1,5 +1,6 @@
 /** The two ways to reach an MCP server. */
 
+import { existsSync } from "node:fs";
 import { Readable } from "node:stream";
 import {
   ReadBuffer,
@@ -8,20 +9,21 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { execa } from "execa";
-import type { McpServerConfig } from "../../config/schema.ts";
 import { withoutSecrets } from "../../config/secrets.ts";
+import { after, deferred } from "../../core/abort.ts";
 import { attempt } from "../../core/errors.ts";
 import type { HttpClient } from "../../core/http.ts";
 import { byteRedactor } from "../../core/secrets.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Environment } from "../../core/tool.ts";
-import type { Children } from "../../process/reaper.ts";
+import { watchChildren } from "../../process/reaper.ts";
+import type { Paths } from "../../store/paths.ts";
+import type { Launch } from "./launch.ts";
 
 export interface ServerHost {
-  folder: string;
+  paths: Paths;
   env: Environment;
   secrets: readonly string[];
-  children(): Promise<Children>;
   connections(): Promise<HttpClient>;
 }
 
@@ -29,35 +31,36 @@ export interface Link {
   transport: Transport;
   /** The last that the server said on stderr, which is often why it failed. */
   lastWords(): string;
+  /** Ends it with no time to clean up. */
+  drop(): Promise<void>;
 }
 
 const MAX_MESSAGE_BYTES = 64 * 1024 * 1024;
 /** A server that prints without end must not starve the turn. */
 const JUNK_BYTES_BEFORE_THROTTLING = 256 * 1024;
 const THROTTLE_MS = 50;
+/** How long a server has between the end of its input and SIGTERM. */
+const CLEAN_UP_MS = 500;
 
 /** A link to a server, not started yet. */
-export async function linkTo(server: McpServerConfig, host: ServerHost): Promise<Link> {
-  if (server.url === undefined) return stdioLink(server, host, await host.children());
-  const fetch = fetchThrough(await host.connections());
-  return {
-    transport: new StreamableHTTPClientTransport(new URL(server.url), {
-      fetch,
-      requestInit: { headers: { ...server.headers } },
-    }),
-    lastWords: () => "",
-  };
+export async function linkTo(server: Launch, host: ServerHost): Promise<Link> {
+  if (server.url === undefined) return stdioLink(server, host);
+  const transport = new StreamableHTTPClientTransport(new URL(server.url), {
+    fetch: fetchThrough(await host.connections()),
+    requestInit: { headers: { ...server.headers } },
+  });
+  return { transport, lastWords: () => "", drop: () => transport.close().catch(() => {}) };
 }
 
 /**
  * The client's own stdio transport leaves a server running when we are killed,
- * so this one starts it under our reaper.
+ * so this one starts it under a reaper. That is its own, as the shared one would not wait for it to clean up.
  */
-function stdioLink({ command = "", args, env }: McpServerConfig, host: ServerHost, children: Children): Link {
-  const isShellLine = typeof command === "string" && !args.length;
-  const [program = "", ...words] = isShellLine ? ["/bin/sh", "-c", command] : [command, args].flat();
+function stdioLink({ command, args, env, cwd, words: [program = "", ...words] }: Launch, host: ServerHost): Link {
+  if (!existsSync(cwd)) throw new Error(`the folder ${cwd} does not exist. Correct its cwd.`);
+  const children = watchChildren();
   const options = {
-    cwd: host.folder,
+    cwd,
     env: { ...withoutSecrets(host.env, host.secrets, [command, args].flat().join(" ")), ...env },
     extendEnv: false,
     detached: true,
@@ -69,12 +72,29 @@ function stdioLink({ command = "", args, env }: McpServerConfig, host: ServerHos
   const redactor = byteRedactor(host.secrets);
   let said = "";
   if (child.pid) children.adopt(child.pid);
+  const ended = deferred<void>();
+  child.once("exit", () => ended.resolve());
+  let isClosing = false;
+  let isDropped = false;
+
+  async function drop(): Promise<void> {
+    if (isDropped) return;
+    isDropped = true;
+    ended.resolve();
+    for (const stream of [child.stdin, child.stdout, child.stderr]) stream?.destroy();
+    children.close();
+    transport.onclose?.();
+  }
 
   const transport: Transport = {
     async start() {
       if (!child.pid) throw new Error(`${program} could not be started (${(await child).code})`);
       child.stdin.on("error", () => {});
-      child.once("exit", () => setTimeout(() => transport.onclose?.(), THROTTLE_MS));
+      // Its last output may still be on the way.
+      child.once("exit", () => {
+        const timer = setTimeout(drop, THROTTLE_MS);
+        if (isClosing) timer.unref();
+      });
       throttled(child.stdout, receive);
       throttled(child.stderr, (chunk) => {
         said = (said + redactor.next(chunk).subarray(-500)).slice(-500);
@@ -83,10 +103,12 @@ function stdioLink({ command = "", args, env }: McpServerConfig, host: ServerHos
     },
     send: async (message) => void child.stdin.write(serializeMessage(message)),
     async close() {
+      isClosing = true;
       child.stdin.end();
-      for (const stream of [child.stdout, child.stderr]) stream.destroy();
-      if (child.pid && child.exitCode === null) children.stop(child.pid);
-      transport.onclose?.();
+      const timer = after(CLEAN_UP_MS, ended.resolve);
+      await ended.promise;
+      clearTimeout(timer);
+      await drop();
     },
   };
 
@@ -110,6 +132,7 @@ function stdioLink({ command = "", args, env }: McpServerConfig, host: ServerHos
 
   return {
     transport,
+    drop,
     lastWords: () => oneLine(`${said}${redactor.end()}`.trim().split("\n").slice(-3).join(" "), 300),
   };
 }
