@@ -15,6 +15,8 @@ import { fill, fingerprint, paragraphs } from "../core/text.ts";
 export interface Audience {
   /** The ids of calls that the server takes, where it is choosy. */
   callIds?: RegExp;
+  /** The model that gets its own numbered ids back. */
+  model?: string;
   /** The image, or undefined if it is gone or the model cannot see. */
   loadImage(image: ImageRef): Image | undefined;
 }
@@ -71,7 +73,7 @@ function gitFacts({ branch, uncommitted }: UserEntry, earlier: string | undefine
   return fill(gitNote, { facts: `on ${branch}${uncommitted === undefined ? "" : changes}` });
 }
 
-function roundMessages(round: Round, audience: Audience, wireId: (id: string) => string): Message[] {
+function roundMessages(round: Round, audience: Audience, wireId: WireId): Message[] {
   const said = round.parts.filter((part) => part.kind !== "assistant" || part.text.trim());
   const firstCall = said.findIndex(({ kind }) => kind === "tool_call");
   if (firstCall >= 0 && said.findLastIndex(({ kind }) => kind === "assistant") > firstCall) {
@@ -80,7 +82,8 @@ function roundMessages(round: Round, audience: Audience, wireId: (id: string) =>
   while (said.at(-1)?.kind === "reasoning") said.pop();
   if (!said.length) return [];
 
-  const ids = round.calls.map(({ call }) => wireId(call.id));
+  const isOwn = Boolean(audience.model) && round.usage?.model === audience.model;
+  const ids = round.calls.map(({ call }) => wireId(call.id, isOwn));
   let next = 0;
   const parts = said.map((part): ReplyPart => (part.kind === "tool_call" ? validCall(part, ids[next++] ?? "") : part));
   const missing = standIns(round);
@@ -112,12 +115,20 @@ function withImages(text: string, refs: ImageRef[] | undefined, audience: Audien
   return { text: paragraphs(text, images.length < (refs?.length ?? 0) && "[An image here cannot be shown.]"), images };
 }
 
+type WireId = (id: string, isOwn: boolean) => string;
+
+const USUAL_ID = /^[\w-]{1,40}$/;
+/** Kimi reads the tool's name from an id of this form, and imitates the ids that it is shown. */
+const NUMBERED_ID = /^(functions\.[\w-]+:)\d+$/;
+
 /** Keeps an id that the server can take and has not seen; any other gets a stable one that suits every server. */
-function uniqueIds(acceptable = /^[\w-]{1,40}$/): (id: string) => string {
+function uniqueIds(acceptable = USUAL_ID): WireId {
   const used = new Set<string>();
-  return (original) => {
+  return (original, isOwn) => {
+    const stem = isOwn && NUMBERED_ID.exec(original)?.[1];
     let id = original;
-    while (!acceptable.test(id) || used.has(id)) id = fingerprint(`${id} ${used.size}`);
+    if (stem) for (let number = used.size; used.has(id); number++) id = `${stem}${number}`;
+    else while (!acceptable.test(id) || used.has(id)) id = fingerprint(`${id} ${used.size}`);
     used.add(id);
     return id;
   };

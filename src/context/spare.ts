@@ -4,7 +4,7 @@
  */
 import type { ImageRef, Place, WithholdEntry } from "../core/entries.ts";
 import { count } from "../core/format.ts";
-import type { ModelRequest } from "../core/model.ts";
+import { NAMES_REASONING } from "../core/provider-error.ts";
 import { summaryKey } from "../core/summaries.ts";
 import { isQuestionOf, placeOf } from "./cuts.ts";
 import type { Marker } from "./markers.ts";
@@ -31,8 +31,6 @@ export interface Refusal {
   sizeOf(image: ImageRef): number;
 }
 
-const NAMES_REASONING =
-  /signature|thinking.{0,3} block|bound to a different|encrypted|reasoning_(content|details)|of type 'reasoning'|'rs_/i;
 const MOST_SINGLE_IMAGES = 3;
 /** Images are sent again with every request. Once one is this many rounds old, all but the newer ones go. */
 const OLDEST_IMAGE_ROUNDS = 20;
@@ -56,13 +54,6 @@ export function oldImages({ items }: View, current: string | undefined): Withhol
   const newer = rounds.at(-NEWER_IMAGE_ROUNDS);
   if (!newer || !imagesBefore(rounds.at(-OLDEST_IMAGE_ROUNDS)).length) return undefined;
   return { kind: "withhold", before: placeOf(newer), images: blobsOf(imagesBefore(newer)) };
-}
-
-/** The optional field of a request that an error complains of, if it is one. */
-export function refusedSetting({ schema, thinking }: ModelRequest, detail: string): "schema" | "thinking" | undefined {
-  if (NAMES_REASONING.test(detail)) return undefined;
-  if (schema && /response_format|schema|output_config|\bformat\b|grammar/i.test(detail)) return "schema";
-  return thinking && /think|reason|effort/i.test(detail) ? "thinking" : undefined;
 }
 
 /** The trials in order. None is the same as an earlier one, and each leaves something out. */

@@ -16,7 +16,7 @@ import { newMeasure, prefaceOf, systemPromptOf } from "./measure.ts";
 import { toMessages } from "./messages.ts";
 import type { WindowPorts, WindowSettings } from "./settings.ts";
 import { MOST_BYTES_PER_TOKEN } from "./size.ts";
-import { oldImages, refusedSetting, type Trial, trialsFor } from "./spare.ts";
+import { oldImages, type Trial, trialsFor } from "./spare.ts";
 import type { View } from "./view.ts";
 
 /** A quarter of the window, at a cautious three bytes a token. */
@@ -81,7 +81,6 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
   const savedCopies = new Set<string>();
   /** What has happened since the server last accepted a request. */
   let attempt: Attempt = { sizeRefusals: 0, followsFailure: history.lastTurnFailed };
-  let fields = settings.request;
 
   async function nextRequest(): Promise<ModelRequest> {
     attempt.before ??= shown.view();
@@ -95,11 +94,11 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
     attempt.tooLarge = undefined;
     checkAgainstSilentServer(bytes);
     const request = {
-      ...fields,
+      ...settings.request,
       system: systemPromptOf(view, settings),
       messages: toMessages(
         view.items.map(({ step }) => step),
-        { callIds, loadImage: ports.loadImage },
+        { callIds, model: protocol === "chat" ? model : undefined, loadImage: ports.loadImage },
         prefaceOf(view),
       ),
     };
@@ -149,14 +148,6 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
     const { sent } = attempt;
     if (!sent) return false;
     const { errorClass, status, retryable, limitTokens } = diagnosis;
-    const setting =
-      errorClass === "bad_request" || errorClass === "not_found"
-        ? refusedSetting(sent.request, diagnosis.detail)
-        : undefined;
-    if (setting === "thinking")
-      ports.notify("warning", `${model} does not take this thinking level (${diagnosis.detail}). Going on without.`);
-    if (setting) fields = { ...fields, [setting]: undefined };
-    if (setting) return true;
     const isAboutSize =
       errorClass === "too_large" || (errorClass === "rate_limit" && !retryable && attempt.followsFailure);
     // A limit on bytes is met by leaving out images, which count for few tokens.

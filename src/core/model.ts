@@ -37,6 +37,8 @@ export interface ModelRequest {
   thinking?: ThinkingLevel;
   schema?: JsonObject;
   cacheKey?: string;
+  /** The `paused` of the reply that is to be continued. */
+  paused?: JsonObject[];
 }
 
 /** `window` is a reply that ran into the end of the context window. */
@@ -46,6 +48,8 @@ export interface Reply {
   parts: ReplyPart[];
   stop: StopReason;
   refusal?: string;
+  /** Set if the server paused the reply: what it must be sent to go on. */
+  paused?: JsonObject[];
   usage?: Usage;
 }
 

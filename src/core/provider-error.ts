@@ -27,3 +27,7 @@ export class ProviderError extends AgentError {
 /** What is known of an error, if it is a provider's. */
 export const diagnosisOf = (error: unknown): Diagnosis | undefined =>
   error instanceof ProviderError ? error.diagnosis : undefined;
+
+/** An error in these words is about reasoning that was sent back, and not about the thinking level. */
+export const NAMES_REASONING =
+  /signature|thinking.{0,3} block|bound to a different|encrypted|reasoning_(content|details)|of type 'reasoning'|'rs_/i;

@@ -2,10 +2,18 @@
 import type { Endpoint } from "../config/endpoint.ts";
 import { knownModel } from "../config/known-models.ts";
 import type { ReplyPart } from "../core/entries.ts";
-import { asNumber, asObject, asString, type JsonObject } from "../core/json.ts";
+import { asNumber, asObject, asObjects, asString, type JsonObject, parseJson } from "../core/json.ts";
 import type { Delta, Image, Message, ModelRequest, StopReason } from "../core/model.ts";
 import type { ThinkingLevel } from "../core/thinking.ts";
-import { cacheWrites, type Decoder, type Protocol, StreamError, serverGaveUp } from "./protocol.ts";
+import {
+  type Concession,
+  cachePoints,
+  cacheWrites,
+  type Decoder,
+  type Protocol,
+  StreamError,
+  serverGaveUp,
+} from "./protocol.ts";
 import { nearestLevel } from "./thinking.ts";
 
 interface WireMessage {
@@ -13,7 +21,7 @@ interface WireMessage {
   content: JsonObject[];
 }
 
-function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
+function body(request: ModelRequest, endpoint: Endpoint, conceded: readonly Concession[]): JsonObject {
   const maxTokens = endpoint.maxOutputTokens ?? defaultMaxTokens(request, endpoint);
   const { thinking, effort } = anthropicThinking(request.thinking, endpoint, maxTokens);
   const format = request.schema && { type: "json_schema", schema: request.schema };
@@ -24,9 +32,10 @@ function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
     if (previous?.role === message.role) previous.content.push(...message.content);
     else messages.push(message);
   }
-  for (const block of [system, messages.at(-1)?.content.at(-1)]) {
-    if (block && endpoint.caching) block.cache_control = { type: "ephemeral" };
+  for (const block of [system, ...cachePoints(messages).map(({ content }) => content.at(-1))]) {
+    if (block && endpoint.caching && !conceded.includes("cache_marks")) block.cache_control = { type: "ephemeral" };
   }
+  if (request.paused) messages.push({ role: "assistant", content: request.paused });
   const tools = request.tools.map(({ name, description, parameters }) => {
     // These are refused at the root. The arguments are still checked against the whole schema here.
     const { anyOf: _anyOf, oneOf: _oneOf, allOf: _allOf, ...schema } = parameters;
@@ -101,6 +110,11 @@ function toBlock(part: ReplyPart): JsonObject[] {
 }
 
 const STOPS: Record<string, StopReason> = {
+  "": "done",
+  end_turn: "done",
+  stop_sequence: "done",
+  tool_use: "done",
+  pause_turn: "done",
   max_tokens: "length",
   refusal: "refused",
   model_context_window_exceeded: "window",
@@ -108,6 +122,9 @@ const STOPS: Record<string, StopReason> = {
 
 function decoder(onDelta: (delta: Delta) => void): Decoder {
   const blocks = new Map<unknown, ReplyPart>();
+  /** Every block as the server made it, its own tools' included, for a reply that it pauses. */
+  const raw = new Map<unknown, JsonObject>();
+  let latest: ReplyPart | undefined;
   const counts: JsonObject = {};
   let ending: JsonObject = {};
   let isWhole = false;
@@ -133,11 +150,16 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
       if (event.type === "error" || (!event.type && event.error)) throw new StreamError(event);
       if (event.type === "content_block_start") {
         const block = asObject(event.content_block);
-        const part = openBlock(block);
-        if (part) blocks.set(event.index, part);
-        extend(part, block);
+        // A citation splits a sentence into several blocks.
+        if (block.type !== "text" || latest?.kind !== "assistant") latest = openBlock(block);
+        if (latest) blocks.set(event.index, latest);
+        raw.set(event.index, { ...block });
+        extend(latest, block);
       }
-      if (event.type === "content_block_delta") extend(blocks.get(event.index), asObject(event.delta));
+      if (event.type === "content_block_delta") {
+        extend(blocks.get(event.index), asObject(event.delta));
+        extendRaw(raw.get(event.index) ?? {}, asObject(event.delta));
+      }
       if (event.type === "message_delta") ending = asObject(event.delta);
       isWhole ||= event.type === "message_stop";
       for (const [name, value] of Object.entries(asObject(event.usage ?? asObject(event.message).usage))) {
@@ -148,12 +170,14 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
     finish() {
       if (!isWhole) return undefined;
       const reason = asString(ending.stop_reason);
-      if (reason === "schema_enforcement_failed" || reason === "pause_turn") throw serverGaveUp(reason);
+      const stop = STOPS[reason];
+      if (!stop) throw serverGaveUp(reason);
       const cached = asNumber(counts.cache_read_input_tokens);
       const input = asNumber(counts.input_tokens) + asNumber(counts.cache_creation_input_tokens) + cached;
       return {
-        parts: [...blocks.values()],
-        stop: STOPS[reason] ?? "done",
+        parts: [...new Set(blocks.values())],
+        stop,
+        ...(reason === "pause_turn" && { paused: [...raw.values()].map(closeRaw) }),
         refusal: asString(asObject(ending.stop_details).explanation),
         usage: input
           ? {
@@ -167,6 +191,14 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
     },
   };
 }
+
+function extendRaw(block: JsonObject, { type: _type, citation, ...pieces }: JsonObject): void {
+  if (citation) block.citations = [...asObjects(block.citations), citation];
+  for (const [name, piece] of Object.entries(pieces)) block[name] = asString(block[name]) + asString(piece);
+}
+
+const closeRaw = ({ partial_json: input, ...block }: JsonObject): JsonObject =>
+  input ? { ...block, input: asObject(parseJson(asString(input))) } : block;
 
 function openBlock(block: JsonObject): ReplyPart | undefined {
   if (block.type === "text") return { kind: "assistant", text: "" };
@@ -182,4 +214,9 @@ function openBlock(block: JsonObject): ReplyPart | undefined {
   };
 }
 
-export const anthropic: Protocol = { path: "/messages", body, decoder };
+export const anthropic: Protocol = {
+  path: "/messages",
+  body,
+  decoder,
+  complaints: [["cache_marks", /cache_control|caching/i]],
+};

@@ -8,6 +8,8 @@ import type { ThinkingLevel } from "../core/thinking.ts";
 import type { Usage } from "../core/usage.ts";
 import {
   argumentsText,
+  type Concession,
+  cachePoints,
   cacheWrites,
   type Decoder,
   dataUrl,
@@ -19,27 +21,27 @@ import {
 import { splitThinkTags } from "./think-tags.ts";
 import { nearestLevel } from "./thinking.ts";
 
+const CLAUDE = /claude|^~?anthropic\//i;
 const NO_SIGNATURE = { google: { thought_signature: "skip_thought_signature_validator" } };
 
-function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
+function body(request: ModelRequest, endpoint: Endpoint, conceded: readonly Concession[]): JsonObject {
   const { quirks } = endpoint;
-  const messages: JsonObject[] = [{ role: "system", content: request.system }];
-  for (const message of request.messages.flatMap((each) => toWire(each, quirks))) {
-    const needsBridge = quirks.alternatesRoles && message.role === "user" && messages.at(-1)?.role === "tool";
-    if (needsBridge) messages.push({ role: "assistant", content: "(I have the results.)" });
-    messages.push(message);
-  }
-  if (endpoint.caching && endpoint.model.startsWith("anthropic/")) markForCache(messages);
+  const said = request.messages.flatMap((each) => toWire(each, quirks));
+  const alternates = quirks.alternatesRoles || conceded.includes("alternation");
+  const messages = [{ role: "system", content: request.system }, ...(alternates ? alternating(said, quirks) : said)];
+  if (endpoint.caching && CLAUDE.test(endpoint.model) && !conceded.includes("cache_marks")) markForCache(messages);
+  const limitField = conceded.includes("limit_field") ? "max_completion_tokens" : (quirks.limitField ?? "max_tokens");
   const tools = request.tools.map((definition) => ({ type: "function", function: definition }));
   return {
     model: endpoint.model,
     tools: tools.length ? tools : undefined,
     messages,
     stream: true,
-    stream_options: { include_usage: true },
+    stream_options: conceded.includes("stream_options") ? undefined : { include_usage: true },
     tool_choice: tools.length && request.textOnly ? "none" : undefined,
-    [quirks.limitField ?? "max_tokens"]: endpoint.maxOutputTokens,
-    prompt_cache_key: endpoint.caching && quirks.takesCacheKey ? request.cacheKey : undefined,
+    [limitField]: endpoint.maxOutputTokens,
+    prompt_cache_key:
+      endpoint.caching && quirks.takesCacheKey && !conceded.includes("cache_key") ? request.cacheKey : undefined,
     response_format: request.schema && { type: "json_schema", json_schema: { name: "answer", schema: request.schema } },
     ...thinkingFields(nearestLevel(request.thinking, endpoint), quirks),
   };
@@ -76,9 +78,14 @@ function assistantMessage(parts: ReplyPart[], quirks: Quirks): JsonObject {
     extra_content: call.native ?? (quirks.signsCalls && index === 0 ? NO_SIGNATURE : undefined),
   }));
   const { field, details } = asObject(ofKind(parts, "reasoning")[0]?.native);
+  const text = textOf(parts, "assistant");
+  const thought = field === "content" && {
+    type: "thinking",
+    thinking: [{ type: "text", text: textOf(parts, "reasoning") }],
+  };
   return {
     role: "assistant",
-    content: textOf(parts, "assistant") || null,
+    content: thought ? [thought, ...(text ? [{ type: "text", text }] : [])] : text || null,
     tool_calls: calls.length ? calls : undefined,
     ...(quirks.needsReasoningField && { reasoning_content: "" }),
     ...(details
@@ -87,20 +94,40 @@ function assistantMessage(parts: ReplyPart[], quirks: Quirks): JsonObject {
   };
 }
 
+/** Puts a few words between two messages of one side. Templates that demand this do not count calls and results. */
+function alternating(messages: JsonObject[], quirks: Quirks): JsonObject[] {
+  let awaitsAnswer = false;
+  return messages.flatMap((message): JsonObject[] => {
+    if (message.role === "tool") return [message];
+    const isUser = message.role === "user";
+    const isOutOfTurn = isUser === awaitsAnswer;
+    awaitsAnswer = isUser || Boolean(message.tool_calls);
+    if (!isOutOfTurn) return [message];
+    const bridge = isUser
+      ? assistantMessage([{ kind: "assistant", text: "(I have the results.)" }], quirks)
+      : userMessage("(Go on.)", []);
+    return [bridge, message];
+  });
+}
+
 function markForCache(messages: JsonObject[]): void {
-  for (const message of [messages[0], messages.at(-1)]) {
-    if (typeof message?.content !== "string") continue;
-    message.content = [{ type: "text", text: message.content, cache_control: { type: "ephemeral" } }];
+  for (const message of [messages[0], ...cachePoints(messages)]) {
+    if (!message?.content) continue;
+    const parts =
+      typeof message.content === "string" ? [{ type: "text", text: message.content }] : asObjects(message.content);
+    const last = parts.findLast(({ type }) => type === "text");
+    message.content = parts.map((part) => (part === last ? { ...part, cache_control: { type: "ephemeral" } } : part));
   }
 }
 
 const REASONING_FIELDS = ["reasoning_content", "reasoning"];
-const STOPS: Record<string, StopReason> = {
-  length: "length",
-  model_length: "window",
-  model_context_window_exceeded: "window",
-  content_filter: "refused",
-};
+/** Gemini adds its own word to a reason, as in "content_filter: RECITATION", and gateways pass on their backends' words. */
+const STOPS: [RegExp, StopReason][] = [
+  [/^(|stop(_sequence)?|tool_(calls?|use)|function_call|eos(_token)?|end(_turn)?|completed?|normal)$/i, "done"],
+  [/^(length|max_(output_)?tokens)$/i, "length"],
+  [/^(model_length|model_context_window_exceeded)$/i, "window"],
+  [/^content_filter|refusal|safety|recitation|blocklist|prohibited|spii|sensitive|guardrail/i, "refused"],
+];
 
 function decoder(onDelta: (delta: Delta) => void): Decoder {
   const said = { text_delta: "", reasoning_delta: "" };
@@ -128,6 +155,7 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
       content.push(asString(delta.content));
       for (const part of asObjects(delta.content)) {
         for (const thought of asObjects(part.thinking)) say("reasoning_delta", asString(thought.text));
+        if (part.thinking) field ??= "content";
         content.push(asString(part.text));
       }
       refusal += asString(delta.refusal);
@@ -139,7 +167,9 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
     },
     finish(sawDone) {
       if (!finishReason && !sawDone) return undefined;
-      if (/error|abort|insufficient/.test(finishReason)) throw serverGaveUp(finishReason);
+      const stop = refusal ? "refused" : STOPS.find(([words]) => words.test(finishReason))?.[1];
+      if (!stop) throw serverGaveUp(finishReason);
+      if (stop === "refused" && finishReason !== "content_filter") refusal ||= finishReason;
       content.end();
       const parts: ReplyPart[] = [];
       if (said.reasoning_delta || details.length) {
@@ -147,7 +177,7 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
       }
       if (said.text_delta) parts.push({ kind: "assistant", text: said.text_delta });
       parts.push(...calls.map(({ call }) => call));
-      return { parts, stop: refusal ? "refused" : (STOPS[finishReason] ?? "done"), refusal, usage };
+      return { parts, stop, refusal, usage };
     },
   };
 }
@@ -204,4 +234,15 @@ function readUsage(counts: JsonObject): Usage {
   };
 }
 
-export const chat: Protocol = { path: "/chat/completions", body, decoder };
+export const chat: Protocol = {
+  path: "/chat/completions",
+  body,
+  decoder,
+  complaints: [
+    ["stream_options", /stream_options|include_usage/],
+    ["cache_key", /prompt_cache_key/],
+    ["limit_field", /max_tokens.*max_completion_tokens/],
+    ["cache_marks", /cach(e|ing)|content.{0,60}(string|array|list)|extra (inputs|fields)|additional propert/i],
+    ["alternation", /alternat|\broles?\b|jinja|template|raise_exception/i],
+  ],
+};

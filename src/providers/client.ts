@@ -7,14 +7,18 @@ import { formatDuration } from "../core/format.ts";
 import type { HttpResponse } from "../core/http.ts";
 import { readBody } from "../core/http.ts";
 import { asObject, isObject, type JsonObject, parseJson, sendableJson } from "../core/json.ts";
-import type { Delta, ModelRequest, Reply } from "../core/model.ts";
+import type { ModelRequest, Reply } from "../core/model.ts";
 import { type Diagnosis, diagnosisOf, ProviderError } from "../core/provider-error.ts";
 import { redact } from "../core/secrets.ts";
+import type { Refusals } from "../store/refusals.ts";
 import { anthropic } from "./anthropic.ts";
 import { chat } from "./chat.ts";
+import { askedFor, nameOf, remembered } from "./concessions.ts";
 import type { Connections } from "./connections.ts";
 import { diagnose, diagnoseNetwork, explain } from "./diagnose.ts";
-import { type Protocol, StreamError } from "./protocol.ts";
+import { pastEarlyStops } from "./early-stops.ts";
+import type { Exchange } from "./exchange.ts";
+import { type Concession, type Protocol, StreamError } from "./protocol.ts";
 import { responses } from "./responses.ts";
 import { BrokenStream, readReply } from "./stream.ts";
 
@@ -25,14 +29,9 @@ const FIRST_WAIT_MS = 500;
 const LONGEST_WAIT_MS = 60_000;
 const ERROR_BODY_BYTES = 64 * 1024;
 
-export interface Exchange {
-  connections: Connections;
-  signal: AbortSignal;
-  onDelta(delta: Delta): void;
-  /** The deltas so far are void, and another try follows. */
-  onRetry(notice: string): void;
-  /** The request tests what the server will take, so a failure is its answer. */
-  isTrial?: boolean;
+interface Wire {
+  url: string;
+  body: string;
 }
 
 /** The address of a path at an endpoint. A query in the base URL stays at the end. */
@@ -48,9 +47,17 @@ function headersOf({ apiKey, protocol, quirks, headers }: Endpoint): Record<stri
 }
 
 /** A request exactly as it is sent. */
-export function wireRequest(request: ModelRequest, endpoint: Endpoint): { url: string; body: string } {
+export const wireRequest = (request: ModelRequest, endpoint: Endpoint, refusals?: Refusals): Wire =>
+  wireWith(concededBefore(request, endpoint, refusals), request, endpoint);
+
+const concededBefore = (request: ModelRequest, { protocol }: Endpoint, refusals?: Refusals): Concession[] =>
+  refusals ? remembered(WIRE_PROTOCOLS[protocol], request, refusals.has) : [];
+
+function wireWith(conceded: Concession[], request: ModelRequest, endpoint: Endpoint): Wire {
+  const thinking = conceded.includes("thinking") ? undefined : request.thinking;
+  const schema = conceded.includes("schema") ? undefined : request.schema;
   const protocol = WIRE_PROTOCOLS[endpoint.protocol];
-  const body: JsonObject = protocol.body(request, endpoint);
+  const body: JsonObject = protocol.body({ ...request, thinking, schema }, endpoint, conceded);
   for (const [name, value] of Object.entries(endpoint.body)) {
     body[name] = isObject(value) ? { ...asObject(body[name]), ...value } : (value ?? undefined);
   }
@@ -60,13 +67,51 @@ export function wireRequest(request: ModelRequest, endpoint: Endpoint): { url: s
 /** The model's whole reply. Throws a ProviderError, or the signal's reason. */
 export async function complete(request: ModelRequest, endpoint: Endpoint, exchange: Exchange): Promise<Reply> {
   if (endpoint.provider === DEMO) return (await import("./demo.ts")).demoReply(request, exchange.onDelta);
-  const wire = wireRequest(request, endpoint);
+  return pastEarlyStops(sendConceding, request, endpoint, exchange);
+}
+
+/** Gives way where the server objects to a part of the request, and remembers what it then accepted. */
+async function sendConceding(request: ModelRequest, endpoint: Endpoint, exchange: Exchange): Promise<Reply> {
+  const known = concededBefore(request, endpoint, exchange.refusals);
+  const tried = new Set(known);
+  const causes = new Map<Concession, string>();
+  const wireFor = (...more: Concession[]): Wire => wireWith([...known, ...causes.keys(), ...more], request, endpoint);
+  const nextConcession = (diagnosis: Diagnosis): Concession | undefined =>
+    askedFor(WIRE_PROTOCOLS[endpoint.protocol], diagnosis).find(
+      (each) => !tried.has(each) && wireFor(each).body !== wireFor().body,
+    );
+  for (;;) {
+    try {
+      const reply = await sendRetrying(wireFor(), endpoint, exchange, (diagnosis) => !nextConcession(diagnosis));
+      for (const each of causes.keys()) exchange.refusals?.add(nameOf(each, request));
+      if (known.includes("thinking") || causes.has("thinking"))
+        exchange.onNoThinking?.(causes.get("thinking") ?? "it refused it earlier");
+      return reply;
+    } catch (error) {
+      const diagnosis = diagnosisOf(error);
+      const next = diagnosis && nextConcession(diagnosis);
+      if (!next) throw error;
+      // The same complaint again shows that the last concession was not what it meant.
+      for (const [each, cause] of causes) if (cause === diagnosis.detail) causes.delete(each);
+      tried.add(next);
+      causes.set(next, diagnosis.detail);
+    }
+  }
+}
+
+async function sendRetrying(
+  wire: Wire,
+  endpoint: Endpoint,
+  exchange: Exchange,
+  mayRepeat: (diagnosis: Diagnosis) => boolean,
+): Promise<Reply> {
   for (let retry = 0; ; retry++) {
     try {
       return await sendOnce(wire, endpoint, exchange);
     } catch (error) {
       const diagnosis = diagnosisOf(error);
       if (!diagnosis?.retryable || retry === RETRIES || (exchange.isTrial && diagnosis.status === 500)) throw error;
+      if (!mayRepeat(diagnosis)) throw error;
       const waitMs = diagnosis.waitMs ?? FIRST_WAIT_MS * 2 ** retry * (0.75 + Math.random() / 4);
       if (waitMs > LONGEST_WAIT_MS) {
         const wait = `${formatDuration(waitMs)} (${Math.round(waitMs / 1000)} s)`;
@@ -79,7 +124,7 @@ export async function complete(request: ModelRequest, endpoint: Endpoint, exchan
   }
 }
 
-async function sendOnce(wire: { url: string; body: string }, endpoint: Endpoint, exchange: Exchange): Promise<Reply> {
+async function sendOnce(wire: Wire, endpoint: Endpoint, exchange: Exchange): Promise<Reply> {
   const decoder = WIRE_PROTOCOLS[endpoint.protocol].decoder(exchange.onDelta);
   const reply = await callEndpoint(endpoint, { ...wire, ...exchange }, (response) =>
     readReply(response.body, decoder, endpoint.secrets),

@@ -12,10 +12,16 @@ export interface Decoder {
   finish(sawDone: boolean): Reply | undefined;
 }
 
+/** A way in which a request can be changed for a server that refuses it. */
+export type Concession =
+  "thinking" | "schema" | "cache_marks" | "cache_key" | "include" | "stream_options" | "limit_field" | "alternation";
+
 /** One wire protocol: how a request is written and how its stream is read. */
 export interface Protocol {
   path: string;
-  body(request: ModelRequest, endpoint: Endpoint): JsonObject;
+  body(request: ModelRequest, endpoint: Endpoint, conceded: readonly Concession[]): JsonObject;
+  /** The words in which a server asks for each of this protocol's own concessions. */
+  complaints: [Concession, RegExp][];
   decoder(onDelta: (delta: Delta) => void): Decoder;
 }
 
@@ -47,3 +53,12 @@ export const argumentsText = (value: unknown): string =>
 /** The field of a Usage for tokens that were written to the cache, if any were. */
 export const cacheWrites = (count: unknown): { cacheWrite?: number } =>
   typeof count === "number" && count > 0 ? { cacheWrite: count } : {};
+
+/**
+ * The messages to mark for Claude's cache: the last one, and the one that ended the request before.
+ * A mark looks back only 20 blocks, which one round of ten calls fills.
+ */
+export function cachePoints<T extends { role?: unknown }>(messages: T[]): T[] {
+  const lastReply = messages.findLastIndex((message) => message.role === "assistant");
+  return [messages[lastReply - 1], messages.at(-1)].filter((message) => message !== undefined);
+}

@@ -7,6 +7,7 @@ import type { ThinkingLevel } from "../core/thinking.ts";
 import type { Usage } from "../core/usage.ts";
 import {
   argumentsText,
+  type Concession,
   cacheWrites,
   type Decoder,
   dataUrl,
@@ -16,7 +17,7 @@ import {
 } from "./protocol.ts";
 import { nearestLevel } from "./thinking.ts";
 
-function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
+function body(request: ModelRequest, endpoint: Endpoint, conceded: readonly Concession[]): JsonObject {
   const tools = request.tools.map((definition) => ({ type: "function", ...definition, strict: false }));
   return {
     model: endpoint.model,
@@ -24,10 +25,14 @@ function body(request: ModelRequest, endpoint: Endpoint): JsonObject {
     input: request.messages.flatMap((message) => toItems(message, endpoint)),
     stream: true,
     store: false,
-    include: /^gpt-[34]/.test(endpoint.model) ? undefined : ["reasoning.encrypted_content"],
+    include:
+      /^gpt-[34]/.test(endpoint.model) || conceded.includes("include") ? undefined : ["reasoning.encrypted_content"],
     ...(tools.length > 0 && { tools, tool_choice: request.textOnly ? "none" : undefined }),
     max_output_tokens: endpoint.maxOutputTokens,
-    prompt_cache_key: endpoint.caching && endpoint.quirks.takesCacheKey ? request.cacheKey : undefined,
+    prompt_cache_key:
+      endpoint.caching && endpoint.quirks.takesCacheKey && !conceded.includes("cache_key")
+        ? request.cacheKey
+        : undefined,
     text: request.schema && { format: { type: "json_schema", name: "answer", schema: request.schema, strict: false } },
     ...thinkingFields(nearestLevel(request.thinking, endpoint), endpoint),
   };
@@ -153,4 +158,15 @@ const readUsage = (counts: JsonObject): Usage => ({
   ...(typeof counts.cost === "number" && { cost: counts.cost }),
 });
 
-export const responses: Protocol = { path: "/responses", body, decoder };
+export const responses: Protocol = {
+  path: "/responses",
+  body,
+  decoder,
+  complaints: [
+    [
+      "include",
+      /encrypted.content.{0,20}not supported|['"`]include\b|\binclude['"`:[]|(parameter|field|argument).{0,12}\binclude\b/i,
+    ],
+    ["cache_key", /prompt_cache_key/],
+  ],
+};

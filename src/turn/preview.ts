@@ -6,6 +6,7 @@ import { redact } from "../core/secrets.ts";
 import { wireRequest } from "../providers/client.ts";
 import { blobsInMemory } from "../store/blobs.ts";
 import { NO_LOG } from "../store/log.ts";
+import { refusalsOf } from "../store/refusals.ts";
 import { compose, type Question, userEntry } from "./message.ts";
 import { openTurnWindow } from "./open-window.ts";
 import { openRecorder } from "./recorder.ts";
@@ -38,5 +39,5 @@ export async function previewRequest(
   recorder.record(...repairsFor(last, [], { files: setup.files, notify() {} }));
   recorder.record({ ...userEntry(unsaving, recorder.turnId, message), ...(await situationOf(setup, last)) });
   const request = await beforeModel(hookScope(setup, toolkit), await window.nextRequest());
-  return redact(wireRequest(request, setup.endpoint), setup.secrets);
+  return redact(wireRequest(request, setup.endpoint, refusalsOf(runtime.paths, setup.endpoint)), setup.secrets);
 }

@@ -8,10 +8,13 @@ import type { Delta, ModelRequest, Reply } from "../core/model.ts";
 import { textRedactor } from "../core/secrets.ts";
 import type { Usage } from "../core/usage.ts";
 import { complete } from "../providers/client.ts";
+import { refusalsOf } from "../store/refusals.ts";
 import type { TurnParts } from "./parts.ts";
 import { hookScope } from "./scopes.ts";
 
 const BYTES_PER_TOKEN = 4;
+/** The turns that have warned of a refused thinking level. */
+const toldOfThinking = new WeakSet<TurnParts["setup"]>();
 
 export interface Listener {
   onDelta(delta: Delta): void;
@@ -34,6 +37,16 @@ export async function requestReply(
     connections: await setup.runtime.connections(),
     signal: setup.signal,
     isTrial,
+    refusals: refusalsOf(setup.runtime.paths, setup.endpoint),
+    onNoThinking(cause) {
+      if (!toldOfThinking.has(setup))
+        setup.notify("warning", `${setup.model} does not take this thinking level (${cause}). Going on without.`);
+      toldOfThinking.add(setup);
+    },
+    onSpent(counts) {
+      const { usage, isListPrice } = priced(counts, setup.endpoint);
+      budget.spend(usage, isListPrice);
+    },
     onDelta: stream.onDelta,
     onRetry(notice) {
       stream.flush();

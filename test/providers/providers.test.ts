@@ -123,7 +123,7 @@ test.each([
   expect(Object.keys(body(undefined)).filter((key) => key in expected)).toEqual([]);
 });
 
-test("Anthropic requests mark the system prompt and the last message for the cache", async () => {
+test("Anthropic requests mark the system prompt and the ends of this request and the last for the cache", async () => {
   const box = await sandbox({ protocol: "anthropic", log: plainTurns(3) });
   await box.ask("hi");
   const { system, messages } = box.requests[0].body;
@@ -131,7 +131,7 @@ test("Anthropic requests mark the system prompt and the last message for the cac
     [...system, ...messages.flatMap(({ content }) => content)]
       .map((block) => Number("cache_control" in block))
       .join(""),
-  ).toBe("10000001");
+  ).toBe("10000101");
 });
 
 test.each([

@@ -88,7 +88,8 @@ export function readRequest(protocol, body) {
     else must(!open.length, `call ${open[0]} has no result`);
     if (role !== "tool") open = calls.map((call) => call.id);
     for (const call of calls) {
-      must(/^[\w-]{1,64}$/.test(call.id) && !seen.has(call.id), `the id ${call.id} is bad or repeated`);
+      const isKimis = protocol === "chat" && /^functions\.[\w-]+:\d+$/.test(call.id);
+      must((isKimis || /^[\w-]{1,64}$/.test(call.id)) && !seen.has(call.id), `the id ${call.id} is bad or repeated`);
       must(/^[\w-]{1,64}$/.test(call.name), "a bad tool name");
       const args = JSON.parse(call.arguments);
       must(args && typeof args === "object" && !Array.isArray(args), "arguments are not an object");

@@ -1,0 +1,30 @@
+/** refusals.json: what each model's server has refused lately. A hint only, so no failure here is an error. */
+import { join } from "node:path";
+import { attempt } from "../core/errors.ts";
+import { asNumber } from "../core/json.ts";
+import { fingerprint } from "../core/text.ts";
+import { readJson, writeJson } from "./files.ts";
+import type { Paths } from "./paths.ts";
+
+/** A server may be upgraded, and would never tell us. */
+const TRUSTED_MS = 24 * 3600_000;
+
+export interface Refusals {
+  has(what: string): boolean;
+  add(what: string): void;
+}
+
+/** The refusals of one model at one address. Only a fingerprint of the address is stored, as it may hold a key. */
+export function refusalsOf(paths: Paths, at: { baseUrl: string; protocol: string; model: string }): Refusals {
+  const file = join(paths.state, "refusals.json");
+  const keyOf = (what: string): string => `${at.model} at ${fingerprint(`${at.protocol} ${at.baseUrl}`)}: ${what}`;
+  const recent = () =>
+    Object.fromEntries(
+      Object.entries(readJson(file)).filter(([, time]) => Math.abs(Date.now() - asNumber(time)) < TRUSTED_MS),
+    );
+  const known = recent();
+  return {
+    has: (what) => keyOf(what) in known,
+    add: (what) => attempt(() => writeJson(file, { ...recent(), [keyOf(what)]: Date.now() })),
+  };
+}

@@ -1,0 +1,119 @@
+import { expect, test } from "vitest";
+import { call } from "../support/fake-server.js";
+import { sandbox } from "../support/test-sandbox.js";
+import { sse } from "../support/wire.js";
+
+const refuse = (message, status = 400) => ({ status, body: { error: { message } } });
+const events = (...all) => ({ raw: (response) => response.writeHead(200).end(all.map(sse).join("")) });
+const chunk = (content, finish_reason) => events({ choices: [{ delta: { content }, finish_reason }] }, "[DONE]");
+const has =
+  (word) =>
+  ({ body }) =>
+    JSON.stringify(body).includes(word);
+const files = { "a.txt": "pelican" };
+const read = { name: "read_file", args: { path: "a.txt" } };
+const blocks = (stop_reason, ...all) =>
+  events(
+    ...all.map((content_block, index) => ({ type: "content_block_start", index, content_block })),
+    { type: "message_delta", delta: { stop_reason } },
+    { type: "message_stop" },
+  );
+const text = (words) => ({ type: "text", text: words });
+
+test.each([
+  ["responses", "encrypted_content", "Encrypted content is not supported with this model.", []],
+  ["chat", "cache_control", "messages.0.content: must be a string", ["--model", "custom/~anthropic/claude-x"]],
+  ["anthropic", "cache_control", "cache_control: Extra inputs are not permitted", []],
+  ["chat", "stream_options", "Unknown field: stream_options", []],
+  ["chat", "reasoning_effort", "reasoning_effort is not supported", ["--thinking", "high"]],
+])("%s: a refusal of %s costs one request, whatever the session", async (protocol, field, words, flags) => {
+  const box = await sandbox({ protocol, script: (request) => (has(field)(request) ? refuse(words) : "ok") });
+  for (const session of ["a", "b"])
+    expect(await box.run(["ask", "--session", session, ...flags, "hi"])).toMatchObject({ code: 0, stdout: "ok\n" });
+  expect(box.requests.map(has(field))).toEqual([true, false, false]);
+});
+
+test("a field is not blamed when the request fails without it too", async () => {
+  const box = await sandbox({ protocol: "chat", script: [refuse("bad stream_options"), refuse("no credit", 402)] });
+  await box.ask("hi");
+  await box.ask("hi");
+  expect(box.requests.map(has("stream_options"))).toEqual([true, false, true]);
+});
+
+test("a template that demands alternating roles takes a turn after one that ended in a call", async () => {
+  const strict = ({ messages }) => {
+    const said = messages.filter(({ role, calls }) => role !== "tool" && !calls);
+    return said.every(({ role }, index) => role === (index % 2 ? "assistant" : "user"))
+      ? "ok"
+      : refuse("roles must alternate", 500);
+  };
+  const box = await sandbox({
+    protocol: "chat",
+    files,
+    script: [{ calls: [read] }, refuse("no credit", 402), strict, strict, strict],
+  });
+  await box.ask("read");
+  expect((await box.ask("go on")).stdout).toBe("ok\n");
+  expect((await box.ask("again")).stdout).toBe("ok\n");
+  expect(box.requests).toHaveLength(5);
+});
+
+test("a filter's stop is a refusal", async () => {
+  const box = await sandbox({ protocol: "chat", script: () => chunk("half", "content_filter: RECITATION") });
+  expect(await box.ask("hi")).toMatchObject({ code: 1, stderr: expect.stringContaining("RECITATION") });
+});
+
+test.each([
+  ["chat", chunk("half", "function_call_filter: MALFORMED_FUNCTION_CALL")],
+  ["chat", chunk("half", "OTHER")],
+  ["anthropic", blocks("unheard_of", text("half"))],
+])("%s: a stop for an unknown reason is tried again (%#)", async (protocol, first) => {
+  const box = await sandbox({ protocol, script: [first, "whole"] });
+  expect((await box.ask("hi")).stdout).toBe("whole\n");
+});
+
+test("Mistral's thinking and Kimi's ids go back only to the model that made them", async () => {
+  const thinking = { type: "thinking", thinking: [text("hm")] };
+  const id = "functions.read_file:0";
+  const script = [chunk([thinking, text("yes")], "stop"), { calls: [{ ...read, id }] }, { calls: [{ ...read, id }] }];
+  const box = await sandbox({ protocol: "chat", files, script });
+  await box.ask("one");
+  await box.ask("two");
+  const { messages } = box.requests.at(-1).body;
+  expect(messages[2].content).toEqual([thinking, text("yes")]);
+  expect(messages.flatMap((each) => each.tool_call_id ?? [])).toEqual([id, "functions.read_file:1"]);
+  await box.run(["ask", "--model", "custom/other", "three"]);
+  expect(JSON.stringify(box.requests.at(-1).body.messages)).not.toMatch(/functions\.|"hm"/);
+});
+
+test("a paused reply is continued, and cited blocks are joined", async () => {
+  const search = { type: "server_tool_use", id: "s", name: "web_search", input: { query: "q" } };
+  const script = [
+    blocks("pause_turn", text("Looking."), search),
+    blocks("end_turn", text("It is "), text("blue"), text(".")),
+  ];
+  const box = await sandbox({ protocol: "anthropic", script });
+  box.server.isLenient = true;
+  expect((await box.ask("hi")).stdout).toBe("Looking.\n\nIt is blue.\n");
+  expect(box.requests[1].body.messages.at(-1)).toEqual({ role: "assistant", content: [text("Looking."), search] });
+});
+
+test.each([
+  ["whole", /^whole\n$/],
+  [refuse("tokens per minute: Limit 8000, Requested 9000", 413), /^half/],
+])("Groq's own stop is asked again with a higher limit (%#)", async (second, shown) => {
+  const box = await sandbox({ script: [{ text: "half", stop: "length", output: 2048 }, second] });
+  const model = ["--model", "groq/m"];
+  box.configure({ providers: { groq: { base_url: box.server.url } } });
+  expect((await box.run(["ask", ...model, "hi"])).stdout).toMatch(shown);
+  expect(box.requests.map(({ body }) => body.max_completion_tokens)).toEqual([undefined, 4096]);
+});
+
+test("ANTHROPIC_AUTH_TOKEN is sent as a bearer token, and is masked", async () => {
+  const token = "made-up-Token-0123456789";
+  const box = await sandbox({ files: { "a.txt": token }, script: [call(read.name, read.args)] });
+  const env = { ANTHROPIC_AUTH_TOKEN: token, ANTHROPIC_BASE_URL: box.server.origin };
+  await box.run(["ask", "--model", "anthropic", "hi"], { env });
+  expect(box.requests[0].headers.authorization).toBe(`Bearer ${token}`);
+  expect(box.requests[1].text).not.toContain(token);
+});
