@@ -52,12 +52,16 @@ export function textRedactor(secrets: readonly string[]): Redactor<string> {
  * The middle of a chunk that holds no secret is passed on as it is, which keeps huge outputs fast.
  */
 export function byteRedactor(secrets: readonly string[]): Redactor<Buffer> {
-  const asText = secrets.map((secret) => Buffer.from(secret).toString("latin1"));
-  const longest = Math.max(0, ...asText.map(({ length }) => length));
+  const asText: string[] = [];
   const redactor = textRedactor(asText);
   let isHolding = false;
   return {
     next(chunk) {
+      // The list grows when a key is renewed while the command runs.
+      if (asText.length !== secrets.length) {
+        asText.splice(0, asText.length, ...secrets.map((secret) => Buffer.from(secret).toString("latin1")));
+      }
+      const longest = Math.max(0, ...asText.map(({ length }) => length));
       const ending = chunk.toString("latin1", Math.max(0, chunk.length - longest));
       const mayEndInOne = asText.some((secret) => overlap(ending, secret) > 0);
       if (!isHolding && !mayEndInOne && !secrets.some((secret) => chunk.includes(secret))) return chunk;

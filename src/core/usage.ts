@@ -5,7 +5,7 @@ export interface Usage {
   /** The part of `input` that was written to the cache. */
   cacheWrite?: number;
   output: number;
-  /** USD. Only where a price is configured or the provider reports it. */
+  /** USD, where the provider reports it or a price is known. */
   cost?: number;
 }
 
