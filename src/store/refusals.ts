@@ -1,7 +1,7 @@
 /** refusals.json: what each model's server has refused lately. A hint only, so no failure here is an error. */
 import { join } from "node:path";
 import { attempt } from "../core/errors.ts";
-import { asNumber } from "../core/json.ts";
+import { asNumber, type JsonObject } from "../core/json.ts";
 import { fingerprint } from "../core/text.ts";
 import { readJson, writeJson } from "./files.ts";
 import type { Paths } from "./paths.ts";
@@ -14,10 +14,24 @@ export interface Refusals {
   add(what: string): void;
 }
 
-/** The refusals of one model at one address. Only a fingerprint of the address is stored, as it may hold a key. */
-export function refusalsOf(paths: Paths, at: { baseUrl: string; protocol: string; model: string }): Refusals {
+interface Target {
+  baseUrl: string;
+  protocol: string;
+  model: string;
+  headers: Record<string, string>;
+  body: JsonObject;
+  maxOutputTokens?: number;
+}
+
+/**
+ * The refusals of one model at one address. A setting may have caused one, so other settings start afresh.
+ * Only a fingerprint of the address and the settings is stored, as they may hold a key.
+ */
+export function refusalsOf(paths: Paths, target: Target): Refusals {
+  const { model, protocol, baseUrl, headers, body, maxOutputTokens } = target;
   const file = join(paths.state, "refusals.json");
-  const keyOf = (what: string): string => `${at.model} at ${fingerprint(`${at.protocol} ${at.baseUrl}`)}: ${what}`;
+  const settings = fingerprint(JSON.stringify([protocol, baseUrl, headers, body, maxOutputTokens]));
+  const keyOf = (what: string): string => `${model} at ${settings}: ${what}`;
   const recent = () =>
     Object.fromEntries(
       Object.entries(readJson(file)).filter(([, time]) => Math.abs(Date.now() - asNumber(time)) < TRUSTED_MS),

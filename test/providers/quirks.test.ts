@@ -33,6 +33,17 @@ test.each([
   expect(box.requests.map(has(field))).toEqual([true, false, false]);
 });
 
+test("a refusal is forgotten when the setting that caused it is mended", async () => {
+  const script = ({ body }) =>
+    body.reasoning_effort && body.temperature ? refuse("temperature must be 1 when thinking is enabled") : "ok";
+  const box = await sandbox({ env: { AGENT_MODEL: "lab/m" }, script });
+  for (const body of [{ temperature: 0.2 }, {}]) {
+    box.configure({ providers: { lab: { base_url: box.server.url, protocol: "chat", body } } });
+    await box.ask("--thinking", "high", "hi");
+  }
+  expect(box.requests.map(has("reasoning_effort"))).toEqual([true, false, true]);
+});
+
 test("a field is not blamed when the request fails without it too", async () => {
   const box = await sandbox({ protocol: "chat", script: [refuse("bad stream_options"), refuse("no credit", 402)] });
   await box.ask("hi");
