@@ -36,11 +36,11 @@ function body(request: ModelRequest, endpoint: Endpoint, conceded: readonly Conc
     if (block && endpoint.caching && !conceded.includes("cache_marks")) block.cache_control = { type: "ephemeral" };
   }
   if (request.paused) messages.push({ role: "assistant", content: request.paused });
-  const tools = request.tools.map(({ name, description, parameters }) => {
-    // These are refused at the root. The arguments are still checked against the whole schema here.
-    const { anyOf: _anyOf, oneOf: _oneOf, allOf: _allOf, ...schema } = parameters;
-    return { name, description, input_schema: { ...schema, type: "object" } };
-  });
+  const tools = request.tools.map(({ name, description, parameters }) => ({
+    name,
+    description,
+    input_schema: parameters,
+  }));
   return {
     model: endpoint.model,
     max_tokens: maxTokens,
