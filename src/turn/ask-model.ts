@@ -13,7 +13,7 @@ import type { TurnParts } from "./parts.ts";
 import type { Recorder } from "./recorder.ts";
 import { type Listener, requestReply } from "./request-reply.ts";
 import { warnIfTruncated, windowFilledBy } from "./truncation.ts";
-import { hasCallAsText, withReasoningApart } from "./unparsed.ts";
+import { hasCallAsText } from "./unparsed.ts";
 
 /** Replies that are no answer: what the model and the person are told, and how often it is asked again. */
 const SLIPS = {
@@ -41,8 +41,7 @@ export async function askModel(turn: TurnParts, textOnly = false): Promise<Reply
   for (;;) {
     const request = { ...(await window.nextRequest()), textOnly };
     try {
-      const { reply: raw, usage } = await requestReply(turn, request, stream, window.isTrial());
-      const reply = restreamed(raw, stream);
+      const { reply, usage } = await requestReply(turn, request, stream, window.isTrial());
       if (await mayDoBetter(turn, reply)) {
         stream.onDiscard();
         continue;
@@ -64,16 +63,6 @@ export async function askModel(turn: TurnParts, textOnly = false): Promise<Reply
       if (!diagnosis || refusesTools(diagnosis) || !window.refused(diagnosis)) throw error;
     }
   }
-}
-
-/** The reply, with any reasoning that was streamed as text taken back and shown as what it is. */
-function restreamed(raw: Reply, stream: Listener): Reply {
-  const reply = withReasoningApart(raw);
-  if (!reply) return raw;
-  stream.onDiscard();
-  for (const { text } of ofKind(reply.parts, "reasoning")) if (text) stream.onDelta({ type: "reasoning_delta", text });
-  for (const { text } of ofKind(reply.parts, "assistant")) stream.onDelta({ type: "text_delta", text });
-  return reply;
 }
 
 function slipIn({ recorder }: TurnParts, request: ModelRequest, reply: Reply): Slip | undefined {

@@ -4,6 +4,7 @@ import { beforeModel, tellHooks } from "../calls/hooks.ts";
 import { priced } from "../config/cost.ts";
 import { DEMO } from "../config/endpoint.ts";
 import { bytesOfEntry, sumOf } from "../context/size.ts";
+import { ofKind } from "../core/entries.ts";
 import type { Delta, ModelRequest, Reply } from "../core/model.ts";
 import { textRedactor } from "../core/secrets.ts";
 import type { Usage } from "../core/usage.ts";
@@ -11,6 +12,7 @@ import { complete } from "../providers/client.ts";
 import { refusalsOf } from "../store/refusals.ts";
 import type { TurnParts } from "./parts.ts";
 import { hookScope } from "./scopes.ts";
+import { withReasoningApart } from "./unparsed.ts";
 
 const BYTES_PER_TOKEN = 4;
 /** The turns that have warned of a refused thinking level. */
@@ -33,7 +35,7 @@ export async function requestReply(
   budget.checkTokens();
   const hooks = hookScope(setup, toolkit);
   const stream = masked(listener, setup.secrets);
-  const reply = await complete(await beforeModel(hooks, request), setup.endpoint, {
+  const raw = await complete(await beforeModel(hooks, request), setup.endpoint, {
     connections: await setup.runtime.connections(),
     signal: setup.signal,
     isTrial,
@@ -55,6 +57,7 @@ export async function requestReply(
     },
   });
   stream.flush();
+  const reply = restreamed(raw, listener);
   // Some gateways send zeros where they count nothing. Only the demo really uses no tokens.
   if (!reply.usage?.input && !reply.usage?.output && setup.endpoint.provider !== DEMO) reply.usage = undefined;
   const { usage, isListPrice } = reply.usage
@@ -63,6 +66,16 @@ export async function requestReply(
   budget.spend(usage, isListPrice);
   await tellHooks(hooks, "afterModel", reply);
   return { reply, usage };
+}
+
+/** The reply, with any reasoning that was streamed as text taken back and shown as what it is. */
+function restreamed(raw: Reply, stream?: Listener): Reply {
+  const reply = withReasoningApart(raw);
+  if (!reply) return raw;
+  stream?.onDiscard();
+  for (const { text } of ofKind(reply.parts, "reasoning")) if (text) stream?.onDelta({ type: "reasoning_delta", text });
+  for (const { text } of ofKind(reply.parts, "assistant")) stream?.onDelta({ type: "text_delta", text });
+  return reply;
 }
 
 /** A model streams a key as many small pieces, which masking each event alone would miss. */

@@ -1,7 +1,7 @@
 /** Finds what a local server should have parsed out of a model's text: reasoning, and calls. */
 
 import { ofKind } from "../core/entries.ts";
-import { asObject, parseJson } from "../core/json.ts";
+import { asArray, asObject, parseJson } from "../core/json.ts";
 import type { ModelRequest, Reply } from "../core/model.ts";
 
 const CODE = /^[ \t]*(`{3,}|~{3,})[\s\S]*?(?:^[ \t]*\1|(?![\s\S]))|(`{1,2})[^`\n]+\2/gm;
@@ -15,6 +15,11 @@ const CALL_OPENINGS = [
   /<\|channel\|>\w+ to=functions\./,
 ];
 
+/** A closing tag as a template writes it: alone on its line, or with no space to part it from the text beside it. */
+const END_OF_REASONING = /^<\/think>(?=[ \t]*$|[^\s.,:;])|(?<=[.!?。！？])<\/think>/m;
+/** A line that is a code fence or a tag, in which a model may wrap its calls. */
+const WRAPPING = /^[ \t]*(`{3,}\w*|<\/?\w+>)[ \t]*$/gm;
+
 /** Quoted tags are only text. The blanks keep every position as it was. */
 const withoutCode = (text: string): string => text.replace(CODE, (code) => "`".repeat(code.length));
 
@@ -22,8 +27,9 @@ const withoutCode = (text: string): string => text.replace(CODE, (code) => "`".r
 export function withReasoningApart(reply: Reply): Reply | undefined {
   const [first, ...rest] = reply.parts;
   if (first?.kind !== "assistant" || !first.text.includes("</think>")) return undefined;
+  if (parseJson(first.text) !== undefined) return undefined;
   const prose = withoutCode(first.text);
-  const tag = /^<\/think>[ \t]*$/m.exec(prose);
+  const tag = END_OF_REASONING.exec(prose);
   if (!tag || prose.slice(0, tag.index).includes("<think>")) return undefined;
   const reasoning = { kind: "reasoning" as const, text: first.text.slice(0, tag.index).trim() };
   const text = first.text.slice(tag.index + tag[0].length).trimStart();
@@ -33,11 +39,23 @@ export function withReasoningApart(reply: Reply): Reply | undefined {
 /** True if the text tries to call a tool. Such a call is never run, as the text may only repeat what a file said. */
 export function hasCallAsText({ parts }: Reply, { tools }: ModelRequest): boolean {
   return ofKind(parts, "assistant").some(({ text }) => {
-    const json = asObject(parseJson(text));
-    const isBareCall = Boolean(json.arguments ?? json.parameters) && tools.some(({ name }) => name === json.name);
+    if (isOnlyCalls(text, tools)) return true;
     // The strings of any other JSON answer may quote tags.
-    if (Object.keys(json).length) return isBareCall;
+    if (parseJson(text) !== undefined) return false;
     const prose = withoutCode(text);
     return CALL_OPENINGS.some((opening) => opening.test(prose));
   });
+}
+
+/** True if the text is nothing but JSON calls of offered tools: one, a list or a row of them, wrapped or not. */
+function isOnlyCalls(text: string, tools: ModelRequest["tools"]): boolean {
+  const list = `[${text.replace(WRAPPING, "").replace(/}\s+{/g, "},{")}]`;
+  const values = asArray(parseJson(list)).flatMap((value) => asObject(value).tool_calls ?? value);
+  const isCall = (value: unknown): boolean => {
+    const call = asObject(asObject(value).function ?? value);
+    return (
+      Boolean(call.arguments ?? call.parameters) && !call.description && tools.some(({ name }) => name === call.name)
+    );
+  };
+  return values.length > 0 && values.every(isCall);
 }

@@ -60,17 +60,55 @@ test("calls written as text are never run, and the third ends the turn with the 
   expect(await box.ask("again")).toMatchObject({ code: 0, stdout: "ok\n" });
 });
 
+const written = JSON.stringify({ name: "read_file", arguments: { path: "a" } });
+const fenced = `\`\`\`json\n${written}\n\`\`\``;
+
+test.each([
+  fenced,
+  `[${written}]`,
+  `${written}\n${written}`,
+  `<tools>\n${written}\n</tools>`,
+  `{"tool_calls":[{"type":"function","function":${written}}]}`,
+])("a reply of nothing but written calls is no answer: %j", async (text) => {
+  const box = await sandbox({ script: [text, "Apple"] });
+  expect(await box.ask("hi")).toMatchObject({ code: 0, stdout: "Apple\n" });
+});
+
+test.each([
+  `A call looks like this:\n${fenced}`,
+  '{"name":"read_file","description":"Reads","parameters":{}}',
+  '["<tool_call>{}"]',
+  '{"sample":"Hmm.</think>Four"}',
+  "It ends with </think> and then answers.",
+  "</think> is the closing tag.",
+])("an answer about calls or tags is kept whole: %j", async (text) => {
+  const box = await sandbox({ script: [text] });
+  expect(await box.ask("hi")).toMatchObject({ code: 0, stdout: `${text}\n` });
+});
+
+test("reasoning with only its closing tag is no part of a summary", async () => {
+  const box = await sandbox({ script: [long, long, long, "Let me muse.\n</think>\nWe spoke of pears."] });
+  for (const message of ["one", "two", "three"]) await box.ask(message);
+  expect((await box.run(["compact"])).code).toBe(0);
+  await box.ask("go on");
+  expect(box.requests.at(-1).text).toContain("We spoke of pears.");
+  expect(box.requests.at(-1).text).not.toContain("muse");
+});
+
 test("tags quoted in code stay an answer", async () => {
   const text = 'Use `<tool_call>{}`:\n```\n<tool_call>\n{"name":"x"}\n</tool_call>\n</think>\n```';
   const box = await sandbox({ script: [text] });
   expect(await box.ask("hi")).toMatchObject({ code: 0, stdout: `${text}\n` });
 });
 
-test("reasoning that has only its closing tag is no part of the answer", async () => {
-  const box = await sandbox({ script: ["Let me see.\n</think>\n\nFour"] });
-  expect(await box.ask("hi")).toMatchObject({ code: 0, stdout: "Four\n" });
-  expect(box.kinds()).toContain("reasoning");
-});
+test.each(["Let me see.\n</think>\n\nFour", "Let me see.\n</think>Four", "Let me see.</think>Four"])(
+  "reasoning that has only its closing tag is no part of the answer: %j",
+  async (text) => {
+    const box = await sandbox({ script: [text] });
+    expect(await box.ask("hi")).toMatchObject({ code: 0, stdout: "Four\n" });
+    expect(box.kinds()).toContain("reasoning");
+  },
+);
 
 test.each(["chat", "responses", "anthropic"])(
   "an empty reply after a result gets one more try on %s",
