@@ -15,7 +15,7 @@ const dist = join(root, "dist");
 const GROUPS = [
   {
     name: "program",
-    test: /src\/cli\/program\.ts$|src\/core\/(errors|text|usage)\.ts$|src\/cli\/exit\.ts$/,
+    test: /src\/cli\/program\.ts$|src\/core\/(errors|secrets|text|usage)\.ts$|src\/cli\/exit\.ts$/,
     priority: 3,
   },
   {
