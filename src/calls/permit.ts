@@ -219,12 +219,12 @@ function oneAtATime<T>(person: NonNullable<FrontEnd["approve"]>, ask: () => Prom
 
 async function approvalRequest(
   scope: PermitScope,
-  { tool, args }: ValidCall,
+  { call, tool, args }: ValidCall,
   { reason, rules = [] }: Verdict,
 ): Promise<ApprovalRequest> {
   const detail = await detailOf(tool, args, scope.folder);
   // A rule that spells a secret would be saved in the config, or saved masked and match nothing.
   const holdsSecret = rules.some((rule) => redact(rule, scope.secrets) !== rule);
   const shown = redact({ arguments: args, reason, ...detail }, scope.secrets);
-  return { name: tool.name, ...shown, rules: holdsSecret ? [] : rules, agent: scope.agent };
+  return { id: call.id, name: tool.name, ...shown, rules: holdsSecret ? [] : rules, agent: scope.agent };
 }

@@ -19,8 +19,8 @@ const yes: Adds = (command) => command.option("-y, --yes", "approve what would b
 const events: Adds = (command) =>
   command.option("--json", "print one JSON event a line").option("-q, --quiet", "no progress on stderr");
 const onlySession: Adds = (command) => command.option("-s, --session <name>", "only this session");
-const settings: Adds = (command) =>
-  memory(model(session(command)))
+const behaviour: Adds = (command) =>
+  memory(model(command))
     .option("-t, --thinking <level>", THINKING_LEVELS.join(", "))
     .option("--system <text>", "add to the system prompt")
     .option("--read-only", "change nothing: only tools that read, and commands in a read-only sandbox")
@@ -28,6 +28,7 @@ const settings: Adds = (command) =>
     .option("--allow <rule>", 'allow this for the run, such as "shell(npm test*)"; repeatable', collect)
     .option("--no-tools", "offer no tools")
     .option("--max-steps <n>", "the most tool rounds in a turn");
+const settings: Adds = (command) => behaviour(session(command));
 const turn: Adds = (command) =>
   yes(settings(command))
     .option("--no-history", "no lock, no earlier turns and no log")
@@ -64,6 +65,11 @@ function addTurnCommands(program: Command): void {
     .option("-n, --no-stdin", "leave stdin alone")
     .option("--dry-run", "print the request and send nothing")
     .action(async (words, flags) => (await import("./ask.ts")).ask(words, flags));
+  add(program, "acp", "serve an editor over the Agent Client Protocol, on stdin and stdout", behaviour)
+    .option("--setup", "open the chat instead, which sets up a model if there is none")
+    .action(async (flags) =>
+      flags.setup ? (await import("./chat.ts")).chat([], flags, program) : (await import("./acp.ts")).acp(flags),
+    );
   add(program, "steer <text...>", "give a message to the turn that is running; exit 1 if none is", session).action(
     printsReport(
       () => import("../turn/send-steering.ts"),

@@ -25,6 +25,9 @@ export async function serverModels(caller: Caller): Promise<{ endpoint: Endpoint
   return { endpoint, models: await modelsAt(endpoint, caller) };
 }
 
+/** After this, a list of models is shown without the servers that have not answered. */
+export const PATIENCE_MS = 1000;
+
 export interface Listing {
   provider: string;
   /** Never rejects. A server that fails gives no models and a fault. */

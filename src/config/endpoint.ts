@@ -59,6 +59,9 @@ export class NoModel extends AgentError {
   }
 }
 
+/** The model's provider needs a key, and none is set. */
+export class NoKey extends AgentError {}
+
 /** The endpoint for a model's name, or for the configured model. Throws a usage error if it cannot be used. */
 export function findEndpoint(
   loaded: Pick<LoadedConfig, "config" | "standingModel">,
@@ -120,7 +123,7 @@ function endpointOf(provider: string, model: string, config: Config, env: Enviro
   const apiKey = (own?.api_key || env[keyVariable ?? ""])?.trim() || undefined;
   const whyNoKey = apiKey || !keyVariable ? undefined : whyWithheld(env, keyVariable);
   if (!apiKey && !keyCommand && builtIn?.keyVariable && baseUrl === builtIn.baseUrl) {
-    throw new AgentError(
+    throw new NoKey(
       "usage",
       whyNoKey ?? `There is no key for ${provider}. Set ${keySource}, or choose another --model.`,
     );

@@ -2,6 +2,7 @@
 import * as v from "valibot";
 import { AgentError } from "../core/errors.ts";
 import { MODES, type Mode } from "../core/mode.ts";
+import { THINKING_LEVELS, type ThinkingLevel } from "../core/thinking.ts";
 import { choice, listOf } from "./fields.ts";
 import { rule } from "./schema.ts";
 
@@ -15,3 +16,10 @@ function check<T>(name: string, schema: v.GenericSchema<unknown, T>, given: unkn
 export const checkMode = (given: unknown): Mode | undefined => check("The mode", choice(MODES), given);
 
 export const checkAllowed = (given: unknown): string[] | undefined => check("--allow", listOf(rule), given);
+
+/** A thinking level as a person chooses it. "default" is none. */
+export function checkThinking(name: string): ThinkingLevel | undefined {
+  const thinking = THINKING_LEVELS.find((level) => level === name);
+  if (thinking || name === "default") return thinking;
+  throw new AgentError("usage", `The levels are ${THINKING_LEVELS.join(", ")} and default.`);
+}

@@ -1,13 +1,18 @@
 /** `usage` is a wrong command or config; `storage` is our own state on disk. */
 export type ErrorKind = "usage" | "failed" | "storage" | "busy" | "limit" | "interrupted";
 
+/** How a reply ended before it was whole. */
+export type EarlyStop = "cut_off" | "refused";
+
 /** A failure whose message is written for the person: it names the cause and the remedy. */
 export class AgentError extends Error {
   readonly kind: ErrorKind;
+  readonly stop?: EarlyStop;
 
-  constructor(kind: ErrorKind, message: string) {
+  constructor(kind: ErrorKind, message: string, stop?: EarlyStop) {
     super(message);
     this.kind = kind;
+    this.stop = stop;
   }
 }
 

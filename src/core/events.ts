@@ -1,6 +1,6 @@
 /** What a turn tells its front end. One union serves the chat, `--json` and the library. */
 import type { PendingCall, Phase, ToolStatus } from "./entries.ts";
-import type { ErrorKind } from "./errors.ts";
+import type { EarlyStop, ErrorKind } from "./errors.ts";
 import type { JsonObject } from "./json.ts";
 import type { Delta } from "./model.ts";
 import type { Usage } from "./usage.ts";
@@ -12,7 +12,7 @@ export interface TurnResult {
   text: string;
   usage: Usage;
   /** Why the turn did not complete. `transient` is set where trying later may work. */
-  error?: { kind: ErrorKind; message: string; transient?: boolean };
+  error?: { kind: ErrorKind; message: string; transient?: boolean; stop?: EarlyStop };
   /** The calls that wait, with `awaiting_approval`. No `id` means that there is no log to resume from. */
   pause?: { id?: string; calls: PendingCall[] };
 }
@@ -50,6 +50,8 @@ export type AgentEvent = (
 };
 
 export interface ApprovalRequest {
+  /** The id that the call's events will have. */
+  id?: string;
   name: string;
   arguments: JsonObject;
   /** Why this call needs approval. */

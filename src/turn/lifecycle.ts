@@ -33,10 +33,11 @@ export function failure(error: unknown, signal?: AbortSignal): Outcome {
   const kind = isStop ? "interrupted" : error instanceof AgentError ? error.kind : "failed";
   const diagnosis = diagnosisOf(error);
   const transient = diagnosis?.retryable || diagnosis?.errorClass === "network" || undefined;
+  const stop = error instanceof AgentError ? error.stop : undefined;
   return {
     status: STATUSES[kind] ?? "failed",
     text: "",
-    error: { kind, message: isStop ? "Interrupted." : reportError(error), transient },
+    error: { kind, message: isStop ? "Interrupted." : reportError(error), transient, stop },
   };
 }
 

@@ -23,6 +23,8 @@ export interface Question {
   input?: AsyncIterable<Uint8Array>;
   /** Paths of text files, PDFs or images. */
   files?: string[];
+  /** The same kinds of content, where the front end has the bytes and there may be no file. */
+  contents?: { name: string; bytes: Uint8Array }[];
   skill?: StartedSkill;
 }
 
@@ -46,7 +48,7 @@ export const compose = (setup: Setup, question: Question): Promise<Composed> =>
     throw error;
   });
 
-async function readAll(setup: Setup, { text, input, files = [], skill }: Question): Promise<Composed> {
+async function readAll(setup: Setup, { text, input, files = [], contents = [], skill }: Question): Promise<Composed> {
   if (Buffer.byteLength(text) > MAX_PROMPT_BYTES) {
     throw new AgentError(
       "usage",
@@ -58,16 +60,24 @@ async function readAll(setup: Setup, { text, input, files = [], skill }: Questio
   const add = (more: string): void => {
     composed.text = paragraphs(composed.text, more);
   };
+  const attach = async (name: string, chunks: AsyncIterable<Uint8Array>): Promise<void> => {
+    const content = await abortable(readInput(setup, name, chunks, composed), setup.signal);
+    add(`<file name=${JSON.stringify(name)}>\n${content}\n</file>`);
+  };
   if (input) add(await abortable(readInput(setup, "The piped input", input, composed), setup.signal));
   for (const { name, path } of sources) {
     const file = attempt(() => ({ path: realPath(path), version: versionOf(path) }));
     if (file) composed.seen = [...(composed.seen ?? []), file];
-    const content = await abortable(readInput(setup, name, chunksOf(path, setup.signal), composed), setup.signal);
-    add(`<file name=${JSON.stringify(name)}>\n${content}\n</file>`);
+    await attach(name, chunksOf(path, setup.signal));
   }
+  for (const { name, bytes } of contents) await attach(name, inOnePiece(bytes));
   if (!composed.text.trim())
     throw new AgentError("usage", 'There is nothing to ask. Give a prompt, as in agent ask "hello", or pipe one in.');
   return composed;
+}
+
+async function* inOnePiece(bytes: Uint8Array): AsyncGenerator<Uint8Array> {
+  yield bytes;
 }
 
 /** The entry that starts the turn with this id. The message's images are stored beside the log. */

@@ -122,8 +122,13 @@ function endEarly({ recorder }: TurnParts, { parts, stop, refusal }: Reply): nev
     throw new AgentError(
       "limit",
       "The reply was cut off at the model's output limit. Ask it to go on, or raise max_output_tokens.",
+      "cut_off",
     );
   if (refusal) recorder.record({ kind: "assistant", text: refusal, phase: "final_answer" });
   leaveOutRejected(recorder);
-  throw new AgentError("failed", `The model refused${refusal ? `: ${refusal}` : "."} Word the request differently.`);
+  throw new AgentError(
+    "failed",
+    `The model refused${refusal ? `: ${refusal}` : "."} Word the request differently.`,
+    "refused",
+  );
 }

@@ -13,7 +13,7 @@ const ROWS = [
   ["features"],
   ["commands"],
   ["print"],
-  ["chat", "library"],
+  ["acp", "chat", "library"],
   ["cli"],
 ];
 const rowOf = (folder) => ROWS.findIndex((row) => row.includes(folder));

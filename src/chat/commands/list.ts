@@ -1,5 +1,6 @@
 /** The slash commands. Those with a twin in the CLI call the same function, loaded when it is needed. */
 
+import { REPORT_COMMANDS, type ReportCommand } from "../../commands/slash.ts";
 import { AgentError } from "../../core/errors.ts";
 import { columns } from "../../core/format.ts";
 import { MODES } from "../../core/mode.ts";
@@ -14,7 +15,7 @@ import { wrapText } from "../terminal/cells.ts";
 import { printBlock, printNotice, printPrompt, printText } from "../transcript/print.ts";
 import { chooseMode } from "./mode.ts";
 import { chooseThinking } from "./options.ts";
-import { agentsReport, configReport, jobsReport, memoryReport, switchSession } from "./reports.ts";
+import { configReport, memoryReport, switchSession } from "./reports.ts";
 import { refreshSkills } from "./skills.ts";
 
 export interface Command {
@@ -44,6 +45,8 @@ const reporting =
         await refreshStatus(chat);
       },
     });
+
+const shared = ({ report, ...words }: ReportCommand): Command => ({ ...words, run: reporting(report) });
 
 /** A command that waits for the running turn, and then works on the conversation that the log holds. */
 const onStored =
@@ -111,20 +114,9 @@ export const COMMANDS: Record<string, Command> = {
     choices: [...THINKING_LEVELS, "default"],
     run: chooseThinking,
   },
-  new: {
-    about: "start a fresh context",
-    run: reporting(async (caller) => (await import("../../commands/fresh.ts")).startFresh(caller)),
-  },
-  undo: {
-    about: "take back the last turn and its file edits",
-    run: reporting(async (caller) =>
-      (await import("../../features/checkpoints/undo.ts")).undo(caller, { asksFirst: true }),
-    ),
-  },
-  redo: {
-    about: "take back the last undo",
-    run: reporting(async (caller) => (await import("../../features/checkpoints/redo.ts")).redo(caller)),
-  },
+  new: shared(REPORT_COMMANDS.new),
+  undo: shared(REPORT_COMMANDS.undo),
+  redo: shared(REPORT_COMMANDS.redo),
   diff: {
     about: "show what the agent has changed",
     takes: "[FILE]",
@@ -137,18 +129,9 @@ export const COMMANDS: Record<string, Command> = {
         },
       }),
   },
-  compact: {
-    about: "summarise the older turns now",
-    run: reporting(async (caller) => (await import("../../commands/context.ts")).compactNow(caller)),
-  },
-  context: {
-    about: "show what fills the next request",
-    run: reporting(async (caller) => (await import("../../commands/context.ts")).showContext(caller)),
-  },
-  usage: {
-    about: "tokens and cost by day and model",
-    run: reporting(async (caller) => (await import("../../commands/usage.ts")).showUsage(caller)),
-  },
+  compact: shared(REPORT_COMMANDS.compact),
+  context: shared(REPORT_COMMANDS.context),
+  usage: shared(REPORT_COMMANDS.usage),
   memory: {
     takes: "[edit]",
     about: "show or edit the memory blocks",
@@ -164,35 +147,12 @@ export const COMMANDS: Record<string, Command> = {
     run: onStored(async (chat, caller) => (await import("./go-back.ts")).goBack(chat, caller)),
   },
   session: { takes: "[NAME | fork NAME]", about: "switch to another conversation", run: reporting(switchSession) },
-  agents: {
-    takes: "[spawn|send|…]",
-    about: "list or use the sub-agents",
-    choices: ["spawn", "send", "broadcast", "remove"],
-    run: reporting(agentsReport),
-  },
-  jobs: {
-    takes: "[add|cancel]",
-    about: "list, add or cancel background turns",
-    choices: ["add", "cancel"],
-    run: reporting(jobsReport),
-  },
-  processes: {
-    takes: "[stop ID]",
-    about: "list or stop background commands",
-    choices: ["stop"],
-    run: reporting(async (caller, argument) =>
-      (await import("../../features/processes/command.ts")).manageProcesses(caller, argument),
-    ),
-  },
-  inbox: {
-    about: "what background turns had to say",
-    run: reporting(async (caller) => (await import("../../features/schedule/inbox-command.ts")).showInbox(caller)),
-  },
+  agents: shared(REPORT_COMMANDS.agents),
+  jobs: shared(REPORT_COMMANDS.jobs),
+  processes: shared(REPORT_COMMANDS.processes),
+  inbox: shared(REPORT_COMMANDS.inbox),
   pending: { about: "answer the approval that a turn waits for", run: queuePause },
-  mcp: {
-    about: "list the MCP servers and their tools",
-    run: reporting(async (caller) => (await import("../../features/mcp/command.ts")).showMcp(caller)),
-  },
+  mcp: shared(REPORT_COMMANDS.mcp),
   config: {
     takes: "[show]",
     about: "edit config.yaml, or show the settings",

@@ -4,18 +4,13 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { checkMode } from "../../config/options.ts";
 import { keyToSaveUnder, placeOf } from "../../config/projects.ts";
-import { MODES, type Mode } from "../../core/mode.ts";
+import { ABOUT_MODE, MODES, type Mode } from "../../core/mode.ts";
 import { writeJson } from "../../store/files.ts";
 import { projectName } from "../../store/project.ts";
 import type { Chat } from "../chat.ts";
 import { pick } from "../dialogs/dialogs.ts";
 import { printNotice } from "../transcript/print.ts";
 
-export const ABOUT_MODE: Record<Mode, string> = {
-  read: "Read mode changes nothing.",
-  ask: "Ask mode asks before each change and command.",
-  auto: "Auto mode changes files in the working folder and runs sandboxed commands without asking, apart from secrets, .git and .agents.",
-};
 const NEXT: Record<Mode, Mode> = { ask: "auto", auto: "read", read: "ask" };
 
 /** Shift+Tab. */

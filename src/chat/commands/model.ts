@@ -1,6 +1,6 @@
 /** /model, which changes the chat's own options and never the config. */
 import { setTimeout as sleep } from "node:timers/promises";
-import { askProviders, type Listing, withCurrentProvider } from "../../commands/models.ts";
+import { askProviders, type Listing, PATIENCE_MS, withCurrentProvider } from "../../commands/models.ts";
 import { DEMO } from "../../config/endpoint.ts";
 import { abortable } from "../../core/abort.ts";
 import { inert } from "../../core/text.ts";
@@ -9,9 +9,6 @@ import { pick, waitFor } from "../dialogs/dialogs.ts";
 import type { MenuItem } from "../state/state.ts";
 import { printNotice } from "../transcript/print.ts";
 import { change } from "./options.ts";
-
-/** After this the list opens without the servers that have not answered. */
-const PATIENCE_MS = 1000;
 
 /** A model, or a provider that has not answered. */
 type Item = MenuItem & { model?: string; awaited?: Promise<unknown> };

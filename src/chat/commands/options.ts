@@ -1,6 +1,6 @@
 /** /thinking, and the one way to change the chat's own options. The config stays as it is. */
 
-import { AgentError } from "../../core/errors.ts";
+import { checkThinking } from "../../config/options.ts";
 import { THINKING_LEVELS } from "../../core/thinking.ts";
 import type { TurnOptions } from "../../turn/types.ts";
 import type { Chat } from "../chat.ts";
@@ -29,9 +29,7 @@ export async function chooseThinking(chat: Chat, argument: string, typed: string
     word?.toLowerCase() ||
     (await pickName(chat, "Thinking level", ["default", ...THINKING_LEVELS], chat.state.status.thinking));
   if (!name) return;
-  const thinking = THINKING_LEVELS.find((level) => level === name);
-  if (!thinking && name !== "default")
-    throw new AgentError("usage", `The levels are ${THINKING_LEVELS.join(", ")} and default.`);
+  const thinking = checkThinking(name);
   if (text) return sendMessage(chat, typed, text, { thinking });
   await change(chat, { thinking });
   printNotice(chat, `Thinking is ${chat.state.status.thinking ?? "the provider's default"} for this chat.`);

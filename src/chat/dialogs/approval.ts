@@ -2,10 +2,11 @@
 
 import { describeRequest } from "../../core/describe.ts";
 import type { Approval, ApprovalRequest } from "../../core/events.ts";
+import { ABOUT_MODE } from "../../core/mode.ts";
 import { inert } from "../../core/text.ts";
 import { detailLines } from "../../print/style.ts";
 import type { Chat } from "../chat.ts";
-import { ABOUT_MODE, autoOffer } from "../commands/mode.ts";
+import { autoOffer } from "../commands/mode.ts";
 import { diffRows } from "../diff/view.ts";
 import type { Input } from "../editor/bindings.ts";
 import { draftOf } from "../editor/draft.ts";

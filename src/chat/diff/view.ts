@@ -1,9 +1,10 @@
 /** The one view of a change to a file: for approvals, for an edit's result and for /diff. */
+
+import { type DiffLine, parseDiff } from "../../core/diff-lines.ts";
 import { count } from "../../core/format.ts";
 import { inert } from "../../core/text.ts";
 import { graphemes, widthOf, wrapText } from "../terminal/cells.ts";
 import type { Theme } from "../terminal/theme.ts";
-import { type DiffLine, parseDiff } from "./parse.ts";
 import { changedWords, type Span } from "./words.ts";
 
 export interface DiffLimit {

@@ -1,6 +1,6 @@
 /** Finds the words that differ between removed lines and the lines that replace them. */
 import { diffArrays } from "diff";
-import type { DiffLine } from "./parse.ts";
+import type { DiffLine } from "../../core/diff-lines.ts";
 
 export interface Span {
   text: string;

@@ -1,7 +1,5 @@
 /** What a sent line means: a /command, a !command, or a message for the model. */
-import { statSync } from "node:fs";
-import { attempt } from "../../core/errors.ts";
-import { nearMiss } from "../../core/spelling.ts";
+import { noSuchCommand, parseCommand } from "../../commands/slash.ts";
 import type { Chat } from "../chat.ts";
 import { COMMANDS, commandsOf } from "../commands/list.ts";
 import { refreshSkills } from "../commands/skills.ts";
@@ -12,7 +10,7 @@ import { enqueue } from "./work.ts";
 
 /** Acts on what was typed. `unfold` puts long pastes back into a part of it. A message that `waits` steers no turn. */
 export function submit(chat: Chat, typed: string, unfold: (text: string) => string, waits = false): void {
-  const [, name, argument = ""] = /^\/([^\s/]+)(?:\s+(.*))?$/s.exec(typed.replace(/^\/exit$/, "/quit")) ?? [];
+  const { name, argument } = parseCommand(typed.replace(/^\/exit$/, "/quit"));
   const send = (): void => (waits ? sendMessage : steerOrSend)(chat, typed, unfold(typed));
   if (name) guarded(chat, () => runCommand(chat, name, unfold(argument), typed, send));
   else if (/^!\s*\S/.test(typed)) runYourself(chat, typed, unfold(typed.slice(1).trim()));
@@ -31,15 +29,10 @@ async function runCommand(
   const commands = commandsOf(chat);
   const command = commands.get(name.toLowerCase());
   if (command) return command.run(chat, argument, typed);
-  // Whoever followed a wrong guess of /new would lose their context.
-  const meant = nearMiss(
-    name.toLowerCase(),
-    [...commands.keys()].filter((each) => each !== "new"),
-  );
-  if (!(meant || /^[\w-]+$/.test(name)) || attempt(() => statSync(`/${name}`))) return send();
-  const advice = meant ? `Did you mean "/${meant}"?` : "/help lists the commands.";
+  const complaint = noSuchCommand(name, [...commands.keys()], "/help lists the commands.");
+  if (!complaint) return send();
   // It stays out of the draft, where the next line would be joined to it and sent to the model.
-  return printNotice(chat, `There is no command /${name}. ${advice} Up brings back what you typed.`, "bad");
+  return printNotice(chat, `${complaint} Up brings back what you typed.`, "bad");
 }
 
 function runYourself(chat: Chat, typed: string, command: string): void {
