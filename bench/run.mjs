@@ -1,5 +1,6 @@
 // npm run bench [-- NAME...]: prints a Markdown table. With names, only those benchmarks run.
 import { cpus } from "node:os";
+import { acp } from "./acp.mjs";
 import { bill } from "./bill.mjs";
 import * as chat from "./chat.mjs";
 import { hugeOutput, largeLog, queue, startUp, takeover, toolRounds } from "./core.mjs";
@@ -19,6 +20,7 @@ const all = {
   ...chat,
   ...features,
   ...library,
+  acp,
   search,
   sandbox,
   snapshots,
