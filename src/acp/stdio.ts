@@ -1,13 +1,19 @@
-import { Readable } from "node:stream";
+import { spawn } from "node:child_process";
+import { closeSync, openSync } from "node:fs";
+import { devNull } from "node:os";
+import { Readable, Writable } from "node:stream";
 import { ndJsonStream, type Stream } from "@agentclientprotocol/sdk";
 
-/** Takes stdin and stdout for the protocol. From here on, what other code prints goes to stderr. */
+/**
+ * Takes stdin and stdout for the protocol. From here on, what other code prints through `process.stdout` goes to
+ * stderr, and what it or its children write to descriptor 1 is dropped.
+ */
 export function takeStdio(): Stream {
   const { stdin, stdout, stderr } = process;
-  const write = stdout.write.bind(stdout);
+  // Node cannot copy a descriptor, so a child holds the real stdout. It ends when this process does.
+  const relay = spawn("cat", { stdio: ["pipe", "inherit", "inherit"] });
+  closeSync(1);
+  openSync(devNull, "w"); // takes the lowest free descriptor
   stdout.write = stderr.write.bind(stderr);
-  const output = new WritableStream<Uint8Array>({
-    write: (bytes) => new Promise((resolve, reject) => write(bytes, (error) => (error ? reject(error) : resolve()))),
-  });
-  return ndJsonStream(output, Readable.toWeb(stdin) as ReadableStream<Uint8Array>);
+  return ndJsonStream(Writable.toWeb(relay.stdin), Readable.toWeb(stdin) as ReadableStream<Uint8Array>);
 }

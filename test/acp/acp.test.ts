@@ -2,6 +2,7 @@ import { pathToFileURL } from "node:url";
 import { expect, test } from "vitest";
 import { call } from "../support/fake-server.js";
 import { isRunning, ROOT, until } from "../support/sandbox.js";
+import { openTerminal } from "../support/terminal.js";
 import { sandbox } from "../support/test-sandbox.js";
 import { openEditor } from "./editor.ts";
 
@@ -179,12 +180,26 @@ test("with no model, the editor is offered the set-up", async () => {
   const editor = await openEditor(box);
   expect(editor.hello.authMethods).toMatchObject([{ type: "terminal", args: ["--setup"] }]);
   await expect(editor.start()).rejects.toMatchObject({ code: -32000 });
+  const terminal = openTerminal(box, ["acp", "--setup"]);
+  await terminal.sees("The demo");
+  await terminal.type("\x1b[B", "\x1b[B", "\r");
+  await terminal.sees("Saved demo");
+  await editor.agent.request("authenticate", { methodId: "setup" });
+  expect(await editor.prompt(await editor.start(), "hello")).toBe("end_turn");
 });
 
-test("what an extension prints goes to stderr", async () => {
+test("nothing that an extension prints reaches stdout", async () => {
   const { editor, sessionId } = await opened({
     config: { extensions: ["./loud.mjs"] },
-    files: { "../agent/loud.mjs": 'console.log("loud"); process.stdout.write("louder"); export default {};' },
+    files: {
+      "../agent/loud.mjs": `import { execSync } from "node:child_process";
+      import { writeSync } from "node:fs";
+      console.log("loud");
+      process.stdout.write("louder");
+      writeSync(1, "loud by descriptor");
+      execSync("echo loud child", { stdio: "inherit" });
+      export default {};`,
+    },
   });
   await editor.prompt(sessionId, "hi");
   await until(() => editor.run.stderr.includes("loud\nlouder"));
@@ -209,4 +224,13 @@ test("when the editor goes away, the turn ends with a valid log and no child is 
   expect((await editor.run.done).code).toBe(0);
   expect(box.entries(sessionId).findLast(({ kind }) => kind === "tool_result").status).toBe("interrupted");
   await until(() => !isRunning(pid));
+});
+
+test("a long answer arrives whole, and SIGTERM then ends the process", async () => {
+  const text = "word ".repeat(100_000);
+  const { editor, sessionId } = await opened({ script: [{ pieces: [text] }] });
+  await editor.prompt(sessionId, "go");
+  expect(editor.text()).toHaveLength(text.length);
+  editor.run.child.kill("SIGTERM");
+  expect((await editor.run.done).code).toBe(143);
 });
