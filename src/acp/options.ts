@@ -1,15 +1,17 @@
-/** The mode, the model and the thinking level of a session. Choosing one never changes the config. */
+/** The mode, the model and the thinking level of a session. A choice is stored with it, and never changes the config. */
 import { setTimeout as sleep } from "node:timers/promises";
 import type { SessionConfigOption, SessionModeState } from "@agentclientprotocol/sdk";
 import { askProviders, PATIENCE_MS, withCurrentProvider } from "../commands/models.ts";
 import { findEndpoint, modelId } from "../config/endpoint.ts";
 import { checkMode, checkThinking } from "../config/options.ts";
-import { AgentError } from "../core/errors.ts";
-import { ABOUT_MODE, MODES } from "../core/mode.ts";
+import { AgentError, attempt } from "../core/errors.ts";
+import { ABOUT_MODE, MODES, narrowest } from "../core/mode.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
+import { sessionFiles } from "../store/paths.ts";
 import type { Caller } from "../turn/caller.ts";
 import { configFlags, modeOf } from "../turn/setup.ts";
 import type { TurnOptions } from "../turn/types.ts";
+import { readChoices, storeChoice } from "./stored-choices.ts";
 
 export interface Choices {
   configOptions: SessionConfigOption[];
@@ -28,9 +30,29 @@ interface SessionOptions {
 const plain = (values: Iterable<string>): { value: string; name: string }[] =>
   [...values].map((value) => ({ value, name: value }));
 
-export function sessionOptions(first: Caller): SessionOptions {
+/** The model that these options lead to, with its provider. */
+async function fullModel({ runtime }: Caller, options: TurnOptions): Promise<string> {
+  return modelId(findEndpoint(await runtime.loadConfig(configFlags(options)), runtime.env));
+}
+
+/** The caller's options with the stored choices that still work. A mode among those options is the widest. */
+async function restored(caller: Caller, folder: string): Promise<TurnOptions> {
+  const { mode, model, thinking } = readChoices(folder);
+  const options = { ...caller.options };
+  if (mode) options.mode = narrowest(mode, options.mode);
+  if (thinking)
+    Object.assign(
+      options,
+      attempt(() => ({ thinking: checkThinking(thinking) })),
+    );
+  if (model) options.model = await fullModel(caller, { ...options, model }).catch(() => options.model);
+  return options;
+}
+
+export async function sessionOptions(id: string, first: Caller): Promise<SessionOptions> {
   const { runtime } = first;
-  let options: TurnOptions = { ...first.options, currentMode: () => options.mode };
+  const { folder } = sessionFiles(runtime.paths, id);
+  let options: TurnOptions = { ...(await restored(first, folder)), currentMode: () => options.mode };
   const caller = (): Caller => ({ ...first, options });
   const models = new Set<string>();
   let listing: Promise<unknown> | undefined;
@@ -87,6 +109,7 @@ export function sessionOptions(first: Caller): SessionOptions {
     async choose(option, value) {
       const change = await changeFor(option, value);
       await choicesUnder({ ...options, ...change });
+      storeChoice(folder, option, change.model ? await fullModel(first, { ...options, ...change }) : value);
       options = { ...options, ...change };
       return choicesUnder(options);
     },

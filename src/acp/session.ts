@@ -46,7 +46,7 @@ export async function openSession({ id, folder, mcpServers, launch, client }: Op
   const { servers, warnings } = editorServers(mcpServers, await createRuntime(place).loadConfig());
   const runtime = createRuntime({ ...place, config: { mcp_servers: servers } });
   const closing = linkSignals();
-  const settings = sessionOptions({
+  const settings = await sessionOptions(id, {
     runtime,
     options: { ...turnOptions(launch), session: id },
     front: { signal: closing.signal },
