@@ -32,11 +32,12 @@ export async function askEditor(
 ): Promise<boolean> {
   const { rules, folder } = request;
   const options = optionsFor(rules);
-  const asked = client.request("session/request_permission", {
-    sessionId,
-    toolCall: updates.propose(request),
-    options,
-  });
+  const asked = client.request(
+    "session/request_permission",
+    { sessionId, toolCall: updates.propose(request), options },
+    // Withdraws the question, as an answer would no longer count.
+    { cancellationSignal: signal },
+  );
   const outcome = (
     await abortable(
       asked.catch(() => undefined),

@@ -1,9 +1,18 @@
 import type { McpServer } from "@agentclientprotocol/sdk";
 import type { LoadedConfig } from "../config/load.ts";
+import { configSchema } from "../config/schema.ts";
+import { validate } from "../config/validate.ts";
+import { messageOf } from "../core/errors.ts";
 import type { JsonObject } from "../core/json.ts";
 
 const asMap = (pairs: { name: string; value: string }[]): JsonObject =>
   Object.fromEntries(pairs.map(({ name, value }) => [name, value]));
+
+function settingsOf(server: McpServer): JsonObject {
+  if ("command" in server) return { command: [server.command, ...server.args], env: asMap(server.env), cwd: "." };
+  if (server.type === "http") return { url: server.url, headers: asMap(server.headers) };
+  throw new Error("the old SSE transport is not supported. Use its Streamable HTTP address.");
+}
 
 /**
  * The editor's servers as `mcp_servers` of the config, and why any is left out.
@@ -20,13 +29,20 @@ export function editorServers(
   const warnings: string[] = [];
   for (const server of given) {
     const name = server.name.replace(/[^\p{L}\p{N}_-]+/gu, "-") || "editor";
-    const leaveOut = (why: string): unknown => warnings.push(`The editor's MCP server ${name} is left out: ${why}`);
-    if ([...configured, ...servers.keys()].some((other) => other.toLowerCase() === name.toLowerCase()))
-      leaveOut("another server has that name, and is used instead. Rename one to use both.");
-    else if ("command" in server)
-      servers.set(name, { command: [server.command, ...server.args], env: asMap(server.env), cwd: "." });
-    else if (server.type === "http") servers.set(name, { url: server.url, headers: asMap(server.headers) });
-    else leaveOut("the old SSE transport is not supported. Use its Streamable HTTP address.");
+    try {
+      if ([...configured, ...servers.keys()].some((other) => other.toLowerCase() === name.toLowerCase()))
+        throw new Error("another server has that name, and is used instead. Rename one to use both.");
+      const settings = settingsOf(server);
+      // Checked alone, since one fault in the whole config would keep the session from opening.
+      validate(
+        configSchema,
+        { mcp_servers: { [name]: settings } },
+        (_, problem) => `${problem.replace(`mcp_servers.${name}.`, "")} Correct it in the editor's settings.`,
+      );
+      servers.set(name, settings);
+    } catch (error) {
+      warnings.push(`The editor's MCP server ${name} is left out: ${messageOf(error)}`);
+    }
   }
   return { servers: Object.fromEntries(servers), warnings };
 }

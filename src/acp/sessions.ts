@@ -9,6 +9,7 @@ import {
   type NewSessionResponse,
   RequestError,
   type ResumeSessionRequest,
+  type SessionInfo,
 } from "@agentclientprotocol/sdk";
 import { createRuntime } from "../commands/create-runtime.ts";
 import { listSessions } from "../commands/sessions.ts";
@@ -36,6 +37,9 @@ export interface Sessions {
 
 const PAGE_ROWS = 100;
 const CODES = { needsKey: -32000, notFound: -32002, invalid: -32602, failed: -32603 };
+
+/** A row's place in the list. A count of rows would shift when a session is used or removed between two pages. */
+const cursorAt = ({ updatedAt, sessionId }: SessionInfo): string => `${updatedAt} ${sessionId}`;
 
 /** An error as the editor gets it: the protocol's code, and our own words. */
 export function asRequestError(error: unknown): RequestError {
@@ -101,7 +105,7 @@ export function newSessions(launch: Launch, client: AgentContext): Sessions {
       return open(request.sessionId, request, async (session) => (replays ? session.replay() : undefined));
     },
     async list({ cwd, cursor }) {
-      if (cursor && !/^\d+$/.test(cursor))
+      if (cursor && !/^\d{4}-\S+Z ./.test(cursor))
         throw new AgentError("usage", "The cursor must be a nextCursor from an earlier page.");
       const asked = cwd ? absolute(cwd) : undefined;
       const root = asked && placeOf(asked, paths).root;
@@ -112,9 +116,11 @@ export function newSessions(launch: Launch, client: AgentContext): Sessions {
           ? { sessionId: name, cwd: cwd || folder, title: title || undefined, updatedAt: updated }
           : [],
       );
-      const from = Number(cursor ?? 0);
-      const to = from + PAGE_ROWS;
-      return { sessions: rows.slice(from, to), nextCursor: to < rows.length ? String(to) : undefined };
+      const rest = rows
+        .filter((row) => !cursor || cursorAt(row) < cursor)
+        .sort((a, b) => (cursorAt(a) < cursorAt(b) ? 1 : -1));
+      const last = rest.length > PAGE_ROWS ? rest[PAGE_ROWS - 1] : undefined;
+      return { sessions: rest.slice(0, PAGE_ROWS), nextCursor: last && cursorAt(last) };
     },
     cancel: (id) => opened.get(id)?.cancel(),
     async close(id) {

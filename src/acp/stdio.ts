@@ -11,7 +11,9 @@ import { ndJsonStream, type Stream } from "@agentclientprotocol/sdk";
 export function takeStdio(): Stream {
   const { stdin, stdout, stderr } = process;
   // Node cannot copy a descriptor, so a child holds the real stdout. It ends when this process does.
-  const relay = spawn("cat", { stdio: ["pipe", "inherit", "inherit"] });
+  // An editor may pass a PATH that holds nothing but Node.
+  const env = { PATH: `/bin:/usr/bin:${process.env.PATH ?? ""}` };
+  const relay = spawn("cat", { env, stdio: ["pipe", "inherit", "inherit"] });
   closeSync(1);
   openSync(devNull, "w"); // takes the lowest free descriptor
   stdout.write = stderr.write.bind(stderr);
