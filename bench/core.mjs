@@ -150,7 +150,7 @@ export const takeover = () => {
     [
       {
         onRequest: () => box.onRequest(),
-        script: ({ body }) => (body.messages.at(-1).content.endsWith("hold") ? { delay: 60_000 } : "ok"),
+        script: ({ body }) => (/hold(?!.*hello)/s.test(body.messages.at(-1).content) ? { delay: 60_000 } : "ok"),
       },
     ],
     async (real) => {
