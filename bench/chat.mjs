@@ -74,10 +74,14 @@ export const chatStreaming = () => {
         ms((performance.now() - start) / 3),
         `memory after each of three: ${sizes.join(", ")}`,
       );
-      await sleep(35_000);
+      // V8 shrinks its heap once, within a minute of the last work.
+      await sleep(60_000);
       const before = footprint(terminal.child.pid).cpuMs;
       await sleep(10_000);
-      row("An idle chat", `${ms(footprint(terminal.child.pid).cpuMs - before)} of CPU in 10 s`);
+      row(
+        "An idle chat, a minute after its last work",
+        `${ms(footprint(terminal.child.pid).cpuMs - before)} of CPU in 10 s`,
+      );
     },
   );
 };

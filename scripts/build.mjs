@@ -1,12 +1,13 @@
 // Bundles src/ and every library into dist/, as chunks that bin/load.cjs loads on demand.
 import { execFileSync } from "node:child_process";
 import { createHash } from "node:crypto";
-import { mkdirSync, readdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { mkdirSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { brotliCompressSync, constants } from "node:zlib";
 import { rolldown } from "rolldown";
 import { INJECTED, leanLibraries } from "./lean-libraries.mjs";
+import { notices } from "./notices.mjs";
 
 const root = fileURLToPath(new URL("..", import.meta.url));
 const dist = join(root, "dist");
@@ -44,22 +45,6 @@ const rawText = {
   resolveId: (id, importer) => (id.endsWith("?raw") ? join(importer, "..", id) : undefined),
   load: (id) => (id.endsWith("?raw") ? { code: readFileSync(id.slice(0, -4), "utf8"), moduleType: "text" } : undefined),
 };
-
-/** The licence of each package that went into the chunks. */
-function licences(chunks) {
-  const folders = new Set(
-    chunks.flatMap(({ moduleIds }) =>
-      moduleIds.flatMap((id) => /^.*node_modules\/(@[^/]+\/)?[^/]+/.exec(id)?.[0] ?? []),
-    ),
-  );
-  const notices = [...folders].sort().map((folder) => {
-    const { name, version, license } = JSON.parse(readFileSync(join(folder, "package.json"), "utf8"));
-    const file = readdirSync(folder).find((each) => /^licen[cs]e/i.test(each));
-    return `# ${name} ${version} (${license})\n\n${file ? readFileSync(join(folder, file), "utf8") : ""}`;
-  });
-  const [, tableSource] = readFileSync(join(root, "src/config/model-table.tsv"), "utf8").split("\n", 2);
-  return [...notices, `# The table of models\n\n${tableSource.slice(2)}\n`].join("\n\n");
-}
 
 const bundle = await rolldown({
   cwd: root,
@@ -99,7 +84,8 @@ for (const { fileName, code, map, moduleIds } of chunks) {
   hash.update(code);
 }
 writeFileSync(join(dist, "build-id"), hash.digest("hex").slice(0, 12));
-writeFileSync(join(dist, "THIRD-PARTY-LICENCES.md"), licences(chunks));
+for (const [name, text] of Object.entries(notices(chunks.flatMap(({ moduleIds }) => moduleIds))))
+  writeFileSync(join(dist, name), text);
 
 execFileSync(
   process.execPath,
