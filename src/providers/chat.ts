@@ -14,6 +14,7 @@ import {
   type Decoder,
   dataUrl,
   type Protocol,
+  reportedCost,
   StreamError,
   serverGaveUp,
   textOf,
@@ -230,7 +231,7 @@ function readUsage(counts: JsonObject): Usage {
     cached: asNumber(cached),
     ...cacheWrites(written),
     output,
-    ...(typeof counts.cost === "number" && { cost: counts.cost }),
+    ...reportedCost(counts.cost),
   };
 }
 

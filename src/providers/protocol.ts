@@ -54,6 +54,9 @@ export const argumentsText = (value: unknown): string =>
 export const cacheWrites = (count: unknown): { cacheWrite?: number } =>
   typeof count === "number" && count > 0 ? { cacheWrite: count } : {};
 
+/** The field of a Usage for the price, if the server named one. */
+export const reportedCost = (cost: unknown): { cost?: number } => (typeof cost === "number" ? { cost } : {});
+
 /**
  * The messages to mark for Claude's cache: the last one, and the one that ended the request before.
  * A mark looks back only 20 blocks, which one round of ten calls fills.

@@ -12,6 +12,7 @@ import {
   type Decoder,
   dataUrl,
   type Protocol,
+  reportedCost,
   StreamError,
   serverGaveUp,
 } from "./protocol.ts";
@@ -155,7 +156,7 @@ const readUsage = (counts: JsonObject): Usage => ({
   cached: asNumber(asObject(counts.input_tokens_details).cached_tokens),
   ...cacheWrites(asObject(counts.input_tokens_details).cache_write_tokens),
   output: asNumber(counts.output_tokens),
-  ...(typeof counts.cost === "number" && { cost: counts.cost }),
+  ...reportedCost(counts.cost),
 });
 
 export const responses: Protocol = {
