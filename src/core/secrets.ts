@@ -54,14 +54,15 @@ export function textRedactor(secrets: readonly string[]): Redactor<string> {
 export function byteRedactor(secrets: readonly string[]): Redactor<Buffer> {
   const asText: string[] = [];
   const redactor = textRedactor(asText);
+  let longest = 0;
   let isHolding = false;
   return {
     next(chunk) {
       // The list grows when a key is renewed while the command runs.
       if (asText.length !== secrets.length) {
         asText.splice(0, asText.length, ...secrets.map((secret) => Buffer.from(secret).toString("latin1")));
+        longest = Math.max(0, ...asText.map(({ length }) => length));
       }
-      const longest = Math.max(0, ...asText.map(({ length }) => length));
       const ending = chunk.toString("latin1", Math.max(0, chunk.length - longest));
       const mayEndInOne = asText.some((secret) => overlap(ending, secret) > 0);
       if (!isHolding && !mayEndInOne && !secrets.some((secret) => chunk.includes(secret))) return chunk;
