@@ -3,6 +3,7 @@ import { closeSync, openSync } from "node:fs";
 import { devNull } from "node:os";
 import { Readable, Writable } from "node:stream";
 import { ndJsonStream, type Stream } from "@agentclientprotocol/sdk";
+import { HELPER_OPTIONS } from "../process/helper-options.ts";
 
 /**
  * Takes stdin and stdout for the protocol. From here on, what other code prints through `process.stdout` goes to
@@ -11,9 +12,7 @@ import { ndJsonStream, type Stream } from "@agentclientprotocol/sdk";
 export function takeStdio(): Stream {
   const { stdin, stdout, stderr } = process;
   // Node cannot copy a descriptor, so a child holds the real stdout. It ends when this process does.
-  // An editor may pass a PATH that holds nothing but Node.
-  const env = { PATH: `/bin:/usr/bin:${process.env.PATH ?? ""}` };
-  const relay = spawn("cat", { env, stdio: ["pipe", "inherit", "inherit"] });
+  const relay = spawn("cat", { ...HELPER_OPTIONS, stdio: ["pipe", "inherit", "inherit"] });
   closeSync(1);
   openSync(devNull, "w"); // takes the lowest free descriptor
   stdout.write = stderr.write.bind(stderr);

@@ -11,7 +11,7 @@ import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { promisify } from "node:util";
 import { attempt, codeOf } from "../core/errors.ts";
-import { HELPER_OPTIONS } from "./reaper.ts";
+import { HELPER_OPTIONS } from "./helper-options.ts";
 
 const BATCH = 12;
 const CHUNK_BYTES = 64 * 1024;

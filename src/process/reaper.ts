@@ -9,6 +9,7 @@ import { readdirSync } from "node:fs";
 import type { Socket } from "node:net";
 import { attempt } from "../core/errors.ts";
 import { hasProc, procStat } from "../store/owner.ts";
+import { HELPER_OPTIONS } from "./helper-options.ts";
 
 /** The process groups in the leaders' sessions. A slim container has no ps, so this is all built into the shell. */
 const GROUPS_FROM_PROC = `for file in /proc/[0-9]*/stat; do
@@ -51,8 +52,6 @@ groups=$(find_groups); stop TERM; stop CONT
 sleep 1
 groups=$(find_groups); stop KILL`;
 const PRUNE_MS = 5000;
-/** For the small programs that we run for ourselves. */
-export const HELPER_OPTIONS = { env: { PATH: `/usr/bin:/bin:${process.env.PATH}` }, cwd: "/" };
 
 function startReaper(): Socket {
   const reaper = spawn("/bin/sh", ["-c", reaperScript(hasProc)], {

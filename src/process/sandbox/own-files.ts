@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { attempt } from "../../core/errors.ts";
-import { HELPER_OPTIONS } from "../reaper.ts";
+import { HELPER_OPTIONS } from "../helper-options.ts";
 
 /** The files that one sandbox needs for itself. No command can change them. */
 export interface OwnFiles {

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { namesASecret } from "../../../config/secrets.ts";
 import { attempt } from "../../../core/errors.ts";
 import type { Environment } from "../../../core/tool.ts";
-import { HELPER_OPTIONS } from "../../../process/reaper.ts";
+import { HELPER_OPTIONS } from "../../../process/helper-options.ts";
 import { namesIn } from "../../../store/files.ts";
 import { gitFile, gitFolders } from "../../../store/git-folder.ts";
 import { absolutePath } from "../../../store/paths.ts";
