@@ -10,7 +10,7 @@ import { suggest } from "../core/spelling.ts";
 import { newId } from "../core/text.ts";
 import { loadExtension } from "../features/extensions/feature.ts";
 import { mcpServers } from "../features/mcp/feature.ts";
-import { confinerOf } from "../features/processes/sandbox/confinement.ts";
+import { confinerOf } from "../features/processes/confinement/per-turn.ts";
 import { checkDelivery, checkHeartbeat } from "../features/schedule/checks.ts";
 import { deliveryTasks } from "../features/schedule/delivery.ts";
 import { agentsConfig } from "../features/sub-agents/gate.ts";

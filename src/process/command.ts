@@ -9,10 +9,10 @@ import { setTimeout as delay } from "node:timers/promises";
 import { after } from "../core/abort.ts";
 import { codeOf, messageOf } from "../core/errors.ts";
 import type { Environment } from "../core/tool.ts";
+import type { Leader, LeaderRequest } from "./leader.ts";
 import { openPipe, type Pipe } from "./pipe.ts";
 import type { Children } from "./reaper.ts";
 import type { Sandbox } from "./sandbox/sandboxes.ts";
-import type { Session, SessionRequest } from "./session.ts";
 import { hasGroup, survivorsOf } from "./survivors.ts";
 
 export interface StartOptions {
@@ -71,7 +71,7 @@ function inShell(line: string, env: Environment): string[] {
   return bash ? [bash, "--norc", "-c", line] : ["/bin/sh", "-c", line];
 }
 
-async function startUnconfined({ args, folder, env, onOutput }: SessionRequest): Promise<Session> {
+async function startUnconfined({ args, folder, env, onOutput }: LeaderRequest): Promise<Leader> {
   const { writeEnd, drain, finish } = await openPipe(onOutput);
   try {
     const child = spawn("/bin/sh", args, { cwd: folder, env, detached: true, stdio: ["pipe", writeEnd, "ignore"] });
@@ -107,7 +107,7 @@ export async function startCommand(command: string | string[], options: StartOpt
   if ([command].flat().some((word) => word.includes("\0"))) throw new Error("A command cannot hold a NUL character.");
   const words = typeof command === "string" ? inShell(command, env) : command;
   const wrapper = `exec 2>&1; ${WHEN_ADOPTED}${input === undefined ? " </dev/null" : ""}`;
-  const session = await (sandbox ? sandbox.start : startUnconfined)({
+  const leader = await (sandbox ? sandbox.start : startUnconfined)({
     args: ["-c", wrapper, "agent", ...words],
     folder,
     env: { ...env, ...UNATTENDED },
@@ -115,9 +115,9 @@ export async function startCommand(command: string | string[], options: StartOpt
   }).catch((error) => {
     throw new Error(`The command could not be started: ${whyNotStarted(error, folder)}`);
   });
-  const { pid, drain, finish, exited } = session;
+  const { pid, drain, finish, exited } = leader;
   children.adopt(pid);
-  session.begin(signal?.aborted ? "" : `\n${input ?? ""}`);
+  leader.begin(signal?.aborted ? "" : `\n${input ?? ""}`);
   let left: Promise<number[]> | undefined;
   return {
     pid,
@@ -129,11 +129,11 @@ export async function startCommand(command: string | string[], options: StartOpt
       return left;
     },
     stop() {
-      for (const leader of session.prepareStop()) children.stop(leader);
+      for (const each of leader.prepareStop()) children.stop(each);
     },
     detach(receiver) {
       onOutput = receiver;
-      session.unref();
+      leader.unref();
     },
   };
 }

@@ -24,6 +24,6 @@ export async function situationOf(
     !entries.some(({ kind }) => kind === "new" || kind === "exclude");
   const uncommitted = isKnown
     ? undefined
-    : await (await import("../process/git-status.ts")).countUncommitted(root, runtime.env);
+    : await (await import("../process/git.ts")).countUncommitted(root, runtime.env);
   return { isPiped, branch, uncommitted };
 }

@@ -10,7 +10,7 @@ import type { BackgroundProcess } from "../../process/background.ts";
 import { type Confinement, shellTool } from "../../tools/shell.ts";
 import { type Feature, isRestricted, type Setup } from "../../turn/types.ts";
 import type { ProcessArguments } from "./actions.ts";
-import { confinementOf, confinerOf, hasConfined, temporaryOf } from "./sandbox/confinement.ts";
+import { confinementOf, confinerOf, hasConfined, temporaryOf } from "./confinement/per-turn.ts";
 
 /** Older ones that the model knows to have ended are forgotten. */
 const MOST_ENDED = 20;

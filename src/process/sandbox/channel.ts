@@ -4,7 +4,7 @@ import type { Socket } from "node:net";
 import { deferred } from "../../core/abort.ts";
 import { attempt } from "../../core/errors.ts";
 import brokerSource from "./broker.cjs?raw";
-import type { Confinement } from "./system.ts";
+import type { Launcher } from "./system.ts";
 
 const LONGEST_LINE = 64 * 1024;
 const LONGEST_COMPLAINT = 500;
@@ -36,7 +36,7 @@ export interface Channel {
   end(reason: string): void;
 }
 
-export function startBroker({ program, args, filter }: Confinement): Channel {
+export function startBroker({ program, args, filter }: Launcher): Channel {
   const child = spawn(program, [...args, process.execPath, "-e", brokerSource], {
     cwd: "/",
     env: {},

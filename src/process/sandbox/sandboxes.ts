@@ -1,23 +1,23 @@
 /** One sandbox for each folder and policy. Its commands share it, so that one can reach a server that another started. */
 import { messageOf } from "../../core/errors.ts";
 import type { Environment } from "../../core/tool.ts";
+import type { Leader, LeaderRequest } from "../leader.ts";
 import { namedPipes } from "../pipe.ts";
-import type { Session, SessionRequest } from "../session.ts";
 import { type Channel, startBroker } from "./channel.ts";
-import { type Broker, startConfined } from "./confined-session.ts";
 import { linux } from "./linux.ts";
 import { macos } from "./macos.ts";
 import { makeOwnFiles } from "./own-files.ts";
 import type { SandboxPolicy } from "./policy.ts";
 import { probe, withOwnFiles } from "./probe.ts";
 import { type ProtectedFiles, watchProtectedFiles } from "./protected-files.ts";
+import { type Broker, startConfined } from "./start-confined.ts";
 import type { SandboxFault, System } from "./system.ts";
 
 export type { SandboxFault };
 
 export interface Sandbox {
   policy: SandboxPolicy;
-  start(request: SessionRequest): Promise<Session>;
+  start(request: LeaderRequest): Promise<Leader>;
 }
 
 export interface Sandboxes {
@@ -49,9 +49,9 @@ async function launch(system: System, policy: SandboxPolicy): Promise<Running | 
     own.remove();
   }
   try {
-    const confinement = system.confine(withOwnFiles(policy, own), own);
-    if ("fault" in confinement) return confinement;
-    channel = startBroker(confinement);
+    const launcher = system.confine(withOwnFiles(policy, own), own);
+    if ("fault" in launcher) return launcher;
+    channel = startBroker(launcher);
     const fault = await probe(channel, policy, own, system.hasOwnLoopback);
     if (fault) return { fault, remedy: system.remedyFor(channel.complaint()) };
     channel.open({ onReply() {}, onEnd: cleanUp }).unref();

@@ -7,7 +7,7 @@ export interface SandboxFault {
 }
 
 /** The program that confines another, whose own words follow `args`. */
-export interface Confinement {
+export interface Launcher {
   program: string;
   args: string[];
   /** For the program to read from descriptor 3. */
@@ -16,7 +16,7 @@ export interface Confinement {
 
 /** What differs between operating systems. */
 export interface System {
-  confine(policy: SandboxPolicy, own: OwnFiles): Confinement | SandboxFault;
+  confine(policy: SandboxPolicy, own: OwnFiles): Launcher | SandboxFault;
   /** The remedy for a sandbox that did not start and said this. */
   remedyFor(complaint: string): string;
   /** Gives the pid that we know a child of the broker by, from the pid that the broker claims. */

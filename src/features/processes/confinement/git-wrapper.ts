@@ -3,19 +3,19 @@ import { existsSync, mkdirSync, writeFileSync } from "node:fs";
 import { delimiter, isAbsolute, join } from "node:path";
 import type { Environment } from "../../../core/tool.ts";
 import type { SandboxPolicy } from "../../../process/sandbox/policy.ts";
-import script from "./git-view.sh?raw";
+import script from "./git-wrapper.sh?raw";
 
 const PROGRAMS = "cache/bin";
 /** A command cannot start with a variable that is much longer. */
 const MOST_BYTES = 100_000;
 
-export function installGitView(temporary: string): void {
+export function installGitWrapper(temporary: string): void {
   mkdirSync(join(temporary, PROGRAMS), { recursive: true });
   writeFileSync(join(temporary, PROGRAMS, "git"), script, { mode: 0o755 });
 }
 
 /** The environment with our git first on PATH, if anything is out of sight. */
-export function withGitView(env: Environment, policy: SandboxPolicy, project: string | undefined): Environment {
+export function withGitWrapper(env: Environment, policy: SandboxPolicy, project: string | undefined): Environment {
   const { folder, temporary, hidden } = policy;
   if (!hidden.length && (project ?? folder) === folder) return env;
   const programs = (env.PATH ?? "").split(delimiter).map((each) => join(each, "git"));

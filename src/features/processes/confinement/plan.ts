@@ -12,7 +12,7 @@ import { isInside } from "../../../store/real-path.ts";
 import { makeOutputFolder } from "../../../store/spill.ts";
 import type { Setup } from "../../../turn/types.ts";
 import { type FileRules, fileRulesOf } from "./file-rules.ts";
-import { configsWithCredentials, gitFoldersOf, withoutCredentials } from "./git.ts";
+import { configsWithCredentials, gitFoldersOf, withoutCredentials } from "./git-config.ts";
 import type { Classifier, Found } from "./survey.ts";
 import { existing } from "./toolchains.ts";
 
@@ -22,7 +22,7 @@ const PROTECTED = /^\.(git|agents|claude)$/i;
 const PACKAGES = /^(node_modules|site-packages)$/;
 
 /** What is the same for all the turns of a process. */
-export interface Surroundings {
+export interface ProcessPaths {
   temporary: string;
   read: string[];
   hidden: string[];
@@ -54,10 +54,10 @@ const classifier =
   };
 
 /** The plan for a turn, or why it can have no sandbox. */
-export function planFor(setup: Setup, policy: Policy, around: Surroundings, mayWrite: boolean): Plan | SandboxFault {
+export function planFor(setup: Setup, policy: Policy, shared: ProcessPaths, mayWrite: boolean): Plan | SandboxFault {
   const { folder, home, open, own, extensions } = policy.places;
   const { project, config, runtime } = setup;
-  const { temporary } = around;
+  const { temporary } = shared;
   const configured = (paths: string[]): string[] =>
     existing(paths.map((path) => absolutePath(path, project ?? folder, home)));
   const [moreRead, moreWrite] = [configured(config.sandbox.read), configured(config.sandbox.write)];
@@ -75,7 +75,7 @@ export function planFor(setup: Setup, policy: Policy, around: Surroundings, mayW
   const write = mayWrite ? [folder, ...moreWrite] : [];
   const git = project ? gitFoldersOf(project) : [];
   const ignores = project ? existing([join(project, ".gitignore")]).filter((file) => dirname(file) === project) : [];
-  const shown = [...around.read, ...git, ...ignores, ...existing(open)].filter((path) => path !== temporary);
+  const shown = [...shared.read, ...git, ...ignores, ...existing(open)].filter((path) => path !== temporary);
   const visible = [...surveyed, ...shown];
   const rules = fileRulesOf(policy, { write, surveyed, visible });
   if (rules.unenforceable)
@@ -101,7 +101,7 @@ export function planFor(setup: Setup, policy: Policy, around: Surroundings, mayW
     const guarded = existing([...found.protect, ...extensions, ...configFolder, ...open, ...git, ...rules.readOnly]);
     const gitFolders = new Set([...git, ...found.protect.filter((path) => basename(path) === ".git")]);
     const configs = existing([...gitFolders].flatMap(configsWithCredentials));
-    const secrets = existing([...found.hide, ...own, ...around.hidden, ...configs]);
+    const secrets = existing([...found.hide, ...own, ...shared.hidden, ...configs]);
     const hidden = outermost([...secrets.filter((path) => isInAny(path, visible)), ...rules.hidden]);
     if (isInAny(folder, hidden))
       return { fault: `${folder} is hidden by a rule or cannot be listed.`, remedy: "Work in another folder." };

@@ -3,8 +3,8 @@ import { closeSync, rmSync } from "node:fs";
 import { deferred } from "../../core/abort.ts";
 import { attempt } from "../../core/errors.ts";
 import { procStat } from "../../store/owner.ts";
+import type { Leader, LeaderRequest } from "../leader.ts";
 import type { NamedPipe } from "../pipe.ts";
-import type { Session, SessionRequest } from "../session.ts";
 import { ask, BROKER_MISBEHAVED, type Channel, type Listener } from "./channel.ts";
 import { descendantsOf } from "./descendants.ts";
 
@@ -14,7 +14,7 @@ const STOP_PATIENCE_MS = 4000;
 
 export interface Broker {
   channel: Channel;
-  openPipe(onOutput: SessionRequest["onOutput"]): Promise<NamedPipe>;
+  openPipe(onOutput: LeaderRequest["onOutput"]): Promise<NamedPipe>;
   findPid(claimed: number): Promise<number | undefined>;
 }
 
@@ -22,8 +22,8 @@ const isWhole = (value: unknown): value is number => Number.isSafeInteger(value)
 
 export async function startConfined(
   { channel, openPipe, findPid }: Broker,
-  { onOutput, ...request }: SessionRequest,
-): Promise<Session> {
+  { onOutput, ...request }: LeaderRequest,
+): Promise<Leader> {
   const { path, writeEnd, drain, finish } = await openPipe(onOutput);
   const exit = deferred<number>();
   let pid: number | undefined;

@@ -9,8 +9,8 @@ import { removeScratch } from "../../../store/spill.ts";
 import type { Confined } from "../../../tools/shell.ts";
 import type { Runtime, Setup } from "../../../turn/types.ts";
 import { confinedEnvironment, makeTemporary } from "./environment.ts";
-import { personalGitConfig } from "./git.ts";
-import { installGitView, withGitView } from "./git-view.ts";
+import { personalGitConfig } from "./git-config.ts";
+import { installGitWrapper, withGitWrapper } from "./git-wrapper.ts";
 import { hintFor } from "./hints.ts";
 import { type Identities, identify, newcomers, setAside } from "./newcomers.ts";
 import { type Plan, planFor } from "./plan.ts";
@@ -30,9 +30,9 @@ export function openConfiner({ env, paths }: Runtime, temporary: string): Confin
   const sandboxes = openSandboxes(env);
   const toolchains = findToolchains(env, home);
   const git = personalGitConfig(env, home);
-  const around = { temporary, read: [...toolchains.read, ...git.files], hidden: toolchains.hidden };
+  const shared = { temporary, read: [...toolchains.read, ...git.files], hidden: toolchains.hidden };
   makeTemporary(temporary, git.text, env, home);
-  installGitView(temporary);
+  installGitWrapper(temporary);
   const surveys = new Map<string, Survey>();
   const plans = { read: new WeakMap<Setup, Plan>(), write: new WeakMap<Setup, Plan>() };
   const environments = new WeakMap<Environment, Environment>();
@@ -70,7 +70,7 @@ export function openConfiner({ env, paths }: Runtime, temporary: string): Confin
   async function prepare(setup: Setup, policy: Policy): Promise<Confined | SandboxFault> {
     const mayWrite = setup.mode() === "auto";
     const known = plans[mayWrite ? "write" : "read"];
-    const plan = known.get(setup) ?? planFor(setup, policy, around, mayWrite);
+    const plan = known.get(setup) ?? planFor(setup, policy, shared, mayWrite);
     if ("fault" in plan) return plan;
     known.set(setup, plan);
     const found = await look(plan);
@@ -85,7 +85,7 @@ export function openConfiner({ env, paths }: Runtime, temporary: string): Confin
       environment(given) {
         const inside = environments.get(given) ?? confinedEnvironment(given, { temporary, home }, setup.config.sandbox);
         environments.set(given, inside);
-        return withGitView(inside, allowed, setup.project);
+        return withGitWrapper(inside, allowed, setup.project);
       },
       hintFor: (output) => hintFor(output, allowed, mayWrite),
       async settle() {

@@ -2,7 +2,7 @@ import type { Environment } from "../core/tool.ts";
 import type { Pipe } from "./pipe.ts";
 
 /** What is needed to start the first process of a command. */
-export interface SessionRequest {
+export interface LeaderRequest {
   /** The arguments of /bin/sh. */
   args: string[];
   folder: string;
@@ -11,7 +11,7 @@ export interface SessionRequest {
 }
 
 /** A process that leads a session of its own, in a sandbox or outside. It waits for its stdin. */
-export interface Session extends Omit<Pipe, "writeEnd"> {
+export interface Leader extends Omit<Pipe, "writeEnd"> {
   /** As this process sees it. */
   pid: number;
   exited: Promise<number>;
