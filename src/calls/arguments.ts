@@ -1,4 +1,4 @@
-/** Checks the arguments of a call. A call means what it says, so an argument that would be ignored is a fault. */
+/** Checks the arguments of a call. An unknown argument is an error, because ignoring it would change what the call means. */
 import { asArray, asObject, DEEPEST_ARGUMENTS, isObject, isTooDeep, type JsonObject, parseJson } from "../core/json.ts";
 import { nearMiss } from "../core/spelling.ts";
 import { clip } from "../core/text.ts";
@@ -41,7 +41,7 @@ function asTyped(value: unknown, { type }: JsonObject, key: string): unknown {
   if (types.includes(Array.isArray(value) ? "array" : typeof value)) return value;
   if (typeof value !== "string") {
     if (!types.includes("string")) return value;
-    // An object is the whole text of a JSON file. Anywhere else, its layout or its meaning would be a guess.
+    // Models send the content of a JSON file as an object. For any other argument, the text would be a guess.
     if (typeof value === "object")
       return key === "content" && isObject(value) ? `${JSON.stringify(value, null, 2)}\n` : value;
     // 1.0 and 1.10 would not come back as they were written.
@@ -69,10 +69,10 @@ function outline({ properties, required }: JsonObject): string {
 /** What is wrong with the arguments under the tool's own schema, which may be stricter than the one that was sent. */
 export function faultsIn(tool: Tool, args: JsonObject): string {
   const schema = fullSchemaOf(tool);
-  return strays(schema, args) || inPlainWords(schemaFaults(schema, args));
+  return unknownArguments(schema, args) || inPlainWords(schemaFaults(schema, args));
 }
 
-function strays(schema: JsonObject, args: JsonObject): string {
+function unknownArguments(schema: JsonObject, args: JsonObject): string {
   if (!isObject(schema.properties) || OPEN_ENDED.some((keyword) => schema[keyword])) return "";
   const known = Object.keys(asObject(schema.properties));
   const sentences = Object.keys(args)

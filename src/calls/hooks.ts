@@ -1,4 +1,4 @@
-/** Calls a turn's hooks in order. Each gets a copy, so that none can change what is logged behind our back. */
+/** Calls a turn's hooks in order. Each gets a copy, so that none can change what goes into the log. */
 import { abortable } from "../core/abort.ts";
 import { AgentError, messageOf } from "../core/errors.ts";
 import type { NoticeTopic } from "../core/events.ts";
@@ -14,7 +14,7 @@ export interface HookScope {
   notify(topic: NoticeTopic, text: string): void;
 }
 
-/** Awaits code from outside, which may ignore the signal. */
+/** Awaits code that is not ours. It may ignore the signal, so the wait ends on an abort even if the work goes on. */
 export const awaitForeign = <T>({ signal }: { signal: AbortSignal }, work: () => T): Promise<Awaited<T>> =>
   abortable((async (): Promise<Awaited<T>> => await work())(), signal);
 

@@ -8,10 +8,14 @@ import { neverStarted } from "../core/rounds.ts";
 import { redactContent } from "../core/secrets.ts";
 import { paragraphs } from "../core/text.ts";
 import { effectOf } from "../core/tool.ts";
+import { checkCall } from "./check.ts";
+import type { CheckedCall } from "./checked-call.ts";
 import { tellHooks } from "./hooks.ts";
 import { type InstructionScope, newInstructions } from "./instructions.ts";
-import { basisOf, type CheckedCall, checkCall, type PermitScope, permit, verdictOn } from "./permit.ts";
-import { type Ran, type RunScope, runCall } from "./run-call.ts";
+import { verdictOn } from "./judge-call.ts";
+import { type PermitScope, permit } from "./permit.ts";
+import { basisOf } from "./preview.ts";
+import { type CallOutcome, type RunScope, runCall } from "./run-call.ts";
 
 /** What a round needs of its turn. */
 export interface RoundScope extends PermitScope, RunScope, InstructionScope {
@@ -19,7 +23,7 @@ export interface RoundScope extends PermitScope, RunScope, InstructionScope {
   record(...entries: Entry[]): void;
   /** Returns once all that was recorded would survive a power cut. */
   sync(): void;
-  /** Counts a call with its result, and gives the warning for the model if it is one of a loop. */
+  /** Counts a call with its result, and gives a warning for the model if it keeps repeating that call. */
   countCall(call: Call, output: string, changesThings: boolean): string;
 }
 
@@ -54,7 +58,10 @@ export async function runRound(scope: RoundScope, calls: CheckedCall[]): Promise
 
 const hasEffects = (checked: CheckedCall): boolean => "tool" in checked && effectOf(checked.tool) !== "read";
 
-/** Calls that were approved together may change one file in turn. What the earlier one did is no change by others. */
+/**
+ * An approval holds only while the file is as the person saw it. Calls that were approved together may change one file
+ * in turn, so the later approvals move on to the version that an earlier call wrote.
+ */
 function carryApprovals(waiting: CheckedCall[], { path, version, from }: SeenFile): void {
   for (const each of waiting)
     if ("tool" in each && each.basis?.path === path && each.basis.version === from) each.basis = { path, version };
@@ -68,7 +75,7 @@ function nextBatch(waiting: CheckedCall[]): CheckedCall[] {
   return waiting.slice(0, end < 0 ? undefined : Math.max(1, end));
 }
 
-async function runBatch(scope: RoundScope, batch: CheckedCall[]): Promise<Ran[]> {
+async function runBatch(scope: RoundScope, batch: CheckedCall[]): Promise<CallOutcome[]> {
   const withEffects = batch.filter(hasEffects);
   if (withEffects.length) {
     scope.record(
@@ -80,7 +87,7 @@ async function runBatch(scope: RoundScope, batch: CheckedCall[]): Promise<Ran[]>
     );
     scope.sync();
   }
-  const running = batch.map((each): Promise<Ran> => {
+  const running = batch.map((each): Promise<CallOutcome> => {
     scope.emit({
       type: "tool_call",
       id: each.call.id,
@@ -92,7 +99,7 @@ async function runBatch(scope: RoundScope, batch: CheckedCall[]): Promise<Ran[]>
   const allDone = Promise.allSettled(running);
   try {
     for (const [index, each] of batch.entries())
-      await recordResult(scope, each, await (running[index] as Promise<Ran>));
+      await recordResult(scope, each, await (running[index] as Promise<CallOutcome>));
   } finally {
     await allDone;
   }
@@ -108,7 +115,7 @@ function changedArguments(checked: CheckedCall): string | undefined {
 async function recordResult(
   scope: RoundScope,
   checked: CheckedCall,
-  { status, output, images, seen, ms = 0, diff, spill }: Ran,
+  { status, output, images, seen, ms = 0, diff, spill }: CallOutcome,
 ): Promise<void> {
   const { id, name } = checked.call;
   const isValid = "tool" in checked;

@@ -10,8 +10,9 @@ import { hiddenPaths } from "../policy/judge-file.ts";
 import type { Policy } from "../policy/verdict.ts";
 import type { Blobs } from "../store/blobs.ts";
 import { guardOutput } from "../tools/guard.ts";
+import type { ValidCall } from "./checked-call.ts";
 import { awaitForeign } from "./hooks.ts";
-import { diffOf, type ValidCall } from "./permit.ts";
+import { diffOf } from "./preview.ts";
 
 /** What is needed of a turn to run one of its calls. */
 export interface RunScope
@@ -29,7 +30,7 @@ export interface RunScope
   aroundCall(tool: Tool, run: () => Promise<unknown>): Promise<unknown>;
 }
 
-export interface Ran {
+export interface CallOutcome {
   status: ToolStatus;
   output: string;
   ms?: number;
@@ -43,7 +44,7 @@ export interface Ran {
 const PROGRESS_MS = 100;
 
 /** What the call gave. It throws only if our own state cannot be written. */
-export async function runCall(scope: RunScope, { call, tool, args, basis }: ValidCall): Promise<Ran> {
+export async function runCall(scope: RunScope, { call, tool, args, basis }: ValidCall): Promise<CallOutcome> {
   const outputBytes = scope.outputBytes();
   const guard = guardOutput({
     limit: outputBytes,
@@ -58,6 +59,7 @@ export async function runCall(scope: RunScope, { call, tool, args, basis }: Vali
   const started = performance.now();
   let progress: NodeJS.Timeout | undefined;
   let isOver = false;
+  let isHidden: ToolContext["isHidden"] | undefined;
 
   const context: ToolContext = {
     folder: scope.folder,
@@ -80,7 +82,11 @@ export async function runCall(scope: RunScope, { call, tool, args, basis }: Vali
     noteSeen: (file) => void seen.push(file),
     seenOf: scope.seenOf,
     approvedBasis: basis,
-    isHidden: hiddenPaths(scope.policy),
+    isHidden(path) {
+      // Resolving the rules reads the disk, and most tools never ask.
+      isHidden ??= hiddenPaths(scope.policy);
+      return isHidden(path);
+    },
     recordChange(path, before, after) {
       if (before && masksAKey(Buffer.from(before), Buffer.from(after), scope.secrets)) {
         throw new Error(

@@ -1,6 +1,6 @@
 /** The log holds no secrets, so a call that is read back from it may have a mask where its arguments had one. */
 import { isDeepStrictEqual } from "node:util";
-import type { CheckedCall } from "../calls/permit.ts";
+import type { CheckedCall } from "../calls/checked-call.ts";
 import type { JsonObject } from "../core/json.ts";
 import { REDACTED, redact } from "../core/secrets.ts";
 

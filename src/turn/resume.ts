@@ -1,7 +1,10 @@
 /** Goes on with a turn that is in the log: one that paused for approval, or one whose provider failed. */
 
 import { existsSync } from "node:fs";
-import { basisOf, type CheckedCall, checkCall, type PermitScope, refusedByUser } from "../calls/permit.ts";
+import { checkCall } from "../calls/check.ts";
+import { type CheckedCall, refusedByUser } from "../calls/checked-call.ts";
+import type { PermitScope } from "../calls/permit.ts";
+import { basisOf } from "../calls/preview.ts";
 import { runRound } from "../calls/round.ts";
 import { howToAnswer } from "../core/describe.ts";
 import type { LoggedTurn, PauseEntry, PendingCall, ToolCallEntry } from "../core/entries.ts";

@@ -1,6 +1,6 @@
 /** Offers the approval that a session waits for. No lock is held while the person thinks. */
 
-import { detailOf } from "../../calls/permit.ts";
+import { detailOf } from "../../calls/preview.ts";
 import type { PauseAnswer } from "../../core/events.ts";
 import { shellSubject } from "../../tools/shell.ts";
 import type { Caller } from "../../turn/caller.ts";
