@@ -1,5 +1,5 @@
 /** `usage`: tokens, cache hits and cost, by day, model and sub-agent. */
-import { countOption } from "../config/validate.ts";
+import { countOption } from "../config/options.ts";
 import { columns, grouped } from "../core/format.ts";
 import { addUsage, noUsage, type Usage } from "../core/usage.ts";
 import { usageDays, usageOn } from "../store/ledger.ts";

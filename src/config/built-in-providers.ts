@@ -54,3 +54,11 @@ export function normaliseVendorVariable(variable: string, value: string): string
   const reachable = ["", "0.0.0.0", "[::]"].includes(host) ? "127.0.0.1" : host;
   return `${scheme ?? "http://"}${reachable}${port ?? (scheme ? "" : ":11434")}${path}/v1`;
 }
+
+/** Every environment variable from which a provider may get its key. */
+export const KEY_VARIABLES = [
+  "AGENT_API_KEY",
+  ...Object.values(BUILT_IN_PROVIDERS).flatMap(({ keyVariable, tokenVariable }) =>
+    [keyVariable ?? [], tokenVariable ?? []].flat(),
+  ),
+];

@@ -5,11 +5,12 @@ import type { JsonObject } from "../core/json.ts";
 import { holdsCredentials, redact } from "../core/secrets.ts";
 import { suggest } from "../core/spelling.ts";
 import type { Environment } from "../core/tool.ts";
-import { BUILT_IN_PROVIDERS } from "./built-in-providers.ts";
+import { BUILT_IN_PROVIDERS, KEY_VARIABLES } from "./built-in-providers.ts";
+import { whyWithheld } from "./child-environment.ts";
 import type { LoadedConfig } from "./load.ts";
 import { QUIRKS, type Quirks } from "./quirks.ts";
 import type { Config, Price, ProtocolName } from "./schema.ts";
-import { findSecrets, KEY_VARIABLES, whyWithheld } from "./secrets.ts";
+import { findSecrets } from "./secrets.ts";
 
 export const DEMO = "demo";
 

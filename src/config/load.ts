@@ -7,10 +7,10 @@ import type { Paths } from "../store/paths.ts";
 import { projectName } from "../store/project.ts";
 import { MAX_TEXT_BYTES, readText } from "../store/read.ts";
 import { normaliseVendorVariable } from "./built-in-providers.ts";
+import { whyWithheld } from "./child-environment.ts";
 import { isIndex, keyIn, type Layer, mergeAll, type Origin, originsOf, valueAt } from "./layers.ts";
 import { keysFor, placeOf } from "./projects.ts";
 import { type Config, configSchema, projectSchema } from "./schema.ts";
-import { whyWithheld } from "./secrets.ts";
 import { validate } from "./validate.ts";
 
 export interface ConfigSources {

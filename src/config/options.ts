@@ -1,10 +1,11 @@
-/** Checks the options of a turn that say what it may do, as the config's own keys are checked. */
+/** Checks the options of a command in the same way as the keys of the config. */
 import * as v from "valibot";
 import { AgentError } from "../core/errors.ts";
 import { MODES, type Mode } from "../core/mode.ts";
 import { THINKING_LEVELS, type ThinkingLevel } from "../core/thinking.ts";
-import { choice, listOf } from "./fields.ts";
+import { choice, listOf, whole } from "./fields.ts";
 import { rule } from "./schema.ts";
+import { validate } from "./validate.ts";
 
 function check<T>(name: string, schema: v.GenericSchema<unknown, T>, given: unknown): T | undefined {
   if (given === undefined) return undefined;
@@ -23,3 +24,7 @@ export function checkThinking(name: string): ThinkingLevel | undefined {
   if (thinking || name === "default") return thinking;
   throw new AgentError("usage", `The levels are ${THINKING_LEVELS.join(", ")} and default.`);
 }
+
+/** The value of an option that must be a whole number of at least 1. */
+export const countOption = (name: string, value: unknown): number =>
+  validate(whole(), value, (_, problem) => problem.replace("the top level", name));

@@ -3,19 +3,11 @@ import { existsSync } from "node:fs";
 import { attempt } from "../core/errors.ts";
 import { rememberSecrets } from "../core/secrets.ts";
 import type { Environment } from "../core/tool.ts";
-import { BUILT_IN_PROVIDERS } from "./built-in-providers.ts";
+import { KEY_VARIABLES } from "./built-in-providers.ts";
 import type { Config } from "./schema.ts";
 
 /** What people give a server that wants no key. Masking it would mangle ordinary text. */
 const PLACEHOLDER = /^(.{0,7}|[a-z]{8,11}|lm.studio|llama.cpp|not.(needed|required|used)|(sk-)?no.key.*|-----.*)$/i;
-export const KEY_VARIABLES = [
-  "AGENT_API_KEY",
-  ...Object.values(BUILT_IN_PROVIDERS).flatMap(({ keyVariable, tokenVariable }) =>
-    [keyVariable ?? [], tokenVariable ?? []].flat(),
-  ),
-];
-/** Tells a child which variables it was not given, so that an `agent` among its descendants can say why. */
-const WITHHELD = "AGENT_WITHHELD";
 
 const SECRET_WORD =
   / ((api|access|secret)?key|\w*(token|secret|password)|pass(wd|phrase)?|pat|auth(orization|entication)?|cookie|credentials?|sig(nature)?|webhook) /;
@@ -102,7 +94,8 @@ function textsIn(value: unknown, path: string[] = []): { path: string[]; text: s
   return Array.isArray(value) ? [{ path, text: inner.map(({ text }) => text).join(" ") }] : inner;
 }
 
-const mentions = (command: string, variable: string): boolean => command.split(/\W+/).includes(variable);
+/** True if a variable's name is one of the words of a text. */
+export const mentions = (command: string, variable: string): boolean => command.split(/\W+/).includes(variable);
 
 /** A credential line by line, without a scheme such as "Bearer", and the tokens in it, which may turn up alone. */
 function partsOf(credential: string): string[] {
@@ -135,25 +128,4 @@ function inOptions(line: string): string[] {
 function spellings(secret: string): string[] {
   const inJson = JSON.stringify(secret).slice(1, -1);
   return [secret, inJson, inJson.replaceAll("/", "\\/"), encodeURIComponent(secret.toWellFormed())];
-}
-
-/** The environment without any variable that holds a secret, except those that the child's own command names. */
-export function withoutSecrets(env: Environment, secrets: readonly string[], ownCommand = ""): Environment {
-  const isWithheld = (name: string): boolean =>
-    (KEY_VARIABLES.includes(name) || secrets.some((secret) => env[name]?.includes(secret))) &&
-    !mentions(ownCommand, name);
-  const withheld = Object.keys(env).filter((name) => env[name] && isWithheld(name));
-  return {
-    ...Object.fromEntries(Object.entries(env).filter(([name]) => !withheld.includes(name))),
-    [WITHHELD]: [env[WITHHELD], ...withheld].filter(Boolean).join(" ") || undefined,
-  };
-}
-
-/** The cause and the remedy, if one of these variables is missing because an agent above us withheld it. */
-export function whyWithheld(env: Environment, ...variables: string[]): string | undefined {
-  const name = variables.find((variable) => !env[variable] && mentions(env[WITHHELD] ?? "", variable));
-  return (
-    name &&
-    `${name} was withheld: this runs inside a command that an agent started, and those do not inherit secrets. Run it yourself (with ! in the chat), or write the value in config.yaml.`
-  );
 }

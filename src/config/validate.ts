@@ -1,6 +1,5 @@
 import * as v from "valibot";
 import { AgentError } from "../core/errors.ts";
-import { whole } from "./fields.ts";
 
 /** The checked value, or a usage error in which `explain` words each fault. */
 export function validate<Output>(
@@ -16,7 +15,3 @@ export function validate<Output>(
   });
   throw new AgentError("usage", faults.join("\n"));
 }
-
-/** The value of an option that must be a whole number of at least 1. */
-export const countOption = (name: string, value: unknown): number =>
-  validate(whole(), value, (_, problem) => problem.replace("the top level", name));

@@ -4,8 +4,8 @@ import { ofKind } from "../core/entries.ts";
 import { grouped } from "../core/format.ts";
 import type { Delta, ModelRequest, Reply } from "../core/model.ts";
 import { diagnosisOf } from "../core/provider-error.ts";
-import { explain } from "./diagnose.ts";
 import type { Exchange } from "./exchange.ts";
+import { explain } from "./explain.ts";
 
 type Send = (request: ModelRequest, endpoint: Endpoint, exchange: Exchange) => Promise<Reply>;
 

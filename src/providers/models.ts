@@ -3,8 +3,9 @@ import { DEMO, type Endpoint } from "../config/endpoint.ts";
 import { AgentError } from "../core/errors.ts";
 import { readBody } from "../core/http.ts";
 import { asNumber, asObject, asObjects, asString, type JsonObject, parseJson } from "../core/json.ts";
-import { callEndpoint, urlOf } from "./client.ts";
+import { callEndpoint } from "./call-endpoint.ts";
 import type { Connections } from "./connections.ts";
+import { urlOf } from "./wire-request.ts";
 
 export interface ModelInfo {
   id: string;

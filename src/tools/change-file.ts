@@ -13,7 +13,7 @@ import { lookAlikeSpelling, toolPath } from "../store/paths.ts";
 import { type Change, type EditArgs, edit } from "./edit.ts";
 import { inStyleOf, transcoded } from "./file-style.ts";
 import { hasChangedUnseen, versionOf } from "./file-version.ts";
-import { sizeOfFile } from "./read-file.ts";
+import { sizeOfFile } from "./ordinary-file.ts";
 
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const DIFF_TIMEOUT_MS = 1000;

@@ -3,10 +3,9 @@ import { spawnSync } from "node:child_process";
 import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
 import { attempt } from "../core/errors.ts";
+import type { Environment } from "../core/tool.ts";
 import { gitFolders } from "../store/git-folder.ts";
 import { readText } from "../store/read.ts";
-
-export type Variables = Record<string, string | undefined>;
 
 export interface GitView {
   /** The text of the global ignore file and of info/exclude, weakest first. */
@@ -22,7 +21,7 @@ const GIT_TIMEOUT_MS = 1000;
 export const textOrNothing = (path: string): string => attempt(() => statSync(path).isFile() && readText(path)) || "";
 
 /** The view from a repository's top folder. Without git installed, the default ignore files still count. */
-export function gitView(top: string, env: Variables): GitView {
+export function gitView(top: string, env: Environment): GitView {
   const settings = new Map(
     askGit(top, env, ["config", "-z", "--path", "--get-regexp", "^core\\.(excludesfile|ignorecase)$"]).map((entry) => {
       const [name, value = ""] = entry.split("\n");
@@ -49,7 +48,7 @@ function withFolders(files: string[]): Set<string> {
 }
 
 /** A search needs no approval, so git must not start a monitor or a fetch that the repository's config names. */
-function askGit(top: string, env: Variables, args: string[]): string[] {
+function askGit(top: string, env: Environment, args: string[]): string[] {
   const { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, ...rest } = env;
   const { stdout, status } = spawnSync("git", ["-C", top, "-c", "core.fsmonitor=", ...args], {
     cwd: "/",

@@ -7,7 +7,7 @@ import { attempt, messageOf } from "../core/errors.ts";
 import { count } from "../core/format.ts";
 import type { ToolContext } from "../core/tool.ts";
 import { toolPath } from "../store/paths.ts";
-import { sizeOfFile } from "./read-file.ts";
+import { sizeOfFile } from "./ordinary-file.ts";
 import { matchingLines } from "./search-lines.ts";
 import { textReader } from "./search-read.ts";
 import { scouted } from "./search-scout.ts";

@@ -5,9 +5,10 @@ import { join } from "node:path";
 import ignore, { type Ignore } from "ignore";
 import { attempt } from "../core/errors.ts";
 import { escapeRegExp } from "../core/text.ts";
+import type { Environment } from "../core/tool.ts";
 import { isInside, realPath } from "../store/real-path.ts";
 import { foldersFromRepositoryRoot } from "../store/repository.ts";
-import { type GitView, gitView, textOrNothing, type Variables } from "./git-view.ts";
+import { type GitView, gitView, textOrNothing } from "./git-view.ts";
 
 interface IgnoreFile {
   /** How much of a path is the folder that the rules start from. */
@@ -30,7 +31,7 @@ interface Scope {
 export const prefixOf = (folder: string): string => (folder.endsWith("/") ? folder : `${folder}/`);
 
 /** Yields real paths in name order. It passes over .git, ignored and hidden paths, and links that lead outside. */
-export function* walkFiles(root: string, env: Variables, isHidden: (path: string) => boolean): Generator<string> {
+export function* walkFiles(root: string, env: Environment, isHidden: (path: string) => boolean): Generator<string> {
   function open(folder: string, outer: Scope) {
     const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
     const scope = scopeIn(folder, outer, env, (wanted) => entries.some(({ name }) => name === wanted));
@@ -68,7 +69,7 @@ export interface FolderView {
 }
 
 /** Sorts one folder's entries, given the view of the folder above. An earlier view lends its rules. */
-export function viewFolder(folder: string, env: Variables, above?: FolderView, earlier?: FolderView): FolderView {
+export function viewFolder(folder: string, env: Environment, above?: FolderView, earlier?: FolderView): FolderView {
   const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
   const outer = (): Scope => {
     if (!above) return scopeAbove(folder, env);
@@ -89,7 +90,7 @@ export function viewFolder(folder: string, env: Variables, above?: FolderView, e
 
 const ignoredIn = (scope: Scope, path: string): boolean => scope.isIgnored || matches(path, scope.ignores);
 
-function scopeAbove(root: string, env: Variables): Scope {
+function scopeAbove(root: string, env: Environment): Scope {
   let scope: Scope = { ignores: [] };
   for (const folder of foldersFromRepositoryRoot(root)) {
     // Naming an ignored folder is a wish to see inside it.
@@ -100,7 +101,7 @@ function scopeAbove(root: string, env: Variables): Scope {
 }
 
 /** Adds a folder's own rules. A repository inside another follows only its own. */
-function scopeIn(folder: string, outer: Scope, env: Variables, has: (name: string) => boolean): Scope {
+function scopeIn(folder: string, outer: Scope, env: Environment, has: (name: string) => boolean): Scope {
   const own = has(".git") ? gitView(folder, env) : undefined;
   const scope: Scope = own ? { git: own, ignores: [] } : outer;
   const texts = [...(own?.excludes ?? []), has(".gitignore") ? textOrNothing(join(folder, ".gitignore")) : ""];

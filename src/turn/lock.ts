@@ -1,7 +1,7 @@
 /** Takes a conversation's lock, and tells child processes which locks are held for them. */
 
+import { withoutSecrets } from "../config/child-environment.ts";
 import type { Config } from "../config/schema.ts";
-import { withoutSecrets } from "../config/secrets.ts";
 import { AgentError } from "../core/errors.ts";
 import type { FrontEnd, NoticeTopic } from "../core/events.ts";
 import type { Environment } from "../core/tool.ts";

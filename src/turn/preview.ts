@@ -3,7 +3,7 @@
 import { beforeModel } from "../calls/hooks.ts";
 import type { FrontEnd } from "../core/events.ts";
 import { redact } from "../core/secrets.ts";
-import { wireRequest } from "../providers/client.ts";
+import { wireRequest } from "../providers/wire-request.ts";
 import { blobsInMemory } from "../store/blobs.ts";
 import { NO_LOG } from "../store/log.ts";
 import { refusalsOf } from "../store/refusals.ts";

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { readHistory } from "../../src/context/history.ts";
 import { toMessages } from "../../src/context/messages.ts";
 import { viewOf } from "../../src/context/view.ts";
-import { wireRequest } from "../../src/providers/client.ts";
+import { wireRequest } from "../../src/providers/wire-request.ts";
 import { linesBackward } from "../../src/store/log-reader.ts";
 import { readSkip } from "../../src/store/skip.ts";
 import { endpointFor } from "../support/endpoint.js";

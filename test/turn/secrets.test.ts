@@ -1,7 +1,8 @@
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { withoutSecrets } from "../../src/config/child-environment.ts";
 import { loadConfig } from "../../src/config/load.ts";
-import { findSecrets, withoutSecrets } from "../../src/config/secrets.ts";
+import { findSecrets } from "../../src/config/secrets.ts";
 import { redact, redactContent } from "../../src/core/secrets.ts";
 import { call } from "../support/fake-server.js";
 import { BIN, KEY, ROOT, until } from "../support/sandbox.js";

@@ -1,5 +1,5 @@
 /** Lists a folder's files a few at a time, so that typing goes on in a large one. */
-import type { Variables } from "../../tools/git-view.ts";
+import type { Environment } from "../../core/tool.ts";
 import { prefixOf, walkFiles } from "../../tools/walk.ts";
 
 const SLICE_MS = 15;
@@ -12,7 +12,7 @@ export interface FileIndex {
   stop(): void;
 }
 
-export function indexFiles(folder: string, env: Variables): FileIndex {
+export function indexFiles(folder: string, env: Environment): FileIndex {
   const walk = walkFiles(folder, env, () => false);
   const files: { path: string; name: string }[] = [];
   let next: NodeJS.Timeout | undefined;

@@ -1,8 +1,8 @@
 /** Lists a tree as git would see it, reading again only the folders that have changed. */
 import { join } from "node:path";
 import { attempt } from "../../core/errors.ts";
+import type { Environment } from "../../core/tool.ts";
 import { gitFolders } from "../../store/git-folder.ts";
-import type { Variables } from "../../tools/git-view.ts";
 import { type FolderView, viewFolder } from "../../tools/walk.ts";
 import { hasSettled, statsAt } from "./file-state.ts";
 
@@ -36,7 +36,7 @@ function ruleFilesIn(folder: string): string[] {
 }
 
 /** A function that lists the tree as it is now. It never enters the folder `own`. */
-export function lister(root: string, env: Variables, own: string): () => Listing {
+export function lister(root: string, env: Environment, own: string): () => Listing {
   let known = new Map<string, Known>();
   return () => {
     const listing: Listing = { files: [], folders: [], ignored: [] };

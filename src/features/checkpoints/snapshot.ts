@@ -3,10 +3,10 @@ import type { Stats } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../../core/errors.ts";
 import { parseJson } from "../../core/json.ts";
+import type { Environment } from "../../core/tool.ts";
 import { namesIn } from "../../store/files.ts";
 import { readText } from "../../store/read.ts";
 import { realPath } from "../../store/real-path.ts";
-import type { Variables } from "../../tools/git-view.ts";
 import { contentAt, hasSettled, isUnkept, LARGEST_KEPT_BYTES, statsAt, unkeptMark } from "./file-state.ts";
 import { lister } from "./listing.ts";
 import { isDueForPruning, keep, kept, openStore, prune, storeAt, storeName, writeWhole } from "./store.ts";
@@ -60,7 +60,7 @@ export function differing(before: Files, after: Files): string[] {
 }
 
 /** What takes the snapshots of one tree. It starts from what the last process knew of the files. */
-export function openCamera(state: string, root: string, env: Variables): Camera {
+export function openCamera(state: string, root: string, env: Environment): Camera {
   const name = storeName(root);
   const store = storeAt(state, name);
   const list = lister(root, env, realPath(state));

@@ -1,6 +1,6 @@
 /** `history`: the last turns, or those that match. It takes no lock. */
 
-import { countOption } from "../../config/validate.ts";
+import { countOption } from "../../config/options.ts";
 import { dialogueLines } from "../../context/dialogue.ts";
 import { type Entry, ofKind } from "../../core/entries.ts";
 import { localTime } from "../../core/format.ts";

@@ -9,7 +9,7 @@ import {
   type Transport,
 } from "@modelcontextprotocol/client";
 import { execa } from "execa";
-import { withoutSecrets } from "../../config/secrets.ts";
+import { withoutSecrets } from "../../config/child-environment.ts";
 import { after, deferred } from "../../core/abort.ts";
 import { attempt } from "../../core/errors.ts";
 import type { HttpClient } from "../../core/http.ts";

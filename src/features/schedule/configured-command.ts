@@ -1,7 +1,8 @@
 /** Runs a command that config.yaml names. */
 
 import { dirname } from "node:path";
-import { findSecrets, withoutSecrets } from "../../config/secrets.ts";
+import { withoutSecrets } from "../../config/child-environment.ts";
+import { findSecrets } from "../../config/secrets.ts";
 import { shellQuoted } from "../../core/text.ts";
 import { sessionFiles } from "../../store/paths.ts";
 import { guardOutput } from "../../tools/guard.ts";
