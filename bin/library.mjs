@@ -1,5 +1,11 @@
-// The package's entry. It shares the command's chunks and reads their code cache, but sets no V8 flags
-// and saves nothing.
-import chunks from "./load.cjs";
+// The package's entry. It shares the command's chunks and their code caches.
+import { createRequire } from "node:module";
 
-export const { createAgent } = chunks.load("library.cjs");
+// An import would make Node start a parser just to find the names that the file exports.
+const { load, saveCaches } = createRequire(import.meta.url)("./load.cjs").openChunks("ask");
+const library = load("library.cjs");
+
+export async function createAgent(options) {
+  const agent = await library.createAgent(options);
+  return { ...agent, close: () => agent.close().then(saveCaches) };
+}

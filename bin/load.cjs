@@ -4,33 +4,40 @@ const path = require("node:path");
 const { Script } = require("node:vm");
 
 const dist = path.join(__dirname, "..", "dist");
-const modules = new Map();
-const uncached = [];
 const buildOnDisk = () => fs.readFileSync(path.join(dist, "build-id"), "latin1");
 const build = buildOnDisk();
-let folders;
 
-/** What patched libraries call. See scripts/lean-libraries.mjs. */
-const loader = { compileWasm: (compile) => compile(), importModule: (url) => import(url) };
+/**
+ * Compiles undici's HTTP parser without V8's optimiser, which would take longer than a whole turn and delay the exit.
+ * The flags go back at once, and a process that was started with WebAssembly flags of its own keeps those.
+ */
+function compileWasm(compile) {
+  if (/wasm|liftoff/.test(`${process.execArgv} ${process.env.NODE_OPTIONS}`)) return compile();
+  const { setFlagsFromString } = require("node:v8");
+  setFlagsFromString("--no-wasm-dynamic-tiering --no-wasm-tier-up --no-wasm-lazy-compilation");
+  try {
+    return compile();
+  } finally {
+    setFlagsFromString("--wasm-dynamic-tiering --wasm-tier-up --wasm-lazy-compilation");
+  }
+}
 
 /** Beside the package if that is writable, or else in the user's cache folder. */
-function cacheFolders() {
+function cacheFolders(purpose) {
   const { AGENT_HOME, XDG_CACHE_HOME, HOME } = process.env;
   const base = XDG_CACHE_HOME || (HOME && path.join(HOME, ".cache"));
   const own = AGENT_HOME ? path.join(AGENT_HOME, "cache") : base && path.join(base, "agent");
-  const name = `${build}-${process.version}-${process.arch}`;
   return [path.join(dist, "cache"), own]
     .filter((folder) => folder && path.isAbsolute(folder))
-    .map((folder) => path.join(folder, name));
+    .map((folder) => path.join(folder, `${build}-${process.version}-${process.arch}-${purpose}`));
 }
 
 /**
  * V8 trusts a cache, and crashes on a damaged one. So a file holds it twice, and the halves must agree.
  * Comparing them is quicker than loading a module that has a checksum.
  */
-function readCache(name) {
-  folders ??= cacheFolders();
-  const file = folders.map((folder) => path.join(folder, name)).find((candidate) => fs.existsSync(candidate));
+function readCache(folders, name) {
+  const file = folders.map((folder) => `${folder}/${name}`).find((candidate) => fs.existsSync(candidate));
   try {
     const both = file && fs.readFileSync(file);
     const half = both?.subarray(0, both.length >> 1);
@@ -40,32 +47,15 @@ function readCache(name) {
   }
 }
 
-function load(name) {
-  if (modules.has(name)) return modules.get(name).exports;
-  // Chunks of two builds do not fit together, and a chat or a watch can outlive an upgrade.
-  if (process.uptime() > 1 && buildOnDisk() !== build)
-    throw Object.assign(new Error("turnlog was updated while it ran. Start it again."), { code: "ESTALE" });
-  const filename = path.join(dist, name);
-  const cachedData = readCache(name);
-  const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
-  if (!cachedData || script.cachedDataRejected) uncached.push({ name, script });
-  const module = { exports: {} };
-  modules.set(name, module);
-  const requireFromChunk = (id) => (id.startsWith("./") ? load(id.slice(2)) : require(id));
-  script.runInThisContext()(module.exports, requireFromChunk, module, filename, loader);
-  return module.exports;
-}
-
-/** Saves what this run compiled. Each file appears whole, by a rename. */
-function saveCaches() {
-  const scripts = uncached.splice(0);
-  for (const folder of scripts.length ? folders : []) {
+/** Writes to the first folder that allows it. Each file appears whole, by a rename. */
+function writeCaches(folders, caches) {
+  for (const folder of folders) {
+    const isShared = folder.startsWith(dist);
     try {
-      fs.mkdirSync(folder, { recursive: true, mode: folder.startsWith(dist) ? 0o755 : 0o700 });
-      for (const { name, script } of scripts) {
+      fs.mkdirSync(folder, { recursive: true, mode: isShared ? 0o755 : 0o700 });
+      for (const { name, cache } of caches) {
         const temporary = path.join(folder, `${name}.${process.pid}`);
-        const cache = script.createCachedData();
-        fs.writeFileSync(temporary, Buffer.concat([cache, cache]), { mode: folder.startsWith(dist) ? 0o644 : 0o600 });
+        fs.writeFileSync(temporary, Buffer.concat([cache, cache]), { mode: isShared ? 0o644 : 0o600 });
         fs.renameSync(temporary, path.join(folder, name));
       }
       return;
@@ -73,4 +63,44 @@ function saveCaches() {
   }
 }
 
-module.exports = { load, loader, saveCaches };
+/**
+ * A cache holds only the functions that have run, and each of them takes time to load. So single questions, which
+ * scripts ask over and over, have the purpose "ask" and caches of their own.
+ */
+function openChunks(purpose) {
+  const folders = cacheFolders(purpose);
+  const chunks = new Map();
+  let hasNewCode = false;
+
+  function load(name) {
+    if (chunks.has(name)) return chunks.get(name).module.exports;
+    // Chunks of two builds do not fit together, and a chat or a watch can outlive an upgrade.
+    if (process.uptime() > 1 && buildOnDisk() !== build)
+      throw Object.assign(new Error("turnlog was updated while it ran. Start it again."), { code: "ESTALE" });
+    const filename = `${dist}/${name}`;
+    const cachedData = readCache(folders, name);
+    const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
+    const cachedBytes = cachedData && !script.cachedDataRejected ? cachedData.length : 0;
+    hasNewCode ||= !cachedBytes;
+    const module = { exports: {} };
+    chunks.set(name, { module, script, cachedBytes });
+    const requireFromChunk = (id) => (id.startsWith("./") ? load(id.slice(2)) : require(id));
+    script.runInThisContext()(module.exports, requireFromChunk, module, filename, compileWasm);
+    return module.exports;
+  }
+
+  /** A run that needed a new chunk has done something new, so the caches of the other chunks may grow too. */
+  function saveCaches() {
+    if (!hasNewCode) return;
+    hasNewCode = false;
+    const grown = [...chunks].flatMap(([name, { script, cachedBytes }]) => {
+      const cache = script.createCachedData();
+      return cache.length > cachedBytes ? [{ name, cache }] : [];
+    });
+    writeCaches(folders, grown);
+  }
+
+  return { load, saveCaches };
+}
+
+module.exports = { openChunks };

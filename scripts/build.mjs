@@ -54,6 +54,7 @@ const bundle = await rolldown({
     "search-thread": "src/tools/search-thread.ts",
   },
   platform: "node",
+  external: ["#import-module"],
   transform: { target: "node20.19", inject: INJECTED, define: { "process.env.NODE_ENV": '"production"' } },
   plugins: [leanLibraries, rawText],
 });
@@ -76,7 +77,7 @@ const hash = createHash("sha256");
 for (const { fileName, code, map, moduleIds } of chunks) {
   writeFileSync(
     join(dist, fileName),
-    `(function (exports, require, module, __filename, loader) {\n${asAscii(code)}\n})`,
+    `(function (exports, require, module, __filename, compileWasm) {\n${asAscii(code)}\n})`,
   );
   // Maps are only for chunks with code of our own, which keeps the package small.
   if (map && moduleIds.some((id) => id.startsWith(join(root, "src"))))

@@ -1,64 +1,73 @@
-// A bundler plugin that keeps libraries from loading what we never use, and from changing anything global.
+// A bundler plugin with every change that the build makes to a library. Each is a debt, so each says what it buys.
+// One that is only for speed must save a millisecond. The build fails if any of them did not apply.
 import { fileURLToPath } from "node:url";
 
 const shim = (name) => fileURLToPath(new URL(`shims/${name}`, import.meta.url));
 
-/** [the importer, what it imports, what it gets] */
+/** Where a file that matches `from` imports `what`, it gets `gets`. */
 const REPLACEMENTS = [
-  [/./, /^undici$/, shim("undici.cjs")],
-  [/undici\/lib/, /^node:http$/, shim("http-constants.cjs")],
-  [/undici\/lib/, /client-h2\.js$|web\/fetch\/body\.js$/, shim("unused.cjs")],
-  [/commander/, /^node:child_process$/, shim("unused.cjs")],
-  [/./, /^is-in-ci$/, shim("not-in-ci.mjs")],
-  [/^(?!.*shims)/, /^string-width$/, shim("string-width.mjs")],
-  [/ink\/build/, /^terminal-size$/, shim("unused.cjs")],
-  [/./, /^signal-exit$/, shim("no-exit-hook.cjs")],
-  [/./, /^graceful-fs$/, { id: "node:fs", external: true }],
+  // These load or do what we never use.
+  { from: /./, what: /^undici$/, gets: shim("undici.cjs") },
+  { from: /undici\/lib/, what: /^node:http$/, gets: shim("http-constants.cjs") },
+  { from: /undici\/lib/, what: /client-h2\.js$/, gets: shim("no-http2.cjs") },
+  { from: /^(?!.*shims)/, what: /^string-width$/, gets: shim("string-width.mjs") },
+  // These patch `process` and `fs`, which belong to the program that imports our library.
+  { from: /./, what: /^signal-exit$/, gets: shim("no-exit-hook.cjs") },
+  { from: /./, what: /^graceful-fs$/, gets: { id: "node:fs", external: true } },
+  // The shims say why.
+  { from: /ink\/build/, what: /^is-in-ci$/, gets: shim("not-in-ci.mjs") },
+  { from: /ink\/build/, what: /^yoga-layout$/, gets: shim("yoga.mjs") },
 ];
 
-/** [the file, its text, the new text]. The build fails if a library's update removes the text. */
+/** In the file that matches `file`, the text `old` becomes `text`. */
 const PATCHES = [
-  [/undici\/lib\/dispatcher\/client-h1\.js$/, /= lazyllhttp\(\)/, "= loader.compileWasm(lazyllhttp)"],
-  // CommonJS has no top-level await, which Ink uses for its developer tools and Yoga for its WebAssembly.
-  [
-    /ink\/build\/reconciler\.js$/,
-    /await (import\('\.\/devtools\.js'\)|loadPackageJson\(\))|await import\('node:fs'\)|import\.meta\.url/g,
-    "({})",
-  ],
-  [
-    /yoga-layout\/dist\/src\/index\.js$/,
-    /const Yoga = wrapAssembly\(await loadYoga\(\)\)/,
-    "const yoga = {}; loadYoga(yoga); const Yoga = wrapAssembly(yoga)",
-  ],
-  [/yoga-wasm-base64-esm\.js$/, /import\.meta\.url/, '""'],
-  [
-    /yoga-wasm-base64-esm\.js$/,
-    /if\(h\.instantiateWasm\)/,
-    'return a(new WebAssembly.Instance(new WebAssembly.Module(Buffer.from(H.split(",")[1], "base64")), d)); if(0)',
-  ],
-  // A chunk is a plain script, in which import() does not work.
-  [/src\/features\/extensions\/feature\.ts$/, /await import\(url\)/, "await loader.importModule(url)"],
-  // Ink keeps every string that it ever measured.
-  [/ink\/build\/measure-text\.js$/, /cache\.set\(/, "if (cache.size > 500) cache.clear(); cache.set("],
-  [
-    /ink\/build\/components\/ErrorBoundary\.js$/,
-    /import ErrorOverview from .*/,
-    "const ErrorOverview = ({ error }) => { throw error; };",
-  ],
+  // bin/load.cjs says why.
+  { file: /undici\/lib\/dispatcher\/client-h1\.js$/, old: "= lazyllhttp()", text: "= compileWasm(lazyllhttp)" },
+  // CommonJS has no top-level await and no import.meta, which Ink uses for its developer tools.
+  { file: /ink\/build\/reconciler\.js$/, old: "await import('./devtools.js')", text: "" },
+  { file: /ink\/build\/reconciler\.js$/, old: "await loadPackageJson()", text: "{}" },
+  { file: /ink\/build\/reconciler\.js$/, old: "import.meta.url", text: '""' },
+  // For shims/yoga.mjs, which needs the WebAssembly that this file keeps to itself.
+  {
+    file: /yoga-wasm-base64-esm\.js$/,
+    old: /^(.*)import\.meta\.url(.*)("data:application\/octet-stream;base64,[^"]+")/s,
+    text: 'export const wasmUrl = $3; $1""$2wasmUrl',
+  },
+  // Ink would keep every string that it ever measured.
+  { file: /ink\/build\/measure-text\.js$/, old: "cache.set(", text: "if (cache.size > 500) cache.clear(); cache.set(" },
+  // Ink would draw a component's error and carry on. We report it as any other, with keys masked.
+  {
+    file: /ink\/build\/components\/ErrorBoundary\.js$/,
+    old: /import ErrorOverview from .*/,
+    text: "const ErrorOverview = ({ error }) => { throw error; };",
+  },
 ];
 
 /** Globals that the bundle gets a quicker stand-in for. */
 export const INJECTED = { "Intl.Segmenter": [shim("segmenter.mjs"), "LazySegmenter"] };
 
+const unapplied = new Set([...REPLACEMENTS, ...PATCHES]);
+
 export const leanLibraries = {
   name: "lean-libraries",
-  resolveId: (id, importer = "") => REPLACEMENTS.find(([from, what]) => from.test(importer) && what.test(id))?.[2],
-  transform(code, id) {
-    const patches = PATCHES.filter(([file]) => file.test(id));
-    const patch = (text, [, old, replacement]) =>
-      text.search(old) >= 0 ? text.replace(old, replacement) : this.error(`${id} no longer holds: ${old}`);
-    // Libraries get no source map, which would add a quarter to the package. No patch moves a line of our own code.
-    const map = id.includes("node_modules") ? { mappings: "" } : null;
-    return { code: patches.reduce(patch, code), map };
+  resolveId(id, importer = "") {
+    const replacement = REPLACEMENTS.find(({ from, what }) => from.test(importer) && what.test(id));
+    unapplied.delete(replacement);
+    return replacement?.gets;
+  },
+  transform(source, id) {
+    if (!id.includes("node_modules")) return;
+    let code = source;
+    for (const patch of PATCHES.filter(({ file }) => file.test(id))) {
+      const patched = code.replace(patch.old, patch.text);
+      if (patched !== code) unapplied.delete(patch);
+      code = patched;
+    }
+    // Libraries get no source map, which would add a quarter to the package.
+    return { code, map: { mappings: "" } };
+  },
+  buildEnd(error) {
+    const missed = [...unapplied].map(({ from, what, file, old }) => `${what ?? old} in ${from ?? file}`);
+    if (!error && missed.length) this.error(`A library has changed, and these were not found:\n${missed.join("\n")}`);
   },
 };

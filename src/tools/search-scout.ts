@@ -20,7 +20,7 @@ const LOT_FILES = 250;
 const LOTS_ALONE = 16;
 /** Listing runs ahead of reading only so long, so that a search that gives up has something to show. */
 const LIST_AHEAD_MS = 1000;
-const START = 'require(require("node:worker_threads").workerData.loader).load("search-thread.cjs")';
+const START = 'require(require("node:worker_threads").workerData.loader).openChunks("ask").load("search-thread.cjs")';
 
 /** The files that may match, in order. An empty path is only a chance to pause. */
 export function scouted(files: Iterable<string>, wanted: Wanted): { paths: Generator<string>; stop(): void } {

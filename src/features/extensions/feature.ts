@@ -53,7 +53,7 @@ export function checkExtension(value: unknown, source: string): Extension {
 export async function loadExtension(path: string): Promise<Extension> {
   try {
     const url = `${pathToFileURL(path)}?changed=${statSync(path).mtimeMs}`;
-    const module = await import(url);
+    const module = await (await import("#import-module")).importModule(url);
     return checkExtension(module.default, `The default export of ${path}`);
   } catch (error) {
     throw error instanceof AgentError

@@ -1,0 +1,43 @@
+import { cpSync, readdirSync, statSync } from "node:fs";
+import { join } from "node:path";
+import { expect, test } from "vitest";
+import { ROOT } from "../support/sandbox.js";
+import { sandbox } from "../support/test-sandbox.js";
+
+/** A sandbox with a copy of the package that has never run. */
+async function freshlyInstalled() {
+  const box = await sandbox();
+  for (const part of ["bin", "dist", "package.json"])
+    cpSync(join(ROOT, part), box.path(`copy/${part}`), { recursive: true, filter: (path) => !path.endsWith("cache") });
+  const node = async (...args) =>
+    expect(await box.run(args, { command: [process.execPath] })).toMatchObject({ code: 0, stderr: "" });
+  function cacheOf(purpose, chunk) {
+    const folder = readdirSync(box.path("copy/dist/cache")).find((name) => name.endsWith(purpose));
+    return statSync(box.path(`copy/dist/cache/${folder}/${chunk}`));
+  }
+  return { box, node, cacheOf, agent: (...args) => node("copy/bin/agent.cjs", ...args) };
+}
+
+test("a cache that a small command made grows when a larger one runs, and is then left alone", async () => {
+  const { agent, cacheOf } = await freshlyInstalled();
+  await agent("--version");
+  const first = cacheOf("other", "program.cjs");
+  await agent("config", "show");
+  const second = cacheOf("other", "program.cjs");
+  expect(second.size).toBeGreaterThan(first.size);
+  await agent("config", "show");
+  expect(cacheOf("other", "program.cjs").ino).toBe(second.ino);
+});
+
+test("a program that only uses the library gets a cache too", async () => {
+  const { box, node, cacheOf } = await freshlyInstalled();
+  box.write(
+    "ask.mjs",
+    `import { createAgent } from "./copy/bin/library.mjs";
+     const agent = await createAgent();
+     await agent.ask("hi");
+     await agent.close();`,
+  );
+  await node("ask.mjs");
+  expect(cacheOf("ask", "turn.cjs").size).toBeGreaterThan(100_000);
+});
