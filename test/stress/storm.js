@@ -4,17 +4,10 @@ import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { createSandbox } from "../support/sandbox.js";
+import { checkTurnsAreWhole, ofKind, repeated, TOKEN, wholeLines } from "./log-checks.js";
+import { seeded } from "./random.js";
 
 const WRITERS = 8;
-const TOKEN = /ask-\d+/g;
-
-function seeded(seed) {
-  let state = seed;
-  return (below) => {
-    state = (state * 48271) % 2147483647;
-    return state % below;
-  };
-}
 
 /** Two commands that leave a trace, a read, and then an answer. All carry the token of the turn. */
 function model({ last, text, tools }, random) {
@@ -83,17 +76,8 @@ export async function storm({ kills, seed }) {
 }
 
 function check(box, ended) {
-  const entries = box
-    .read(box.logPath())
-    .split("\n")
-    .flatMap((line) => {
-      try {
-        return JSON.parse(line);
-      } catch {
-        return [];
-      }
-    });
-  const of = (wanted) => entries.filter(({ kind }) => kind === wanted);
+  const entries = wholeLines(box.read(box.logPath()));
+  const of = (kind) => ofKind(entries, kind);
   assert.deepEqual(box.server.refused, [], "the strict server refused a request");
   assert.deepEqual(
     ended.filter(({ code, signal }) => !signal && code !== 0 && code !== 130),
@@ -108,23 +92,14 @@ function check(box, ended) {
   for (const { token, stdout } of printed)
     assert.ok(answers.has(stdout.trim()), `the answer of ${token} is not in the log`);
 
-  let turn;
-  const open = new Set();
-  for (const entry of entries) {
-    if (entry.kind === "user") assert.deepEqual([...open], [], `calls were left open before ${entry.text}`);
-    if (entry.kind === "user") turn = entry.text;
-    if (entry.kind === "tool_call") open.add(entry.id);
-    if (entry.kind === "tool_result") assert.ok(open.delete(entry.id), `${entry.id} has two results, or no call`);
-    for (const token of (entry.arguments ?? entry.text ?? "").match(TOKEN) ?? [])
-      assert.equal(token, turn, "two turns interleave");
-  }
+  checkTurnsAreWhole(entries);
 
   const runs = box.read("runs").split("\n").filter(Boolean);
   const begun = new Set(of("tool_start").map(({ id }) => id));
   const recorded = new Set(
     of("tool_call").flatMap((entry) => (begun.has(entry.id) ? /echo (\S+)/.exec(entry.arguments)[1] : [])),
   );
-  assert.equal(new Set(runs).size, runs.length, "a call ran twice");
+  assert.deepEqual(repeated(runs), [], "a call ran twice");
   assert.deepEqual(
     runs.filter((run) => !recorded.has(run)),
     [],
