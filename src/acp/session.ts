@@ -4,7 +4,7 @@ import { createRuntime } from "../commands/create-runtime.ts";
 import { type TurnArguments, turnOptions } from "../commands/turn-options.ts";
 import { linkSignals } from "../core/abort.ts";
 import { replayer } from "../core/replay.ts";
-import { turnsSinceFreshStart } from "../store/log-reader.ts";
+import { turnsSinceFreshStart } from "../store/log-turns.ts";
 import { sessionFiles } from "../store/paths.ts";
 import type { Caller } from "../turn/caller.ts";
 import { sessionOf, withSessionLock } from "../turn/session-lock.ts";

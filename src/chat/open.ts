@@ -4,7 +4,7 @@ import manifest from "../../package.json" with { type: "json" };
 import { NoModel } from "../config/endpoint.ts";
 import { deferred } from "../core/abort.ts";
 import { inert } from "../core/text.ts";
-import { openPause } from "../store/log-reader.ts";
+import { openPause } from "../store/log-turns.ts";
 import { sessionFiles } from "../store/paths.ts";
 import type { Caller } from "../turn/caller.ts";
 import { pointToEarlierTurns } from "../turn/earlier-turns.ts";

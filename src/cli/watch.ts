@@ -4,7 +4,7 @@ import { inert, oneLine } from "../core/text.ts";
 import { checkDelivery, checkHeartbeat } from "../features/schedule/checks.ts";
 import { runOnce, runUntilStopped } from "../features/schedule/runner.ts";
 import { checkName, configPath } from "../store/paths.ts";
-import { fetchKey } from "../turn/setup.ts";
+import { fetchKey } from "../turn/ask-server.ts";
 import type { Flags } from "./flags.ts";
 import { withCaller } from "./run.ts";
 

@@ -3,7 +3,9 @@
 import { AgentError } from "../core/errors.ts";
 import { columns, count, grouped } from "../core/format.ts";
 import { NO_LOG } from "../store/log.ts";
-import { logSize, openPause } from "../store/log-reader.ts";
+import { logSize } from "../store/log-reader.ts";
+import { openPause } from "../store/log-turns.ts";
+import { askServer } from "../turn/ask-server.ts";
 import { nothingSpent } from "../turn/budget.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { underLock } from "../turn/lifecycle.ts";
@@ -11,7 +13,7 @@ import { openTurnWindow } from "../turn/open-window.ts";
 import type { TurnParts } from "../turn/parts.ts";
 import { openRecorder } from "../turn/recorder.ts";
 import { repairLog, turnToRepair } from "../turn/repair.ts";
-import { askServer, setUp } from "../turn/setup.ts";
+import { setUp } from "../turn/setup.ts";
 import { gatherToolkit } from "../turn/toolkit.ts";
 import type { Outcome } from "../turn/types.ts";
 

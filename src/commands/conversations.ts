@@ -7,7 +7,7 @@ import { redact } from "../core/secrets.ts";
 import { inert, oneLine } from "../core/text.ts";
 import { freshStarts } from "../store/fresh-starts.ts";
 import { entriesForward } from "../store/log-forward.ts";
-import { type ReadTurn, turnsSinceFreshStart } from "../store/log-reader.ts";
+import { type ReadTurn, turnsSinceFreshStart } from "../store/log-turns.ts";
 import { type SessionFiles, sessionFiles, sessionNames } from "../store/paths.ts";
 import { projectOf } from "../store/project.ts";
 import { realPath } from "../store/real-path.ts";

@@ -13,7 +13,7 @@ import { conversationsIn } from "../features/sub-agents/storage.ts";
 import { makePrivateFolder, namesIn, storing } from "../store/files.ts";
 import { freshStarts, openingOfShortLog } from "../store/fresh-starts.ts";
 import { openLog } from "../store/log.ts";
-import { openPause, turnsBackward } from "../store/log-reader.ts";
+import { openPause, turnsBackward } from "../store/log-turns.ts";
 import { isMailbox } from "../store/mailbox.ts";
 import { filesIn, type SessionFiles, sessionFiles, sessionNames } from "../store/paths.ts";
 import type { Caller, Report } from "../turn/caller.ts";

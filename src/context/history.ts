@@ -9,7 +9,8 @@ import {
 } from "../core/entries.ts";
 import { toSteps } from "../core/rounds.ts";
 import { summaryKey } from "../core/summaries.ts";
-import { entryAt, markersBackward, type ReadTurn, turnsBackward } from "../store/log-reader.ts";
+import { entryAt } from "../store/log-reader.ts";
+import { markersBackward, type ReadTurn, turnsBackward } from "../store/log-turns.ts";
 import type { Gap, Skip } from "../store/skip.ts";
 import { isFor, isMarker } from "./markers.ts";
 import { bytesBehindPointers, bytesOfStep } from "./size.ts";

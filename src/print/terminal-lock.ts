@@ -5,8 +5,9 @@ import { join } from "node:path";
 import { AgentError, attempt } from "../core/errors.ts";
 import { fingerprint } from "../core/text.ts";
 import { makePrivateFolder } from "../store/files.ts";
-import { acquireLock, type Lock } from "../store/lock.ts";
-import { askPs, hasProc, procStat } from "../store/owner.ts";
+import { acquireLock } from "../store/lock.ts";
+import type { Lock } from "../store/lock-folder.ts";
+import { askPs, hasProc, procStat } from "../store/process-info.ts";
 
 /**
  * Only the process group in the foreground can read a terminal, so the lock is the group's.

@@ -8,7 +8,7 @@ import { spawn } from "node:child_process";
 import { readdirSync } from "node:fs";
 import type { Socket } from "node:net";
 import { attempt } from "../core/errors.ts";
-import { hasProc, procStat } from "../store/owner.ts";
+import { hasProc, procStat } from "../store/process-info.ts";
 import { HELPER_OPTIONS } from "./helper-options.ts";
 
 /** The process groups in the leaders' sessions. A slim container has no ps, so this is all built into the shell. */

@@ -1,6 +1,6 @@
 import { readdirSync } from "node:fs";
 import { attempt } from "../core/errors.ts";
-import { hasProc, procStat } from "../store/owner.ts";
+import { hasProc, procStat } from "../store/process-info.ts";
 
 /** True while the leader's process group has a member. */
 export const hasGroup = (leader: number): boolean => Boolean(attempt(() => process.kill(-leader, 0)));

@@ -6,7 +6,8 @@ import type { Entry } from "../core/entries.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import { PRIVATE_FILE, storing, syncFolder } from "./files.ts";
 import { appendLines } from "./json-lines.ts";
-import { acquireLock, type Lock, type LockOptions } from "./lock.ts";
+import { acquireLock, type LockOptions } from "./lock.ts";
+import type { Lock } from "./lock-folder.ts";
 
 export interface Log {
   /** Names the lock, so that a child process can tell that its parent holds it. */

@@ -11,7 +11,7 @@ import type { SteerEntry } from "../core/entries.ts";
 import { codeOf, unlessMissing } from "../core/errors.ts";
 import { newId } from "../core/text.ts";
 import { namesIn, replaceFile, storing } from "./files.ts";
-import { isHeldAs } from "./lock.ts";
+import { isHeldAs } from "./lock-folder.ts";
 import { isAlive, type Owner, parseOwnerToken } from "./owner.ts";
 import type { SessionFiles } from "./paths.ts";
 

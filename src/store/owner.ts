@@ -1,8 +1,10 @@
 /** Names a process so that another can tell later whether it still runs, even after its pid is reused. */
+
 import { readFileSync, readlinkSync } from "node:fs";
 import { hostname } from "node:os";
 import { attempt, codeOf } from "../core/errors.ts";
 import { fingerprint, newId } from "../core/text.ts";
+import { askPs, hasProc, procStat } from "./process-info.ts";
 
 export interface Owner {
   pid: number;
@@ -11,7 +13,6 @@ export interface Owner {
   started: string;
 }
 
-export const hasProc = process.platform === "linux";
 let self: Owner | undefined;
 
 function thisProcess(): Owner {
@@ -58,35 +59,12 @@ export async function descendsFrom(owner: Owner): Promise<boolean> {
   return pid === owner.pid;
 }
 
-/** What /proc says of a process, if anything. */
-export function procStat(
-  pid: number | string,
-): Record<"state" | "parent" | "group" | "session" | "start", string> | undefined {
-  const stat = attempt(() => readFileSync(`/proc/${pid}/stat`, "utf8"));
-  if (!stat) return undefined;
-  const fields = stat.slice(stat.lastIndexOf(")") + 2).split(" ");
-  const [state = "", parent = "", group = "", session = ""] = fields;
-  return { state, parent, group, session, start: fields[19] ?? "" };
-}
-
 /** Stands for the boot and the start time; "dead" for a zombie; undefined if /proc does not say. */
 function startFromProc(pid: number): string | undefined {
   const stat = procStat(pid);
   if (!stat) return undefined;
   if (stat.state === "Z" || stat.state === "X") return "dead";
   return fingerprint(`${attempt(() => readFileSync("/proc/sys/kernel/random/boot_id", "utf8"))} ${stat.start}`);
-}
-
-/** Without /proc: the columns that ps prints for a process. */
-export async function askPs(pid: number, ...columns: string[]): Promise<string> {
-  const { execa } = await import("execa");
-  const options = { reject: false, extendEnv: false, env: { LC_ALL: "C", TZ: "UTC" }, cwd: "/" };
-  const { stdout } = await execa(
-    "/bin/ps",
-    [...columns.flatMap((name) => ["-o", `${name}=`]), "-p", `${pid}`],
-    options,
-  );
-  return stdout?.trim() ?? "";
 }
 
 const CLOCK_SLACK_SECONDS = 5;

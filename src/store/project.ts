@@ -19,3 +19,13 @@ export function projectName(root: string): string {
     .slice(0, 40);
   return `${readable || "project"}-${fingerprint(root).slice(-6)}`;
 }
+
+/** The folders from the repository's root down to this one; only this one if it is in no repository. */
+export function foldersFromRepositoryRoot(folder: string): string[] {
+  const chain = [folder];
+  for (let current = folder; !existsSync(join(current, ".git")); chain.unshift(current)) {
+    if (dirname(current) === current) return [folder];
+    current = dirname(current);
+  }
+  return chain;
+}

@@ -2,9 +2,10 @@
 import overflow from "../../prompts/notes/overflow.md?raw";
 import { formatBytes } from "../core/format.ts";
 import { redact } from "../core/secrets.ts";
+import { tailBuffer } from "../core/tail-buffer.ts";
 import { fill } from "../core/text.ts";
 import { shownOutput } from "../process/shown-output.ts";
-import { openSpill, SPILL_CAP_BYTES, type Spill, tailBuffer } from "../store/spill.ts";
+import { openSpill, SPILL_CAP_BYTES, type Spill } from "../store/spill.ts";
 
 export interface GuardOptions {
   limit: number;

@@ -6,8 +6,8 @@ import ignore, { type Ignore } from "ignore";
 import { attempt } from "../core/errors.ts";
 import { escapeRegExp } from "../core/text.ts";
 import type { Environment } from "../core/tool.ts";
+import { foldersFromRepositoryRoot } from "../store/project.ts";
 import { isInside, realPath } from "../store/real-path.ts";
-import { foldersFromRepositoryRoot } from "../store/repository.ts";
 import { type GitView, gitView, textOrNothing } from "./git-view.ts";
 
 interface IgnoreFile {

@@ -1,45 +1,23 @@
 /** What surrounds every turn: the lock and the deadline while it runs, and one result however it ends. */
 
 import { tellHooks } from "../calls/hooks.ts";
-import { type Entry, type LoggedTurn, ofKind, type Spent } from "../core/entries.ts";
-import { AgentError, attempt, type ErrorKind, reportError } from "../core/errors.ts";
-import type { FrontEnd, Status, TurnResult } from "../core/events.ts";
-import { diagnosisOf } from "../core/provider-error.ts";
-import { lastRound, standIns, toSteps } from "../core/rounds.ts";
+import type { LoggedTurn, Spent } from "../core/entries.ts";
+import { attempt } from "../core/errors.ts";
+import type { FrontEnd, TurnResult } from "../core/events.ts";
 import { redactContent } from "../core/secrets.ts";
-import { paragraphs } from "../core/text.ts";
 import { NO_LOG } from "../store/log.ts";
-import { removeScratch } from "../store/spill.ts";
+import { removeScratch } from "../store/output-folder.ts";
 import { openBudget } from "./budget.ts";
+import { endWith, failure } from "./failure.ts";
 import { lockLog } from "./lock.ts";
 import { openTurnWindow } from "./open-window.ts";
 import type { TurnParts } from "./parts.ts";
-import { openRecorder, type Recorder } from "./recorder.ts";
+import { openRecorder } from "./recorder.ts";
 import { requestReply } from "./request-reply.ts";
 import { hookScope } from "./scopes.ts";
 import { endSteering } from "./steering.ts";
 import { gatherToolkit, type Toolkit } from "./toolkit.ts";
 import type { Outcome, Setup } from "./types.ts";
-
-const STATUSES: Partial<Record<ErrorKind, Status>> = {
-  busy: "busy",
-  limit: "limit_reached",
-  interrupted: "interrupted",
-};
-
-/** The outcome that an error stands for. */
-export function failure(error: unknown, signal?: AbortSignal): Outcome {
-  const isStop = signal?.aborted && !(error instanceof AgentError && error.kind === "limit");
-  const kind = isStop ? "interrupted" : error instanceof AgentError ? error.kind : "failed";
-  const diagnosis = diagnosisOf(error);
-  const transient = diagnosis?.retryable || diagnosis?.errorClass === "network" || undefined;
-  const stop = error instanceof AgentError ? error.stop : undefined;
-  return {
-    status: STATUSES[kind] ?? "failed",
-    text: "",
-    error: { kind, message: isStop ? "Interrupted." : reportError(error), transient, stop },
-  };
-}
 
 /** Runs the work and gives how it ended twice: as the last event and as the result. */
 export async function withResultEvent(
@@ -92,37 +70,4 @@ export async function underLock(
   }
   await tellHooks(hookScope(given, toolkit), "onResult", { ...outcome, usage: spent.usage });
   return outcome;
-}
-
-function endWith({ setup, recorder }: TurnParts, error: unknown): Outcome {
-  const { errorClass, retryable, status } = diagnosisOf(error) ?? {};
-  const isRejection =
-    errorClass === "too_large" ||
-    errorClass === "bad_request" ||
-    status === 403 ||
-    (errorClass === "rate_limit" && !retryable);
-  // If the log itself is what failed, the next turn repairs it.
-  attempt(() => {
-    const round = lastRound(recorder.entries());
-    // An answer that could not be applied leaves its pause open.
-    if (!round?.pause) recorder.record(...standIns(round));
-    if (isRejection) leaveOutRejected(recorder);
-  });
-  const outcome = failure(setup.signal.aborted ? setup.signal.reason : error, setup.signal);
-  return outcome.status === "limit_reached" && !setup.options.schema
-    ? { ...outcome, text: lastWords(recorder.entries()) }
-    : outcome;
-}
-
-/** A rejected message would fail every later request too, so its turn is left out. A turn that acted always stays. */
-export function leaveOutRejected({ entries, record, turnId }: Recorder): void {
-  const hasActed = ofKind(entries(), "tool_result").some(({ status }) => status !== "not_started");
-  if (entries().length && !hasActed) record({ kind: "exclude", turn: turnId, reason: "rejected" });
-}
-
-function lastWords(entries: readonly Entry[]): string {
-  const texts = toSteps(entries).map((step) =>
-    step.kind === "round" ? paragraphs(...ofKind(step.parts, "assistant").map(({ text }) => text.trim())) : "",
-  );
-  return texts.findLast(Boolean) ?? "";
 }

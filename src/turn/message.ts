@@ -7,10 +7,11 @@ import { LOG_VERSION, type SeenFile, type StartedSkill, type UserEntry } from ".
 import { AgentError, attempt, codeOf } from "../core/errors.ts";
 import { formatBytes } from "../core/format.ts";
 import { paragraphs } from "../core/text.ts";
+import { removeScratch } from "../store/output-folder.ts";
 import { absolutePath, toolPath } from "../store/paths.ts";
 import { chunksOf } from "../store/read.ts";
 import { realPath } from "../store/real-path.ts";
-import { removeScratch, SPILL_CAP_BYTES } from "../store/spill.ts";
+import { SPILL_CAP_BYTES } from "../store/spill.ts";
 import { versionOf } from "../tools/file-version.ts";
 import { guardOutput } from "../tools/guard.ts";
 import { nearNames } from "../tools/near-names.ts";

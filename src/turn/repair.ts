@@ -5,7 +5,7 @@ import { count } from "../core/format.ts";
 import { lastRound, standIns, unapproved } from "../core/rounds.ts";
 import { removeDraft } from "../store/draft.ts";
 import type { Log } from "../store/log.ts";
-import { type ReadTurn, turnsBackward } from "../store/log-reader.ts";
+import { type ReadTurn, turnsBackward } from "../store/log-turns.ts";
 import type { TurnParts } from "./parts.ts";
 import { recoverSteering } from "./steering.ts";
 import type { Setup } from "./types.ts";

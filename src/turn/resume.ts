@@ -1,26 +1,23 @@
 /** Goes on with a turn that is in the log: one that paused for approval, or one whose provider failed. */
 
 import { existsSync } from "node:fs";
-import { checkCall } from "../calls/check.ts";
-import { type CheckedCall, refusedByUser } from "../calls/checked-call.ts";
-import type { PermitScope } from "../calls/permit.ts";
-import { basisOf } from "../calls/preview.ts";
 import { runRound } from "../calls/round.ts";
 import { howToAnswer } from "../core/describe.ts";
-import type { LoggedTurn, PauseEntry, PendingCall, ToolCallEntry } from "../core/entries.ts";
+import type { LoggedTurn, PauseEntry } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
 import type { FrontEnd, Pause, PauseAnswer, TurnResult } from "../core/events.ts";
-import { asArray, isObject } from "../core/json.ts";
 import { lastRound, openCalls } from "../core/rounds.ts";
-import { openPause } from "../store/log-reader.ts";
+import { openPause } from "../store/log-turns.ts";
 import { type Paths, sessionFiles, sessionNames } from "../store/paths.ts";
+import { askServer } from "./ask-server.ts";
 import { nothingSpent } from "./budget.ts";
 import { underLock, withResultEvent } from "./lifecycle.ts";
-import { asPaused } from "./masked-calls.ts";
 import type { TurnParts } from "./parts.ts";
+import { answered } from "./paused-calls.ts";
 import { lastTurn } from "./repair.ts";
 import { roundScope } from "./scopes.ts";
-import { askServer, configFlags, setUp, storedSettings } from "./setup.ts";
+import { configFlags, setUp } from "./setup.ts";
+import { storedSettings } from "./stored-settings.ts";
 import { announce, begin, converse } from "./turn.ts";
 import type { Outcome, Runtime, Setup, TurnOptions } from "./types.ts";
 
@@ -124,42 +121,3 @@ const isInContext = ({ id, entries }: LoggedTurn): boolean =>
       (entry.kind === "exclude" && entry.turn === id) ||
       (entry.kind === "summary" && !entry.before),
   );
-
-/**
- * The round's calls with the answer applied.
- * They meet the hooks and the rules again, and what runs is what was shown.
- */
-async function answered(
-  scope: PermitScope,
-  calls: ToolCallEntry[],
-  pending: PendingCall[],
-  { approved, reason, arguments: written }: PauseAnswer,
-): Promise<CheckedCall[]> {
-  const edits = written === undefined ? [] : isObject(written) ? [written] : asArray(written);
-  if (written !== undefined && edits.length !== pending.length) {
-    throw new AgentError(
-      "usage",
-      `The new arguments must be ${pending.length === 1 ? "one JSON object" : `a list of ${pending.length} objects, one for each call that waits`}.`,
-    );
-  }
-  const checked: CheckedCall[] = [];
-  for (const [position, call] of calls.entries()) {
-    const index = pending.findIndex((each) => each.position === position);
-    const edit = edits[index];
-    const { arguments: shown, basis } = pending[index] ?? {};
-    const fresh = index >= 0 && !approved ? refusedByUser(call, reason) : await checkCall(scope, call, edit);
-    const result = edit ? fresh : asPaused(fresh, shown, scope.secrets);
-    if (shown && "status" in result && result.status === "error")
-      throw new AgentError("usage", `${result.output} The turn still waits.`);
-    if (shown && "tool" in result) {
-      const isOtherFile = edit && basisOf(result, scope.folder)?.path !== basis?.path;
-      checked.push({
-        ...result,
-        isApproved: true,
-        isEdited: edit !== undefined,
-        basis: isOtherFile ? undefined : basis,
-      });
-    } else checked.push(result);
-  }
-  return checked;
-}

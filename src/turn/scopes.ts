@@ -7,7 +7,7 @@ import type { RoundScope } from "../calls/round.ts";
 import type { ToolContext } from "../core/tool.ts";
 import { withFileLock } from "../store/file-lock.ts";
 import { bindTool, type TurnHandle } from "./handle.ts";
-import { childEnvironment } from "./lock.ts";
+import { childEnvironment } from "./held-locks.ts";
 import type { TurnParts } from "./parts.ts";
 import { seenOf } from "./seen-files.ts";
 import type { Toolkit } from "./toolkit.ts";

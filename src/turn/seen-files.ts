@@ -1,6 +1,6 @@
 /** Which versions of files the model has seen. The log is the record, so this holds across turns and processes. */
 import type { Entry, SeenFile } from "../core/entries.ts";
-import { turnsSinceFreshStart } from "../store/log-reader.ts";
+import { turnsSinceFreshStart } from "../store/log-turns.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Setup } from "./types.ts";
 

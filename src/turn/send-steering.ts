@@ -7,7 +7,7 @@ import type { Environment } from "../core/tool.ts";
 import { findOpenMailbox, type Posted, post } from "../store/mailbox.ts";
 import { descendsFrom, isThisProcess, type Owner } from "../store/owner.ts";
 import type { Caller, Report } from "./caller.ts";
-import { isStartedByTurn } from "./lock.ts";
+import { isStartedByTurn } from "./held-locks.ts";
 import { sessionOf } from "./session-lock.ts";
 
 /** Gives the person's message to the turn that is running in the session. Undefined if none is, and then nothing is kept. */

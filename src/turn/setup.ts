@@ -1,19 +1,17 @@
 /** The part of a turn before the lock: a fault found here has asked no model and stored nothing. */
 
 import { statSync } from "node:fs";
-import { type Endpoint, findEndpoint, modelId } from "../config/endpoint.ts";
+import { findEndpoint, modelId } from "../config/endpoint.ts";
 import { findSecrets } from "../config/secrets.ts";
-import type { TurnSettings } from "../core/entries.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import type { AgentEvent, FrontEnd } from "../core/events.ts";
 import { DEEPEST_ARGUMENTS, isTooDeep } from "../core/json.ts";
 import { type Mode, narrowest } from "../core/mode.ts";
-import { redact } from "../core/secrets.ts";
 import { blobsIn, blobsInMemory } from "../store/blobs.ts";
+import { scratchFolder } from "../store/output-folder.ts";
 import { checkName, sessionFiles } from "../store/paths.ts";
 import { realPath } from "../store/real-path.ts";
-import { scratchFolder } from "../store/spill.ts";
-import { refuseIfNested } from "./lock.ts";
+import { refuseIfNested } from "./held-locks.ts";
 import { emitTo } from "./recorder.ts";
 import { type ConfigFlags, isRestricted, type Runtime, type Setup, type TurnOptions } from "./types.ts";
 
@@ -102,65 +100,3 @@ export async function setUp(
   for (const warning of loaded.warnings) setup.warnOnce(warning);
   return setup;
 }
-
-/** Runs the key's command, if there is one, so that its fault shows early and its key is masked from the start. */
-export async function fetchKey(endpoint: Endpoint, signal?: AbortSignal): Promise<void> {
-  if (endpoint.keyCommand) await (await import("../providers/key-command.ts")).commandKey(endpoint, signal);
-}
-
-/**
- * Asks the server for what the config leaves to it: the model's name, and the
- * window of one that truncates silently.
- */
-export async function askServer(setup: Setup): Promise<Setup> {
-  await fetchKey(setup.endpoint, setup.signal);
-  if (setup.endpoint.model && (!setup.endpoint.quirks.cutsSilently || setup.endpoint.contextTokens)) return setup;
-  const { reportedWindow, withModel } = await import("../providers/models.ts");
-  const network = { connections: await setup.runtime.connections(), signal: setup.signal };
-  const endpoint = await withModel(setup.endpoint, network);
-  if (endpoint.quirks.cutsSilently) endpoint.contextTokens ??= await reportedWindow(endpoint, network);
-  return { ...setup, endpoint, model: modelId(endpoint) };
-}
-
-/** What a later turn must keep of this one's settings. */
-export function settingsOf({ options, config, folder, model, runtime, mode }: Setup): TurnSettings {
-  const { system, memory, access, allow, schema, chain } = options;
-  return {
-    folder,
-    model,
-    thinking: config.thinking,
-    maxSteps: config.limits.max_steps,
-    system,
-    memory,
-    access,
-    // A mode that came from the config is left to the config, which may have been narrowed by then.
-    mode: (options.currentMode?.() ?? options.mode) && mode(),
-    widestMode: mode(),
-    allow,
-    schema,
-    chain,
-    configFile: runtime.namedConfig,
-    isGuarded: runtime.isGuarded || undefined,
-  };
-}
-
-/** The same for a turn that starts later: it takes the config as it is by then, except for what options have set. */
-export function settingsForLater(setup: Setup): TurnSettings {
-  const { model, thinking, maxSteps } = setup.options;
-  const settings = settingsOf(setup);
-  return {
-    ...settings,
-    system: redact(settings.system, setup.secrets),
-    allow: redact(settings.allow, setup.secrets),
-    model: model && setup.model,
-    thinking,
-    maxSteps,
-    schema: undefined,
-  };
-}
-
-/** Settings as a pause or a job has kept them. Those that name no mode were made in ask mode. */
-export const storedSettings = (settings: TurnSettings): TurnSettings => ({
-  ...settings,
-  widestMode: settings.widestMode ?? "ask",
-});

@@ -12,16 +12,19 @@ import { lastRound, neverStarted } from "../core/rounds.ts";
 import { fill, newId } from "../core/text.ts";
 import { answer } from "./answer.ts";
 import { askModel } from "./ask-model.ts";
+import { askServer } from "./ask-server.ts";
 import { nothingSpent } from "./budget.ts";
 import { pointToEarlierTurns } from "./earlier-turns.ts";
-import { leaveOutRejected, underLock, withResultEvent } from "./lifecycle.ts";
+import { leaveOutRejected } from "./failure.ts";
+import { underLock, withResultEvent } from "./lifecycle.ts";
 import { type Composed, compose, type Question, userEntry } from "./message.ts";
 import type { TurnParts } from "./parts.ts";
 import { repairLog, turnToRepair } from "./repair.ts";
 import { roundScope, turnHandle } from "./scopes.ts";
-import { askServer, settingsOf, setUp } from "./setup.ts";
+import { setUp } from "./setup.ts";
 import { situationOf } from "./situation.ts";
 import { acceptSteering, closeUnlessSteered, takeSteering } from "./steering.ts";
+import { settingsOf } from "./stored-settings.ts";
 import type { Outcome, Runtime, TurnOptions } from "./types.ts";
 
 /** Runs one turn to its end. It never throws: every failure is a result, and the last event. */

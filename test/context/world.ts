@@ -9,7 +9,7 @@ import { lastRound, standIns } from "../../src/core/rounds.ts";
 import { findUndo } from "../../src/features/checkpoints/find-undo.ts";
 import { diagnose } from "../../src/providers/diagnose.ts";
 import { wireRequest } from "../../src/providers/wire-request.ts";
-import { turnsBackward } from "../../src/store/log-reader.ts";
+import { turnsBackward } from "../../src/store/log-turns.ts";
 import { forgetSkipsBy, readSkip, writeSkip } from "../../src/store/skip.ts";
 import { endpointFor } from "../support/endpoint.js";
 import { jsonLines } from "../support/sandbox.js";

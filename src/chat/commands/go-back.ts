@@ -3,7 +3,7 @@
 import { forkSession } from "../../commands/sessions.ts";
 import { asWritten, ofKind } from "../../core/entries.ts";
 import { oneLine } from "../../core/text.ts";
-import { turnsSinceFreshStart } from "../../store/log-reader.ts";
+import { turnsSinceFreshStart } from "../../store/log-turns.ts";
 import { sessionFiles } from "../../store/paths.ts";
 import type { Caller } from "../../turn/caller.ts";
 import type { Chat } from "../chat.ts";

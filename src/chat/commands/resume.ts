@@ -3,7 +3,7 @@
 import { type Conversation, listConversations } from "../../commands/conversations.ts";
 import { forkSession } from "../../commands/sessions.ts";
 import { fingerprint } from "../../core/text.ts";
-import { openPause, turnsSinceFreshStart } from "../../store/log-reader.ts";
+import { openPause, turnsSinceFreshStart } from "../../store/log-turns.ts";
 import { sessionFiles } from "../../store/paths.ts";
 import { projectOf } from "../../store/project.ts";
 import { realPath } from "../../store/real-path.ts";

@@ -1,4 +1,4 @@
-import { turnsSinceFreshStart } from "../../store/log-reader.ts";
+import { turnsSinceFreshStart } from "../../store/log-turns.ts";
 import { sessionFiles } from "../../store/paths.ts";
 import type { Chat } from "../chat.ts";
 import { COMMANDS, commandsOf } from "../commands/list.ts";

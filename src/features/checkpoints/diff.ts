@@ -5,7 +5,7 @@ import { findSecrets } from "../../config/secrets.ts";
 import { redact } from "../../core/secrets.ts";
 import { looksSecret } from "../../policy/places.ts";
 import { hashOf } from "../../store/blobs.ts";
-import { turnsSinceFreshStart } from "../../store/log-reader.ts";
+import { turnsSinceFreshStart } from "../../store/log-turns.ts";
 import { isInside, realPath } from "../../store/real-path.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import { sessionOf } from "../../turn/session-lock.ts";

@@ -1,7 +1,8 @@
 /** Finds the turns that an undo takes back. */
 import { type ExcludeEntry, type LoggedTurn, ofKind, type SummaryEntry } from "../../core/entries.ts";
 import { summaryKey } from "../../core/summaries.ts";
-import { logSize, markersBackward, turnsSinceFreshStart } from "../../store/log-reader.ts";
+import { logSize } from "../../store/log-reader.ts";
+import { markersBackward, turnsSinceFreshStart } from "../../store/log-turns.ts";
 import type { SessionFiles } from "../../store/paths.ts";
 
 export interface Undoable extends LoggedTurn {

@@ -1,7 +1,7 @@
 /** `redo`. As with an undo, the markers are appended last, so it can be tried again. */
 import { type Entry, type ExcludeEntry, ofKind } from "../../core/entries.ts";
 import { oneLine } from "../../core/text.ts";
-import { turnsSinceFreshStart } from "../../store/log-reader.ts";
+import { turnsSinceFreshStart } from "../../store/log-turns.ts";
 import type { SessionFiles } from "../../store/paths.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import { sessionOf } from "../../turn/session-lock.ts";

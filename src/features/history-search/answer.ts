@@ -1,6 +1,7 @@
 /** What search_history answers. */
 import { localTime } from "../../core/format.ts";
-import { linesBackward, logSize, turnEnd, turnStart } from "../../store/log-reader.ts";
+import { linesBackward, logSize } from "../../store/log-reader.ts";
+import { turnEnd, turnStart } from "../../store/log-turns.ts";
 import { type Hit, ownExcerpt, type SearchedFiles, savedExcerpt, searchLog } from "./search.ts";
 
 const MOST_HITS = 20;

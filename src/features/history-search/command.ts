@@ -4,7 +4,7 @@ import { countOption } from "../../config/options.ts";
 import { dialogueLines } from "../../context/dialogue.ts";
 import { type Entry, ofKind } from "../../core/entries.ts";
 import { localTime } from "../../core/format.ts";
-import { type ReadTurn, turnEnd, turnStart, turnsBackward } from "../../store/log-reader.ts";
+import { type ReadTurn, turnEnd, turnStart, turnsBackward } from "../../store/log-turns.ts";
 import { sessionFiles, sessionNames } from "../../store/paths.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import { sessionOf } from "../../turn/session-lock.ts";

@@ -2,7 +2,8 @@
 
 import { spoken } from "../../context/dialogue.ts";
 import type { Entry } from "../../core/entries.ts";
-import { blocksBackward, type Line, outlastsRedo, parseLine, type Range } from "../../store/log-reader.ts";
+import { blocksBackward, type Line, parseLine, type Range } from "../../store/log-reader.ts";
+import { outlastsRedo } from "../../store/log-turns.ts";
 import { excerpt, fold, unfoldedIndex, wordsOf } from "./fold.ts";
 import { type Probe, probeFor, type RawText, rawText } from "./probe.ts";
 import { locate, middlesOf, NOTE_MARK, type SavedMatch, searchMiddle } from "./saved-text.ts";

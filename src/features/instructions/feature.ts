@@ -5,8 +5,8 @@ import folderInstructions from "../../../prompts/notes/folder-instructions.md?ra
 import type { Instructions } from "../../core/entries.ts";
 import type { Reminder } from "../../core/reminder.ts";
 import { fill, paragraphs } from "../../core/text.ts";
+import { foldersFromRepositoryRoot } from "../../store/project.ts";
 import { isInside } from "../../store/real-path.ts";
-import { foldersFromRepositoryRoot } from "../../store/repository.ts";
 import type { Feature } from "../../turn/types.ts";
 import { instructionFilesIn, MAX_INSTRUCTION_BYTES, readInstructions } from "./read-instructions.ts";
 

@@ -2,8 +2,10 @@
 import { closeSync, ftruncateSync, openSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../core/errors.ts";
+import { tailBuffer } from "../../core/tail-buffer.ts";
 import { PRIVATE_FILE } from "../../store/files.ts";
-import { makeOutputFolder, removeOldSpills, SPILL_CAP_BYTES, tailBuffer } from "../../store/spill.ts";
+import { makeOutputFolder, removeOldSpills } from "../../store/output-folder.ts";
+import { SPILL_CAP_BYTES } from "../../store/spill.ts";
 
 const KEPT_AT_CAP_BYTES = 1024 * 1024;
 const GAP = Buffer.from("[Earlier output is left out.]\n");

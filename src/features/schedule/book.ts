@@ -7,7 +7,7 @@ import { redact } from "../../core/secrets.ts";
 import { fill, newId } from "../../core/text.ts";
 import { defineTool, parameters, type Tool } from "../../core/tool.ts";
 import { withLock } from "../../store/lock.ts";
-import { settingsForLater } from "../../turn/setup.ts";
+import { settingsForLater } from "../../turn/stored-settings.ts";
 import type { Setup } from "../../turn/types.ts";
 import { type Job, jobsFolder, readJobs, saveJob } from "./job-files.ts";
 import { hasRunner } from "./runners.ts";

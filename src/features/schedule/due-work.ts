@@ -1,5 +1,5 @@
 import { attempt, messageOf } from "../../core/errors.ts";
-import { openPause } from "../../store/log-reader.ts";
+import { openPause } from "../../store/log-turns.ts";
 import { sessionFiles } from "../../store/paths.ts";
 import { beatFile, nextBeat, readBeatState } from "./beat-times.ts";
 import { deliveryTasks } from "./delivery.ts";

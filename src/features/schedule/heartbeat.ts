@@ -8,7 +8,7 @@ import { localTime } from "../../core/format.ts";
 import { fill, oneLine, paragraphs } from "../../core/text.ts";
 import { writeJson } from "../../store/files.ts";
 import { ifUnlocked } from "../../store/lock.ts";
-import { failure } from "../../turn/lifecycle.ts";
+import { failure } from "../../turn/failure.ts";
 import type { Recorder } from "../../turn/recorder.ts";
 import { runTurn } from "../../turn/turn.ts";
 import type { Outcome } from "../../turn/types.ts";

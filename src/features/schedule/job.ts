@@ -9,7 +9,7 @@ import { fill, paragraphs } from "../../core/text.ts";
 import { ifUnlocked } from "../../store/lock.ts";
 import { nothingSpent } from "../../turn/budget.ts";
 import { continueTurn } from "../../turn/resume.ts";
-import { storedSettings } from "../../turn/setup.ts";
+import { storedSettings } from "../../turn/stored-settings.ts";
 import { runTurn } from "../../turn/turn.ts";
 import type { TurnOptions } from "../../turn/types.ts";
 import { changedPaths, changesText, interruptedText, isQuiet, newItem, outcomeText, unattended } from "./background.ts";

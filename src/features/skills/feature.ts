@@ -9,7 +9,7 @@ import type { Reminder } from "../../core/reminder.ts";
 import { fill } from "../../core/text.ts";
 import { defineTool, parameters, type Tool } from "../../core/tool.ts";
 import { configPath } from "../../store/paths.ts";
-import { foldersFromRepositoryRoot } from "../../store/repository.ts";
+import { foldersFromRepositoryRoot } from "../../store/project.ts";
 import type { Feature, Setup } from "../../turn/types.ts";
 import { findSkills, type Skill } from "./find-skills.ts";
 

@@ -1,5 +1,5 @@
 import { dirname } from "node:path";
-import { askPs } from "../../store/owner.ts";
+import { askPs } from "../../store/process-info.ts";
 import { isInside } from "../../store/real-path.ts";
 import type { SandboxPolicy } from "./policy.ts";
 import type { System } from "./system.ts";

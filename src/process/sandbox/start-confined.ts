@@ -2,7 +2,7 @@
 import { closeSync, rmSync } from "node:fs";
 import { deferred } from "../../core/abort.ts";
 import { attempt } from "../../core/errors.ts";
-import { procStat } from "../../store/owner.ts";
+import { procStat } from "../../store/process-info.ts";
 import type { Leader, LeaderRequest } from "../leader.ts";
 import type { NamedPipe } from "../pipe.ts";
 import { ask, BROKER_MISBEHAVED, type Channel, type Listener } from "./channel.ts";

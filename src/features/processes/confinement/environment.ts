@@ -4,8 +4,8 @@ import { basename, delimiter, isAbsolute, join } from "node:path";
 import { namesASecret } from "../../../config/secrets.ts";
 import { attempt } from "../../../core/errors.ts";
 import type { Environment } from "../../../core/tool.ts";
+import { makeOutputFolder } from "../../../store/output-folder.ts";
 import { realPath } from "../../../store/real-path.ts";
-import { makeOutputFolder } from "../../../store/spill.ts";
 import { cargoDownloads, goDownloads } from "./toolchains.ts";
 
 const CACHES = {
