@@ -1,4 +1,4 @@
-/** The spec of a sub-agent. It has no key for an endpoint, a key or a permission, so it cannot name one. */
+/** The spec of a sub-agent. A model may write one, so it cannot set an address, an API key or a permission. */
 import * as v from "valibot";
 import { THINKING_LEVELS } from "../core/thinking.ts";
 import { choice, filledText, listOf, section, text, whole } from "./fields.ts";

@@ -7,7 +7,7 @@ export interface BuiltInProvider {
   keyVariable?: string;
   /** A bearer token, as gateways want. It wins over the key. */
   tokenVariable?: string;
-  /** Absent where the server must be asked, or the person must say. */
+  /** The default model. Without one, the server is asked which it has. */
   model?: string;
 }
 
@@ -45,7 +45,7 @@ export const BUILT_IN_PROVIDERS: Record<string, BuiltInProvider> = {
   vllm: local(8000),
 };
 
-/** A variable's value in our terms. Anthropic's address has no /v1, and Ollama's may be a bare host. */
+/** Turns a vendor's address variable into a base URL. Anthropic's has no /v1, and Ollama's may be a bare host. */
 export function normaliseVendorVariable(variable: string, value: string): string {
   if (variable === "ANTHROPIC_BASE_URL") return `${value.replace(/(\/v1)?\/*$/, "")}/v1`;
   if (variable !== "OLLAMA_HOST") return value;

@@ -18,7 +18,7 @@ export function withoutSecrets(env: Environment, secrets: readonly string[], own
   };
 }
 
-/** The cause and the remedy, if one of these variables is missing because an agent above us withheld it. */
+/** The cause and the remedy, if one of these variables is missing because the agent that started this process withheld it. */
 export function whyWithheld(env: Environment, ...variables: string[]): string | undefined {
   const name = variables.find((variable) => !env[variable] && mentions(env[WITHHELD] ?? "", variable));
   return (

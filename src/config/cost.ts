@@ -2,7 +2,7 @@ import type { Usage } from "../core/usage.ts";
 import type { Endpoint } from "./endpoint.ts";
 import { knownModel } from "./known-models.ts";
 
-/** What Anthropic asks for a token that is written to its cache, against a plain one. */
+/** Anthropic bills a token that is written to its cache at this many times the input price. */
 const CACHE_WRITE_FACTOR = 1.25;
 
 /** The usage with its cost: as the server reports it, or by the config's price, or else by the list price. */

@@ -5,7 +5,7 @@ import type { JsonObject } from "../core/json.ts";
 import { holdsCredentials, redact } from "../core/secrets.ts";
 import { suggest } from "../core/spelling.ts";
 import type { Environment } from "../core/tool.ts";
-import { BUILT_IN_PROVIDERS, KEY_VARIABLES } from "./built-in-providers.ts";
+import { BUILT_IN_PROVIDERS, type BuiltInProvider, KEY_VARIABLES } from "./built-in-providers.ts";
 import { whyWithheld } from "./child-environment.ts";
 import type { LoadedConfig } from "./load.ts";
 import { QUIRKS, type Quirks } from "./quirks.ts";
@@ -13,6 +13,7 @@ import type { Config, Price, ProtocolName } from "./schema.ts";
 import { findSecrets } from "./secrets.ts";
 
 export const DEMO = "demo";
+export const NOT_IN_A_KEY = /[^\x20-\x7e]/;
 
 export interface KeyCommand {
   command: string | string[];
@@ -23,17 +24,17 @@ export interface Endpoint {
   provider: string;
   /** "" where the server must be asked which model it has. */
   model: string;
-  /** The built-in provider that the server is, under whatever name. It is a key for tables, never a condition. */
+  /** Which built-in provider the server is, whatever it is called here. Use it only to look things up in tables. */
   builtIn?: string;
   quirks: Quirks;
   protocol: ProtocolName;
   baseUrl: string;
   apiKey?: string;
-  /** In place of `apiKey`: what prints the key, once a request needs it. */
+  /** The command that prints the key, in place of `apiKey`. It runs only when a request needs it. */
   keyCommand?: KeyCommand;
   /** Where the key is set, for error messages. */
   keySource: string;
-  /** Why there is no key, where an agent above this process withheld it. */
+  /** The explanation, if the key is missing because the agent that started this process withheld it. */
   whyNoKey?: string;
   /** What must be masked in the server's words before they are cut or shown. */
   secrets: readonly string[];
@@ -98,7 +99,7 @@ export function providerCalled(written: string, config: Config): string | undefi
   return names.includes(written) ? written : names.find((name) => plain(name) === plain(written));
 }
 
-/** The provider that holds when no model names one. */
+/** The provider to use when the model's name does not include one. */
 function defaultProvider(config: Config, env: Environment): string | undefined {
   if (env.AGENT_BASE_URL) return "custom";
   const withKey = Object.entries(BUILT_IN_PROVIDERS).find(
@@ -111,45 +112,24 @@ function endpointOf(provider: string, model: string, config: Config, env: Enviro
   const builtIn = Object.hasOwn(BUILT_IN_PROVIDERS, plain(provider)) ? BUILT_IN_PROVIDERS[plain(provider)] : undefined;
   const own = config.providers[provider];
   const secrets = findSecrets(config, env);
-  const baseUrl = provider === DEMO ? "" : checkUrl(provider, own?.base_url ?? builtIn?.baseUrl, secrets);
-  const keyCommand = own?.api_key_command ? { command: own.api_key_command, env } : undefined;
-  const isToken = !own?.api_key && !keyCommand && Boolean(env[builtIn?.tokenVariable ?? ""]?.trim());
-  const keyVariable = keyCommand
-    ? undefined
-    : (builtIn?.[isToken ? "tokenVariable" : "keyVariable"] ?? (provider === "custom" ? "AGENT_API_KEY" : undefined));
-  const keySource =
-    keyVariable && (!own?.api_key || provider === "custom")
-      ? keyVariable
-      : `providers.${provider}.api_key${keyCommand ? "_command" : ""}`;
-  const apiKey = (own?.api_key || env[keyVariable ?? ""])?.trim() || undefined;
-  const whyNoKey = apiKey || !keyVariable ? undefined : whyWithheld(env, keyVariable);
-  if (!apiKey && !keyCommand && builtIn?.keyVariable && baseUrl === builtIn.baseUrl) {
+  const baseUrl = provider === DEMO ? "" : checkUrl(provider, own?.base_url?.trim() ?? builtIn?.baseUrl, secrets);
+  const { isBearerToken, ...key } = keyOf(provider, own, builtIn, env);
+  // At any other address than its own, a provider may be a gateway that needs no key.
+  if (!key.apiKey && !key.keyCommand && builtIn?.keyVariable && baseUrl === builtIn.baseUrl) {
     throw new NoKey(
       "usage",
-      whyNoKey ?? `There is no key for ${provider}. Set ${keySource}, or choose another --model.`,
+      key.whyNoKey ?? `There is no key for ${provider}. Set ${key.keySource}, or choose another --model.`,
     );
   }
-  if (apiKey && /[^\x20-\x7e]/.test(apiKey)) {
-    throw new AgentError(
-      "usage",
-      `${keySource} holds a line break or another character that no key has. Copy the key again.`,
-    );
-  }
-  const sameHost = Object.entries(BUILT_IN_PROVIDERS).find(([name, known]) =>
-    name === "ollama" ? baseUrl.endsWith(":11434/v1") : known.keyVariable && known.baseUrl === baseUrl,
-  );
-  const known = builtIn ? plain(provider) : sameHost?.[0];
+  const [knownName, known] = builtIn ? [plain(provider), builtIn] : (builtInAt(baseUrl) ?? []);
   return {
     provider,
     model: model || builtIn?.model || (provider === DEMO ? DEMO : ""),
-    builtIn: known,
-    quirks: { ...QUIRKS[known ?? ""], ...(isToken && { keyHeader: "authorization" }) },
-    protocol: own?.protocol ?? builtIn?.protocol ?? sameHost?.[1].protocol ?? "chat",
+    builtIn: knownName,
+    quirks: { ...QUIRKS[knownName ?? ""], ...(isBearerToken && { keyHeader: "authorization" }) },
+    protocol: own?.protocol ?? known?.protocol ?? "chat",
     baseUrl,
-    apiKey,
-    keyCommand,
-    keySource,
-    whyNoKey,
+    ...key,
     secrets,
     headers: { ...own?.headers },
     body: structuredClone(own?.body ?? {}),
@@ -159,6 +139,36 @@ function endpointOf(provider: string, model: string, config: Config, env: Enviro
     caching: config.prompt_caching,
     timeoutMs: config.limits.request_timeout_seconds * 1000,
   };
+}
+
+/** The built-in provider that has this address. Of the local servers, only Ollama can be told by its port. */
+const builtInAt = (baseUrl: string): [string, BuiltInProvider] | undefined =>
+  Object.entries(BUILT_IN_PROVIDERS).find(([name, known]) =>
+    name === "ollama" ? baseUrl.endsWith(":11434/v1") : known.keyVariable && known.baseUrl === baseUrl,
+  );
+
+/** A provider's key: from its key command or its `api_key`, or else from its usual variable. */
+function keyOf(
+  provider: string,
+  own: Config["providers"][string] | undefined,
+  builtIn: BuiltInProvider | undefined,
+  env: Environment,
+): Pick<Endpoint, "apiKey" | "keyCommand" | "keySource" | "whyNoKey"> & { isBearerToken?: boolean } {
+  const setting = `providers.${provider}.api_key`;
+  if (own?.api_key_command)
+    return { keyCommand: { command: own.api_key_command, env }, keySource: `${setting}_command` };
+  const isBearerToken = !own?.api_key && Boolean(env[builtIn?.tokenVariable ?? ""]?.trim());
+  const isCustom = provider === "custom";
+  const variable = isCustom ? "AGENT_API_KEY" : builtIn?.[isBearerToken ? "tokenVariable" : "keyVariable"];
+  // AGENT_API_KEY reaches the config as the custom provider's api_key.
+  const keySource = variable && (!own?.api_key || isCustom) ? variable : setting;
+  const apiKey = (own?.api_key || env[variable ?? ""])?.trim();
+  if (!apiKey) return { keySource, whyNoKey: variable && whyWithheld(env, variable) };
+  if (!NOT_IN_A_KEY.test(apiKey)) return { apiKey, keySource, isBearerToken };
+  throw new AgentError(
+    "usage",
+    `${keySource} holds a line break or another character that no key has. Copy the key again.`,
+  );
 }
 
 function checkUrl(provider: string, url: string | undefined, secrets: string[]): string {
@@ -173,7 +183,7 @@ function checkUrl(provider: string, url: string | undefined, secrets: string[]):
       `The address of ${provider} holds a password. Give it as api_key, or as an Authorization entry in headers.`,
     );
   }
-  if (/^https?:$/.test(attempt(() => new URL(url).protocol) ?? "")) return url.trim().replace(/\/+$/, "");
+  if (/^https?:$/.test(attempt(() => new URL(url).protocol) ?? "")) return url.replace(/\/+$/, "");
   throw new AgentError(
     "usage",
     `The address of ${provider}, "${redact(url, secrets)}", is not a URL. Write it like http://127.0.0.1:8000/v1.`,

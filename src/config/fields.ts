@@ -37,7 +37,7 @@ function suggestKey(wrong: string, keys: string[]): string {
 }
 
 interface SectionOptions {
-  /** The keys that are on with nothing after them. Any other such key counts as absent. */
+  /** The keys that turn a feature on even with no value after them. Any other key without a value counts as absent. */
   onIfBare?: string[];
   /** What to say of a key that belongs in another section. */
   misplaced?: Map<string, string>;
@@ -67,11 +67,15 @@ export function section<Entries extends v.ObjectEntries>(
   >;
 }
 
-/** A map whose keys are the person's own. Letter case tells keys apart only in data that is passed on as it is. */
-export function mapOf<Item extends Field>(item: Item, key: v.GenericSchema<string> = v.string(), isData = false) {
+/** A map whose keys are the person's own. Keys that differ only in letter case are an error, unless `isCaseSensitive`. */
+export function mapOf<Item extends Field>(
+  item: Item,
+  key: v.GenericSchema<string> = v.string(),
+  isCaseSensitive = false,
+) {
   const map = v.pipe(
     aMap,
-    (isData ? v.unknown() : distinctKeys) as Field,
+    (isCaseSensitive ? v.unknown() : distinctKeys) as Field,
     v.record(key, item) as Field,
   ) as v.GenericSchema<unknown, Record<string, v.InferOutput<Item>>>;
   return v.optional(map, {});
@@ -81,7 +85,7 @@ export function mapOf<Item extends Field>(item: Item, key: v.GenericSchema<strin
 export const listOf = <Item extends Field>(item: Item) =>
   tidied((value) => (Array.isArray(value) ? value : [value]).filter((entry) => entry !== null), v.array(item));
 
-/** The schema, or another for values that `isOther` picks. Unlike a union, it reports the error of the one meant. */
+/** Checks a value by `other` if `isOther` says so, and else by `first`. Unlike a union, it gives a specific error. */
 export const either = <First extends Field, Other extends Field>(
   first: First,
   isOther: (value: unknown) => boolean,
@@ -100,7 +104,7 @@ export const text = tidied(
   v.string(expected("text")),
 );
 
-/** Environment variables, among which http_proxy and HTTP_PROXY are two. */
+/** Environment variables. Letter case matters: http_proxy and HTTP_PROXY may both be set. */
 export const variables = mapOf(text, v.string(), true);
 
 /** A map that is passed on unchecked. */
@@ -124,10 +128,10 @@ const sectionOrFlag = <Schema extends Field>(schema: Schema) =>
   );
 
 /** A section that is on when it is absent. */
-export const switchable = <Schema extends Field>(schema: Schema) => v.optional(sectionOrFlag(schema), {});
+export const onByDefault = <Schema extends Field>(schema: Schema) => v.optional(sectionOrFlag(schema), {});
 
 /** A section that is off when it is absent. */
-export const unlessOff = <Schema extends Field>(schema: Schema) => v.optional(sectionOrFlag(schema));
+export const offByDefault = <Schema extends Field>(schema: Schema) => v.optional(sectionOrFlag(schema));
 
 const asNumeric = (value: unknown): unknown =>
   typeof value === "string" && /^\s*(\d+|\d{1,3}([,_]\d{3})+)(\.\d+)?\s*$/.test(value)

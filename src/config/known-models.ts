@@ -1,13 +1,13 @@
-/** What is published about the built-in providers' models. The config, a server and a refusal all know better. */
+/** What is published about the built-in providers' models. What the config or a server says wins over it. */
 import type { Endpoint } from "./endpoint.ts";
 import table from "./model-table.tsv?raw";
 import type { Price } from "./schema.ts";
 
-export interface KnownModel {
+interface KnownModel {
   window: number;
   maxOutputTokens: number;
   seesImages: boolean;
-  /** The last one whose `above` a request's input passes holds for all of that request. */
+  /** Price tiers, lowest first. A whole request is billed at the last tier whose `above` its input tokens exceed. */
   prices: (Price & { above: number })[];
 }
 

@@ -16,7 +16,7 @@ export interface Origin {
 
 export const isIndex = (step = ""): boolean => /^\d+$/.test(step);
 
-/** The key as a map spells it. */
+/** The key in the letter case that the map uses for it. */
 export function keyIn(map: unknown, key: string): string {
   const keys = Object.keys(asObject(map));
   return keys.includes(key) ? key : (keys.find((other) => other.toLowerCase() === key.toLowerCase()) ?? key);
@@ -30,7 +30,10 @@ export function valueAt(value: unknown, path: readonly string[]): unknown {
   );
 }
 
-/** A project's lists add to those below. So does any that forbids, lest it allow what a lower layer forbade. */
+/**
+ * True for a list that is added to the one in the layers below, instead of replacing it. All of a project's lists are.
+ * So are `deny` and `ask` in any layer, because replacing them could allow what a lower layer forbade.
+ */
 const adds = (layer: Layer, key: string, value: unknown): boolean =>
   layer.entry ? Array.isArray(value) : /^(deny|ask)$/i.test(key) && Boolean(value) && !isObject(value);
 

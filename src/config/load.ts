@@ -1,19 +1,20 @@
 /** Builds the config from its layers: defaults < file < project < environment < code < the options of one turn. */
 
 import { AgentError } from "../core/errors.ts";
-import { asObject, isObject, type JsonObject, mapStrings, nestedAt } from "../core/json.ts";
+import { asObject, isObject, type JsonObject, nestedAt } from "../core/json.ts";
 import type { Environment } from "../core/tool.ts";
 import type { Paths } from "../store/paths.ts";
 import { projectName } from "../store/project.ts";
 import { MAX_TEXT_BYTES, readText } from "../store/read.ts";
 import { normaliseVendorVariable } from "./built-in-providers.ts";
 import { whyWithheld } from "./child-environment.ts";
-import { isIndex, keyIn, type Layer, mergeAll, type Origin, originsOf, valueAt } from "./layers.ts";
+import { isIndex, type Layer, mergeAll, type Origin, originsOf, valueAt } from "./layers.ts";
 import { keysFor, placeOf } from "./projects.ts";
 import { type Config, configSchema, projectSchema } from "./schema.ts";
 import { validate } from "./validate.ts";
+import { expandVariables, failOnUse, type Unset } from "./variables.ts";
 
-export interface ConfigSources {
+interface ConfigSources {
   file: string;
   /** The file was named on purpose, so its absence is an error. */
   fileRequired?: boolean;
@@ -21,7 +22,7 @@ export interface ConfigSources {
   /** The options of one turn: flags of the command, or arguments in the library. */
   flags?: JsonObject;
   code?: JsonObject;
-  /** The working folder, which decides the project, and where paths start. Without it no project counts. */
+  /** The working folder, which decides the project. Without it, no project's settings apply. */
   where?: { folder: string; paths: Paths };
 }
 
@@ -29,17 +30,18 @@ export interface LoadedConfig {
   config: Config;
   /** Where the value at a path comes from: "file:line", a variable, a flag, "code" or "default". */
   sourceOf(path: readonly string[]): string;
-  /** The model that holds when no flag names one. */
+  /** The model that is used when no flag names one. */
   standingModel?: string;
   /** The root of the project that holds the working folder. */
   project?: string;
-  /** The keys under `projects:` whose settings hold. */
+  /** The keys under `projects:` whose settings apply. */
   projectKeys: string[];
   /** What the person should be told about the file. */
   warnings: string[];
 }
 
-const VARIABLES: Record<string, string> = {
+/** The environment variables that stand for a setting. */
+const SETTING_VARIABLES: Record<string, string> = {
   AGENT_MODEL: "model",
   AGENT_THINKING: "thinking",
   AGENT_SESSION: "session",
@@ -85,7 +87,7 @@ export async function loadConfig(sources: ConfigSources): Promise<LoadedConfig> 
   for (const missing of unset) {
     const { path } = missing;
     if (originsOf(layers, path).some(({ layer }) => layer === file)) failOnUse(config, path, complaint(missing));
-    // A project's setting also stands among the general ones. There, a list fails as a whole.
+    // A project's setting was also merged into the general one, so that must fail too. A list fails as a whole.
     const setting = path.slice(2).filter((step) => !isIndex(step));
     const holds = ({ layer: { entry } }: Origin): boolean => entry?.layer === file && entry.key === path[1];
     if (/^projects$/i.test(path[0] ?? "") && originsOf(layers, setting).some(holds))
@@ -106,7 +108,7 @@ export async function loadConfig(sources: ConfigSources): Promise<LoadedConfig> 
   };
 }
 
-/** What a layer says under one key of `projects:`, which has been checked, as a layer of its own. */
+/** The settings under one key of `projects:`, as a layer of their own. They have been checked already. */
 function projectLayer(layer: Layer, key: string): Layer[] {
   const projects = asObject(valueAt(layer.value, ["projects"]));
   if (!projects[key]) return [];
@@ -130,48 +132,10 @@ async function fileLayer({ file, fileRequired }: ConfigSources, warn: (note: str
 }
 
 function environmentLayers(env: Environment): Layer[] {
-  return Object.entries(VARIABLES)
+  return Object.entries(SETTING_VARIABLES)
     .filter(([variable]) => env[variable])
     .map(([variable, path]) => ({
       value: nestedAt(path.split("."), normaliseVendorVariable(variable, env[variable] ?? "")),
       locate: () => variable,
     }));
-}
-
-interface Unset {
-  path: string[];
-  variable: string;
-}
-
-function expandVariables(written: unknown, env: Environment): { value: unknown; unset: Unset[] } {
-  const unset: Unset[] = [];
-  const value = mapStrings(written, (text, path) =>
-    text.replace(/\$\$\{|\$\{(\w+)\}/g, (match, variable?: string) => {
-      if (variable === undefined) return "${";
-      if (env[variable] === undefined) unset.push({ path, variable });
-      return env[variable] ?? match;
-    }),
-  );
-  return { value, unset };
-}
-
-/** A variable is needed only once its value is used, so the error waits in a getter. */
-function failOnUse(config: Config, path: string[], message: string): void {
-  let holder: unknown = config;
-  for (const [index, step] of path.entries()) {
-    const key = keyIn(holder, step);
-    const inner = Object.getOwnPropertyDescriptor(holder, key)?.value;
-    if (index < path.length - 1 && typeof inner === "object" && inner) {
-      holder = inner;
-      continue;
-    }
-    Object.defineProperty(holder, key, {
-      enumerable: true,
-      configurable: true,
-      get() {
-        throw new AgentError("usage", message);
-      },
-    });
-    return;
-  }
 }

@@ -8,7 +8,7 @@ export interface Quirks {
   /** The header for the key, where it is not the protocol's own. */
   keyHeader?: "api-key" | "authorization";
   limitField?: "max_completion_tokens";
-  /** With no output limit it stops early, but a large one counts against the rate limit. */
+  /** It cuts replies short if it gets no output limit. A high limit is no cure, as it counts against the rate limit. */
   hasLowDefaultLimit?: boolean;
   takesCacheKey?: boolean;
   /** The ids of calls that it takes. */
@@ -20,14 +20,14 @@ export interface Quirks {
   /** Each reply must carry `reasoning_content`, if only an empty one. */
   needsReasoningField?: boolean;
   /** It takes reasoning back only in encrypted form, and knows its items by their ids. */
-  sealsReasoning?: boolean;
+  encryptsReasoning?: boolean;
   /** A schema for the answer would stop the model from calling tools. */
   schemaExcludesTools?: boolean;
   /** How thinking is asked for, where it is not the protocol's own way. */
   thinkingField?: "chat_template_kwargs" | "reasoning" | "thinking";
-  /** These win over what is known of a model from its name. */
+  /** The thinking levels that it takes. They win over what a model's name suggests. */
   levels?: LevelsByModel;
-  /** For a model of which nothing is known. */
+  /** The thinking levels to assume for a model of which nothing is known. */
   usualLevels?: readonly ThinkingLevel[];
   modelsPath?: string;
   /** It cuts a long request without an error, and tells the window only of a loaded model. */
@@ -39,8 +39,8 @@ const THREE_LEVELS: LevelsByModel = [[ANY, ["low", "medium", "high"]]];
 
 /** By the name of the built-in provider. An unknown server has no quirks until it refuses something. */
 export const QUIRKS: Record<string, Quirks> = {
-  openai: { limitField: "max_completion_tokens", takesCacheKey: true, sealsReasoning: true },
-  azure: { limitField: "max_completion_tokens", takesCacheKey: true, sealsReasoning: true, keyHeader: "api-key" },
+  openai: { limitField: "max_completion_tokens", takesCacheKey: true, encryptsReasoning: true },
+  azure: { limitField: "max_completion_tokens", takesCacheKey: true, encryptsReasoning: true, keyHeader: "api-key" },
   anthropic: { modelsPath: "/models?limit=1000" },
   openrouter: {
     limitField: "max_completion_tokens",

@@ -17,12 +17,12 @@ import {
   flag,
   listOf,
   mapOf,
+  offByDefault,
+  onByDefault,
   orEmpty,
   seconds,
   section,
-  switchable,
   text,
-  unlessOff,
   variables,
   whole,
 } from "./fields.ts";
@@ -134,7 +134,7 @@ const heartbeat = v.pipe(
 
 const followups = section({ max_delay: v.optional(duration, "24h"), max_pending: v.optional(whole(), 10) });
 
-/** What a project may set. Its lists add to the general ones. Any other key has no default, which would hide the general value. */
+/** What a project may set. Only its lists have defaults, because any other default would hide the general value. */
 export const projectSchema = section({
   model: v.optional(text),
   thinking: v.optional(choice(THINKING_LEVELS)),
@@ -151,7 +151,7 @@ const PROJECT_FOLDER = v.pipe(
   v.regex(/^(~|\.\.?)?(\/|$)/, "must be a folder's path that starts with ~/, / or ./, such as ~/code/shop."),
 );
 
-/** They also serve `agent compact` where compaction is off. */
+/** `agent compact` uses these too when automatic compaction is off. */
 export const COMPACTION_DEFAULTS = { trigger_tokens: 80_000, keep_tokens: 20_000 };
 
 /** The whole file. */
@@ -172,22 +172,22 @@ export const configSchema = section(
       section({ ...sandboxLists, network: v.optional(flag, false), unix_sockets: v.optional(flag, false) }),
       {},
     ),
-    compaction: switchable(
+    compaction: onByDefault(
       section({
         trigger_tokens: v.optional(whole(), COMPACTION_DEFAULTS.trigger_tokens),
         keep_tokens: v.optional(whole(0), COMPACTION_DEFAULTS.keep_tokens),
       }),
     ),
-    memory: switchable(
+    memory: onByDefault(
       section({ blocks: mapOf(orEmpty(section({ limit: v.optional(whole()), description: v.optional(text) })), NAME) }),
     ),
     skills: v.optional(listOf(filledText), []),
     extensions: v.optional(listOf(filledText), []),
     mcp_servers: mapOf(mcpServer, NAME),
     projects: mapOf(orEmpty(projectSchema), PROJECT_FOLDER, true),
-    agents: unlessOff(agents),
-    heartbeat: unlessOff(heartbeat),
-    followups: unlessOff(followups),
+    agents: offByDefault(agents),
+    heartbeat: offByDefault(heartbeat),
+    followups: offByDefault(followups),
     delivery: v.optional(section({ command: v.optional(command), webhook: v.optional(filledText) }), {}),
   },
   { onIfBare: ["agents", "followups"], misplaced: new Map([["api_key", "It belongs under providers.NAME."]]) },

@@ -11,15 +11,16 @@ const PLACEHOLDER = /^(.{0,7}|[a-z]{8,11}|lm.studio|llama.cpp|not.(needed|requir
 
 const SECRET_WORD =
   / ((api|access|secret)?key|\w*(token|secret|password)|pass(wd|phrase)?|pat|auth(orization|entication)?|cookie|credentials?|sig(nature)?|webhook) /;
-/** Names that tell about a secret, or mean another kind of key. */
+/** Names such as TOKEN_FILE and CACHE_KEY, whose values are no secrets. */
 const HARMLESS_NAME =
   / (id|file|path|dir|sock|name|user(name)?|type|mode|method|header|limit|host|domain|scopes?|(?<!webhook )ur[il]) $| (public|cache|idempotency|project|partition|routing|sort) key /;
 /** A run of characters that is too long and too mixed to be a word. */
 const TOKEN_LIKE = /^(?=.*(\d|[a-z][A-Z])).{16,}$/;
 const COMMAND_SETTINGS = ["command", "args", "precheck", "api_key_command"];
 
-/** What key commands have printed in this process, and the lists in use that a later key must still join. */
+/** The keys that key commands have printed in this process. */
 const fetched = new Set<string>();
+/** The results of `findSecrets` that are still in use. A key that is printed later is added to each. */
 const openLists = new Set<WeakRef<string[]>>();
 
 /** True for a header, variable, option or query key whose name says that it holds a credential. */
@@ -28,7 +29,7 @@ export function namesASecret(name: string): boolean {
   return SECRET_WORD.test(words) && !HARMLESS_NAME.test(words);
 }
 
-/** The path of a project's setting as that of the general one. */
+/** The path of a setting without the `projects.FOLDER` in front of it. */
 const asGeneral = (path: readonly string[]): readonly string[] => (path[0] === "projects" ? path.slice(2) : path);
 
 /** True for a setting whose whole value is a credential. */
@@ -97,7 +98,7 @@ function textsIn(value: unknown, path: string[] = []): { path: string[]; text: s
 /** True if a variable's name is one of the words of a text. */
 export const mentions = (command: string, variable: string): boolean => command.split(/\W+/).includes(variable);
 
-/** A credential line by line, without a scheme such as "Bearer", and the tokens in it, which may turn up alone. */
+/** The parts of a credential that may turn up alone: each line without a word such as "Bearer", and each token in it. */
 function partsOf(credential: string): string[] {
   return credential.split("\n").flatMap((written) => {
     const line = written.trim().replace(/^(Bearer|Basic|Token|Bot|Api-?Key) +/i, "");

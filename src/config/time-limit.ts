@@ -3,7 +3,7 @@ import { asObject } from "../core/json.ts";
 
 const SLOT = Symbol.for("turnlog.timed");
 
-/** The value of work that never yields, and so would keep signals waiting. Past its time, `tooSlow` is thrown. */
+/** Runs synchronous work, which even Ctrl+C could not stop, and throws `tooSlow()` if it takes over `ms`. */
 export function withinTime<T>(ms: number, work: () => T, tooSlow: () => Error): T {
   // Only a script can be stopped from outside, and a script sees only globals.
   Reflect.set(globalThis, SLOT, work);

@@ -1,7 +1,7 @@
 import * as v from "valibot";
 import { AgentError } from "../core/errors.ts";
 
-/** The checked value, or a usage error in which `explain` words each fault. */
+/** The checked value, or a usage error with one line from `explain` for each fault. */
 export function validate<Output>(
   schema: v.GenericSchema<unknown, Output>,
   value: unknown,

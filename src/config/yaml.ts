@@ -6,7 +6,7 @@ import { withinTime } from "./time-limit.ts";
 
 const PARSE_MS = 3000;
 
-export interface YamlSource {
+interface YamlSource {
   value: unknown;
   /** "name:line" for the value at a path, or for the nearest one that exists. */
   locate(path: readonly string[]): string;
@@ -26,8 +26,7 @@ export function parseYaml(written: string, name: string): YamlSource {
 }
 
 function parse(written: string, name: string): YamlSource {
-  // What comes along when YAML is copied from a page or written by a model: no-break spaces, and a code
-  // fence around it.
+  // YAML that was copied from a page or written by a model may have no-break spaces, or a code fence around it.
   const source = written.replaceAll("\xa0", " ").replace(/^(\s*)```\w*(\n.*\n)```\s*$/s, "$1$2");
   const lineCounter = new LineCounter();
   const document = parseDocument(source, { lineCounter, prettyErrors: false, merge: true, logLevel: "silent" });

@@ -1,7 +1,7 @@
 /** The Anthropic Messages protocol. */
 import type { Endpoint } from "../config/endpoint.ts";
 import { knownModel } from "../config/known-models.ts";
-import type { ReplyPart } from "../core/entries.ts";
+import { ofKind, type ReplyPart } from "../core/entries.ts";
 import { asNumber, asObject, asObjects, asString, type JsonObject, parseJson } from "../core/json.ts";
 import type { Delta, Image, Message, ModelRequest, StopReason } from "../core/model.ts";
 import type { ThinkingLevel } from "../core/thinking.ts";
@@ -54,6 +54,7 @@ function body(request: ModelRequest, endpoint: Endpoint, conceded: readonly Conc
 }
 
 const BUDGETS: Partial<Record<ThinkingLevel, number>> = { minimal: 1024, low: 2048, medium: 8192 };
+/** The models that choose their own thinking budget from an effort. */
 const ADAPTIVE = /claude-\w+-(4[.-][6-9]|[5-9])\b/;
 
 /** The `thinking` field and the effort for a level on the Messages protocol. */
@@ -74,6 +75,7 @@ function anthropicThinking(
   return { thinking: { type: "disabled" } };
 }
 
+/** This protocol requires a limit. A high one would take much of a small window, so it is at most a quarter of that. */
 function defaultMaxTokens({ thinking }: ModelRequest, { builtIn, model, contextTokens }: Endpoint): number {
   const forClaude = thinking === "xhigh" || thinking === "max" ? 64_000 : 32_000;
   const most = knownModel({ builtIn, model })?.maxOutputTokens ?? (/claude-[a-z]/.test(model) ? forClaude : 8192);
@@ -122,11 +124,12 @@ const STOPS: Record<string, StopReason> = {
 
 function decoder(onDelta: (delta: Delta) => void): Decoder {
   const blocks = new Map<unknown, ReplyPart>();
-  /** Every block as the server made it, its own tools' included, for a reply that it pauses. */
+  /** Every block exactly as it came, because a paused reply must be sent back unchanged. */
   const raw = new Map<unknown, JsonObject>();
   let latest: ReplyPart | undefined;
   const counts: JsonObject = {};
   let ending: JsonObject = {};
+  let container = "";
   let isWhole = false;
   let hasText = false;
 
@@ -161,6 +164,7 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
         extendRaw(raw.get(event.index) ?? {}, asObject(event.delta));
       }
       if (event.type === "message_delta") ending = asObject(event.delta);
+      container = asString(asObject(asObject(event.message ?? event.delta).container).id) || container;
       isWhole ||= event.type === "message_stop";
       for (const [name, value] of Object.entries(asObject(event.usage ?? asObject(event.message).usage))) {
         if (typeof value === "number") counts[name] = value;
@@ -174,10 +178,12 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
       if (!stop) throw serverGaveUp(reason);
       const cached = asNumber(counts.cache_read_input_tokens);
       const input = asNumber(counts.input_tokens) + asNumber(counts.cache_creation_input_tokens) + cached;
+      const parts = [...new Set(blocks.values())];
       return {
-        parts: [...new Set(blocks.values())],
+        parts,
         stop,
-        ...(reason === "pause_turn" && { paused: [...raw.values()].map(closeRaw) }),
+        lacksCalls: reason === "tool_use" && !ofKind(parts, "tool_call").length,
+        ...(reason === "pause_turn" && { paused: [...raw.values()].map(closeRaw), container }),
         refusal: asString(asObject(ending.stop_details).explanation),
         usage: input
           ? {

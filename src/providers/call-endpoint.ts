@@ -25,7 +25,9 @@ type Reader<T> = (response: HttpResponse) => Promise<T>;
 export async function callEndpoint<T>(endpoint: Endpoint, call: Call, read: Reader<T>): Promise<T> {
   if (!endpoint.keyCommand) return callOnce(endpoint, call, read);
   const { withCommandKey } = await import("./key-command.ts");
-  return withCommandKey(endpoint, call.signal, (apiKey) => callOnce({ ...endpoint, apiKey }, call, read));
+  return withCommandKey(endpoint, endpoint.keyCommand, call.signal, (apiKey) =>
+    callOnce({ ...endpoint, apiKey }, call, read),
+  );
 }
 
 async function callOnce<T>(endpoint: Endpoint, { url, body, connections, signal }: Call, read: Reader<T>): Promise<T> {

@@ -9,6 +9,7 @@ import type { Usage } from "../core/usage.ts";
 import {
   argumentsText,
   type Concession,
+  cacheKeyFor,
   cachePoints,
   cacheWrites,
   type Decoder,
@@ -23,6 +24,7 @@ import { splitThinkTags } from "./think-tags.ts";
 import { nearestLevel } from "./thinking.ts";
 
 const CLAUDE = /claude|^~?anthropic\//i;
+/** What Gemini takes in place of a signature, for a call that another model made. */
 const NO_SIGNATURE = { google: { thought_signature: "skip_thought_signature_validator" } };
 
 function body(request: ModelRequest, endpoint: Endpoint, conceded: readonly Concession[]): JsonObject {
@@ -41,8 +43,7 @@ function body(request: ModelRequest, endpoint: Endpoint, conceded: readonly Conc
     stream_options: conceded.includes("stream_options") ? undefined : { include_usage: true },
     tool_choice: tools.length && request.textOnly ? "none" : undefined,
     [limitField]: endpoint.maxOutputTokens,
-    prompt_cache_key:
-      endpoint.caching && quirks.takesCacheKey && !conceded.includes("cache_key") ? request.cacheKey : undefined,
+    prompt_cache_key: cacheKeyFor(request, endpoint, conceded),
     response_format: request.schema && { type: "json_schema", json_schema: { name: "answer", schema: request.schema } },
     ...thinkingFields(nearestLevel(request.thinking, endpoint), quirks),
   };
@@ -95,7 +96,10 @@ function assistantMessage(parts: ReplyPart[], quirks: Quirks): JsonObject {
   };
 }
 
-/** Puts a few words between two messages of one side. Templates that demand this do not count calls and results. */
+/**
+ * Some chat templates demand that the user and the assistant take turns, not counting calls and results.
+ * Where one side would speak twice in a row, this puts a few words from the other side in between.
+ */
 function alternating(messages: JsonObject[], quirks: Quirks): JsonObject[] {
   let awaitsAnswer = false;
   return messages.flatMap((message): JsonObject[] => {
@@ -122,12 +126,14 @@ function markForCache(messages: JsonObject[]): void {
 }
 
 const REASONING_FIELDS = ["reasoning_content", "reasoning"];
+const CALLED_TOOLS = /^(tool_(calls?|use)|function_call)$/i;
 /** Gemini adds its own word to a reason, as in "content_filter: RECITATION", and gateways pass on their backends' words. */
 const STOPS: [RegExp, StopReason][] = [
-  [/^(|stop(_sequence)?|tool_(calls?|use)|function_call|eos(_token)?|end(_turn)?|completed?|normal)$/i, "done"],
+  [/^(|stop(_sequence)?|eos(_token)?|end(_turn)?|completed?|normal)$/i, "done"],
+  [CALLED_TOOLS, "done"],
   [/^(length|max_(output_)?tokens)$/i, "length"],
   [/^(model_length|model_context_window_exceeded)$/i, "window"],
-  [/^content_filter|refusal|safety|recitation|blocklist|prohibited|spii|sensitive|guardrail/i, "refused"],
+  [/^content_filter|^language$|refusal|safety|recitation|blocklist|prohibited|spii|sensitive|guardrail/i, "refused"],
 ];
 
 function decoder(onDelta: (delta: Delta) => void): Decoder {
@@ -178,7 +184,7 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
       }
       if (said.text_delta) parts.push({ kind: "assistant", text: said.text_delta });
       parts.push(...calls.map(({ call }) => call));
-      return { parts, stop, refusal, usage };
+      return { parts, stop, refusal, usage, lacksCalls: CALLED_TOOLS.test(finishReason) && !calls.length };
     },
   };
 }
@@ -188,7 +194,7 @@ interface OpenCall {
   call: ToolCallEntry;
 }
 
-/** Servers disagree on indexes and ids, so a fragment opens a call only on clear signs that it is a new one. */
+/** Servers number and name the fragments of a call in different ways, so a new call starts only on a clear sign of one. */
 function addFragment(calls: OpenCall[], fragment: JsonObject): void {
   const id = asString(fragment.id);
   const name = asString(asObject(fragment.function).name);

@@ -25,7 +25,7 @@ async function* unpack(body: Body, coding: string): Body {
     if (typeof open !== "function") throw new Error(`It is compressed with ${coding}, which cannot be read.`);
     const unpacker = open();
     unpacker.write(first.value);
-    // A failure of either side reaches the reader through the unpacker.
+    // The callback can be empty, because the unpacker also throws each failure to its reader.
     yield* pipeline({ [Symbol.asyncIterator]: () => chunks }, unpacker, () => {});
   } catch (error) {
     throw /^(Z_|ERR__)/.test(codeOf(error)) ? new Error(`Its ${coding} data is damaged.`) : error;

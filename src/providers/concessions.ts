@@ -1,4 +1,4 @@
-/** What a request gives up or changes when a server refuses it, at no loss to the conversation. */
+/** Concessions are the changes to a request that a server may insist on. None of them loses any of the conversation. */
 import type { ModelRequest } from "../core/model.ts";
 import { type Diagnosis, NAMES_REASONING } from "../core/provider-error.ts";
 import { fingerprint } from "../core/text.ts";
@@ -10,7 +10,7 @@ const COMPLAINTS: Protocol["complaints"] = [
   ["thinking", /think|reason|effort/i],
 ];
 
-/** The name under which a concession is remembered. One refused level or schema says nothing of another. */
+/** The name under which a concession is remembered. Each level and each schema has its own, as a server may take others. */
 export function nameOf(concession: Concession, { thinking, schema, tools }: ModelRequest): string {
   if (concession === "thinking") return `thinking ${thinking}`;
   if (concession !== "schema") return concession;
@@ -25,7 +25,7 @@ export const remembered = (protocol: Protocol, request: ModelRequest, has: (name
 export function askedFor(protocol: Protocol, { errorClass, status, detail }: Diagnosis): Concession[] {
   const isRefusal = errorClass === "bad_request" || errorClass === "not_found";
   const complaints = [...protocol.complaints, ...(NAMES_REASONING.test(detail) ? [] : COMPLAINTS)];
-  // A chat template that objects to the roles shows as a fault of the server.
+  // A chat template that objects to the roles shows as a status 500.
   return complaints.flatMap(([each, words]) =>
     (isRefusal || (each === "alternation" && status === 500)) && words.test(detail) ? each : [],
   );

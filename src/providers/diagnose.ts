@@ -1,4 +1,4 @@
-/** Sorts a server's error into a class. Statuses and single words both mislead, so the order of the tests matters. */
+/** Sorts a server's error into a class. Neither the status nor any one word is reliable, so the order of the tests matters. */
 
 import { asNumber, asObject, asString, isObject } from "../core/json.ts";
 import type { Diagnosis, ErrorClass } from "../core/provider-error.ts";
@@ -11,7 +11,7 @@ const QUOTA =
 const RATE = /per.?min|\b[TR]PM\b|rate.?limit|throttl/i;
 const OUTPUT_LIMIT =
   /max_(completion_|output_|new_)?tokens[`'"]?( is too large|:? \d+ >| must be (less|at most|<=) .{0,60}(output|completion))|at most \d+ (completion|output) tokens/i;
-/** A limit on the field itself, whatever else the message mentions. It is overflow only where the input is counted too. */
+/** The output limit that we sent is too high. That means an overflow only if the message also counts the input. */
 const OUTPUT_FIELD_LIMIT =
   /max_(completion_|output_|new_)?tokens[`'"]?[^.+]{0,30}(must|should|cannot|may not) (be|not|exceed)/i;
 const COUNTS_INPUT = /\+ ?`?max_|(input|prompt|inputs`) (tokens|length)/i;
@@ -19,7 +19,7 @@ const BAD_KEY =
   /(invalid|incorrect|missing|expired).{0,12}(api.?key|token\b)|api.?key.{0,12}(invalid|not valid|expired)|authentication/i;
 const NO_MODEL = /model_not_found|model.{0,80}(not found|not exist)|(invalid|unknown|no such|not a valid) model/i;
 const TRANSIENT =
-  /overloaded|api_error|server_error|tool_use_failed|unavailable|timeout|timed out|too long|internal.?(server.?)?error/i;
+  /overloaded|api_error|server_error|unavailable|timeout|timed out|too long|internal.?(server.?)?error/i;
 const PERMANENT = /not supported|does not support|failed to parse|requires --jinja/i;
 const NO_TOOLS =
   /(not|n't) support (tools|tool (use|call)|function.?call)|\b(tools|tool (use|calling)|function.?calling)\W{0,2} (is |are )?(not |un)supported(?! (with|in|when|for (this|the) (req|end)))|no endpoints found that support tool use|requires --(jinja|enable-auto-tool-choice)/i;
@@ -33,7 +33,7 @@ const OVERFLOW = new RegExp(
   ].join("|"),
   "i",
 );
-/** A failing server is believed only in the plainest words, as trimming would hide its real fault. */
+/** With a status of 500 or more, only these words mean an overflow, because trimming would hide any other fault. */
 const PLAIN_OVERFLOW = /context.?(length|window|size)|(prompt|input) is too long/i;
 const NO_OVERFLOW = /deadline|(took|taking) too long|image (exceeds|is too)/i;
 /** A number with another unit says nothing about the window. */
@@ -61,7 +61,7 @@ export function diagnose(status: number, body: unknown, headers: Headers = {}): 
     [error.message, outer.error, outer.detail, body].map(asString).find(Boolean) ?? JSON.stringify(body ?? "");
   const cause = asString(asObject(error.metadata).raw);
   const detail = oneLine(cause ? `${said}: ${cause}` : said, 600);
-  // A failed generation is the model's text, and could hold any words.
+  // `failed_generation` is left out because it is the model's own text, which could hold any words.
   const all = `${detail} ${JSON.stringify({ ...error, message: undefined, failed_generation: undefined }).slice(0, 4000)}`;
   const code = status === 200 ? asNumber(error.status_code) || asNumber(error.code) || status : status;
 
@@ -94,8 +94,10 @@ function classOf(status: number, text: string): ErrorClass {
   const overflow = status >= 500 || status === 408 ? PLAIN_OVERFLOW : OVERFLOW;
   if (status === 413 || (overflow.test(text) && !NO_OVERFLOW.test(text))) return "too_large";
   if (status === 404 || NO_MODEL.test(text)) return "not_found";
+  // Groq fails the request when the model writes a bad call, and the next try may well be good.
+  if (/tool_use_failed/.test(text)) return "retry";
   if (PERMANENT.test(text)) return "bad_request";
-  if (status === 408 || status === 409 || status >= 500 || /tool_use_failed/.test(text)) return "retry";
+  if (status === 408 || status === 409 || status >= 500) return "retry";
   return status === 200 && TRANSIENT.test(text) ? "retry" : "bad_request";
 }
 

@@ -1,4 +1,5 @@
 import type { Delta } from "../core/model.ts";
+import type { Diagnosis } from "../core/provider-error.ts";
 import type { Usage } from "../core/usage.ts";
 import type { Refusals } from "../store/refusals.ts";
 import type { Connections } from "./connections.ts";
@@ -10,11 +11,13 @@ export interface Exchange {
   onDelta(delta: Delta): void;
   /** The deltas so far are void, and another try follows. */
   onRetry(notice: string): void;
-  /** The request tests what the server will take, so a failure is its answer. */
+  /** The request only tests what the server will take, so a status 500 counts as a refusal and is not retried. */
   isTrial?: boolean;
+  /** True for a failure that the caller answers with a changed request, so that repeating this one would be a waste. */
+  handles?(diagnosis: Diagnosis): boolean;
   refusals?: Refusals;
   /** The reply was made without the thinking level, which the server refused in these words. */
   onNoThinking?(cause: string): void;
-  /** A request was paid for that the usage of the reply does not count. */
+  /** Reports the usage of a reply that was paid for but is not the one returned. */
   onSpent?(usage: Usage): void;
 }

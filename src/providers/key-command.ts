@@ -5,9 +5,9 @@ import { mkdtempSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
-import type { Endpoint, KeyCommand } from "../config/endpoint.ts";
+import { type Endpoint, type KeyCommand, NOT_IN_A_KEY } from "../config/endpoint.ts";
 import { addSecret } from "../config/secrets.ts";
-import { after } from "../core/abort.ts";
+import { abortable, after } from "../core/abort.ts";
 import { AgentError, attempt, messageOf } from "../core/errors.ts";
 import { diagnosisOf } from "../core/provider-error.ts";
 import { redact } from "../core/secrets.ts";
@@ -20,43 +20,66 @@ const LAST_OUTPUT_MS = 200;
 const MOST_CHARACTERS = 64 * 1024;
 const SHOWN_CHARACTERS = 1000;
 
-/** The latest key of each command. Callers wait in line, so that requests at the same time share one run. */
-const keys = new Map<string, Promise<string | undefined>>();
+/** One run of a command. All requests that need a key at the same time share it, also if it fails. */
+interface Run {
+  key: Promise<string>;
+  /** A run is cancelled when the request that started it is stopped. */
+  state: "usable" | "failed" | "cancelled";
+}
+
+const latestRuns = new Map<string, Run>();
 
 /** Makes a request with the command's key. If that is refused and the command has another by now, it tries that. */
 export async function withCommandKey<T>(
   endpoint: Endpoint,
+  keyCommand: KeyCommand,
   signal: AbortSignal | undefined,
-  request: (key: string | undefined) => Promise<T>,
+  request: (key: string) => Promise<T>,
 ): Promise<T> {
-  const key = await commandKey(endpoint, signal);
+  const { key, run } = await sharedKey(endpoint, keyCommand, signal);
   try {
     return await request(key);
   } catch (error) {
     if (diagnosisOf(error)?.errorClass !== "auth") throw error;
-    const renewed = await commandKey(endpoint, signal, key);
-    if (renewed === key) throw error;
-    return request(renewed);
+    const renewed = await sharedKey(endpoint, keyCommand, signal, run);
+    if (renewed.key === key) throw error;
+    return request(renewed.key);
   }
 }
 
-/** The key of an endpoint that has a command. It runs only if there is no key yet, or the one at hand is `refused`. */
-export async function commandKey(
+/** The key of an endpoint that has a command. The command runs only if there is no key yet. */
+export const commandKey = async (endpoint: Endpoint, signal?: AbortSignal): Promise<string | undefined> =>
+  endpoint.keyCommand && (await sharedKey(endpoint, endpoint.keyCommand, signal)).key;
+
+/** The key of the latest run, or of a new one if that is of no use. `refused` is the run whose key the server refused. */
+async function sharedKey(
   endpoint: Endpoint,
+  keyCommand: KeyCommand,
   signal?: AbortSignal,
-  refused?: string,
-): Promise<string | undefined> {
-  const { keyCommand } = endpoint;
-  if (!keyCommand) return undefined;
+  refused?: Run,
+): Promise<{ key: string; run: Run }> {
   const id = JSON.stringify([endpoint.provider, keyCommand]);
-  const next = Promise.resolve(keys.get(id)).then((key) =>
-    key && key !== refused ? key : fetchKey(endpoint, keyCommand, signal),
-  );
-  keys.set(
-    id,
-    next.catch(() => undefined),
-  );
-  return next;
+  const latest = latestRuns.get(id);
+  // A request that was already under way shares a failed renewal. Only a new request gives the command another try.
+  const isShared =
+    latest && latest !== refused && (latest.state === "usable" || (refused && latest.state === "failed"));
+  if (isShared) {
+    try {
+      return { key: await (signal ? abortable(latest.key, signal) : latest.key), run: latest };
+    } catch (error) {
+      if (signal?.aborted || latest.state !== "cancelled") throw error;
+      return sharedKey(endpoint, keyCommand, signal, refused);
+    }
+  }
+  const run: Run = {
+    state: "usable",
+    key: fetchKey(endpoint, keyCommand, signal).catch((error) => {
+      run.state = signal?.aborted ? "cancelled" : "failed";
+      throw error;
+    }),
+  };
+  latestRuns.set(id, run);
+  return { key: await run.key, run };
 }
 
 async function fetchKey(
@@ -65,11 +88,12 @@ async function fetchKey(
   signal?: AbortSignal,
 ): Promise<string> {
   signal?.throwIfAborted();
-  const { stdout, stderr, fault } = await run(keyCommand, signal);
+  const { stdout, stderr, fault } = await runCommand(keyCommand, signal);
   signal?.throwIfAborted();
   // Password managers put notes on the lines after the first.
   const key = stdout.trim().split("\n")[0]?.trim() ?? "";
-  const problem = fault || (key ? /[^\x20-\x7e]/.test(key) && "printed a character that no key has" : "printed no key");
+  const problem =
+    fault || (!key && "printed no key") || (NOT_IN_A_KEY.test(key) && "printed a character that no key has");
   if (!problem) {
     addSecret(key);
     return key;
@@ -79,8 +103,8 @@ async function fetchKey(
   throw new AgentError("usage", `${keySource} ${problem}${said ? `: ${said}\n` : ". "}${remedy}`);
 }
 
-/** Runs it in an empty folder, where no file that a model wrote can change what it does. */
-async function run(
+/** Runs the command in an empty folder, where no file that a model wrote can change what it does. */
+async function runCommand(
   { command, env }: KeyCommand,
   signal?: AbortSignal,
 ): Promise<Record<"stdout" | "stderr" | "fault", string>> {

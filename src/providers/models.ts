@@ -12,7 +12,7 @@ export interface ModelInfo {
   window?: number;
 }
 
-export interface Network {
+interface Network {
   connections: Connections;
   signal?: AbortSignal;
 }
@@ -29,9 +29,10 @@ const WINDOW_FIELDS = [
 ];
 
 function fetchJson(endpoint: Endpoint, url: string, network: Network, body?: JsonObject): Promise<JsonObject> {
-  const patient = body ? endpoint : { ...endpoint, timeoutMs: Math.min(endpoint.timeoutMs, LIST_TIMEOUT_MS) };
+  // Only a request with a body may have to wait for a model to load.
+  const timed = body ? endpoint : { ...endpoint, timeoutMs: Math.min(endpoint.timeoutMs, LIST_TIMEOUT_MS) };
   const call = { ...network, url, body: body && JSON.stringify(body) };
-  return callEndpoint(patient, call, async (response) => asObject(parseJson(await readBody(response, LIST_BYTES))));
+  return callEndpoint(timed, call, async (response) => asObject(parseJson(await readBody(response, LIST_BYTES))));
 }
 
 function windowOf(model: JsonObject): number | undefined {

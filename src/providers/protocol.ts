@@ -1,7 +1,16 @@
+/** What the three wire protocols have in common. */
 import type { Endpoint } from "../config/endpoint.ts";
 import type { ReplyPart } from "../core/entries.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { Delta, Image, ModelRequest, Reply } from "../core/model.ts";
+
+/** A reply, with what the server said about it that only this folder needs. */
+export interface DecodedReply extends Reply {
+  /** The server said that the model called a tool, but sent no call. */
+  lacksCalls?: boolean;
+  /** The container in which the server's own tools ran, where a paused reply must go on. */
+  container?: string;
+}
 
 /** Assembles one reply from the JSON events of its stream. */
 export interface Decoder {
@@ -9,10 +18,10 @@ export interface Decoder {
   /** True after the last event of a protocol that has one other than [DONE]. */
   isOver?(): boolean;
   /** The reply, or undefined if the stream ended before it was whole. */
-  finish(sawDone: boolean): Reply | undefined;
+  finish(sawDone: boolean): DecodedReply | undefined;
 }
 
-/** A way in which a request can be changed for a server that refuses it. */
+/** A change to a request that a server may insist on, such as leaving out a field that it does not know. */
 export type Concession =
   "thinking" | "schema" | "cache_marks" | "cache_key" | "include" | "stream_options" | "limit_field" | "alternation";
 
@@ -39,6 +48,13 @@ export class StreamError extends Error {
 export const serverGaveUp = (reason: string): StreamError =>
   new StreamError({ error: { type: "server_error", message: `the reply stopped with "${reason}"` } });
 
+/** The key that sends the requests of one session to the same cache, for a server that takes one. */
+export const cacheKeyFor = (
+  { cacheKey }: ModelRequest,
+  { caching, quirks }: Endpoint,
+  conceded: readonly Concession[],
+): string | undefined => (caching && quirks.takesCacheKey && !conceded.includes("cache_key") ? cacheKey : undefined);
+
 /** An image as a URL. */
 export const dataUrl = ({ mediaType, base64 }: Image): string => `data:${mediaType};base64,${base64}`;
 
@@ -58,8 +74,8 @@ export const cacheWrites = (count: unknown): { cacheWrite?: number } =>
 export const reportedCost = (cost: unknown): { cost?: number } => (typeof cost === "number" ? { cost } : {});
 
 /**
- * The messages to mark for Claude's cache: the last one, and the one that ended the request before.
- * A mark looks back only 20 blocks, which one round of ten calls fills.
+ * The messages to mark for Claude's cache: the last one, and the one that ended the previous request.
+ * The second mark is needed because the server looks back only 20 blocks from a mark, and ten calls fill those.
  */
 export function cachePoints<T extends { role?: unknown }>(messages: T[]): T[] {
   const lastReply = messages.findLastIndex((message) => message.role === "assistant");

@@ -8,6 +8,7 @@ import type { Usage } from "../core/usage.ts";
 import {
   argumentsText,
   type Concession,
+  cacheKeyFor,
   cacheWrites,
   type Decoder,
   dataUrl,
@@ -30,10 +31,7 @@ function body(request: ModelRequest, endpoint: Endpoint, conceded: readonly Conc
       /^gpt-[34]/.test(endpoint.model) || conceded.includes("include") ? undefined : ["reasoning.encrypted_content"],
     ...(tools.length > 0 && { tools, tool_choice: request.textOnly ? "none" : undefined }),
     max_output_tokens: endpoint.maxOutputTokens,
-    prompt_cache_key:
-      endpoint.caching && endpoint.quirks.takesCacheKey && !conceded.includes("cache_key")
-        ? request.cacheKey
-        : undefined,
+    prompt_cache_key: cacheKeyFor(request, endpoint, conceded),
     text: request.schema && { format: { type: "json_schema", name: "answer", schema: request.schema, strict: false } },
     ...thinkingFields(nearestLevel(request.thinking, endpoint), endpoint),
   };
@@ -62,12 +60,12 @@ const inputContent = (text: string, images: Image[]): JsonObject[] => [
 ];
 
 function replayed(parts: ReplyPart[], endpoint: Endpoint): JsonObject[] {
-  const isSealed = ({ native }: ReasoningEntry): boolean => Boolean(native?.encrypted_content);
+  const isEncrypted = ({ native }: ReasoningEntry): boolean => Boolean(native?.encrypted_content);
   const canReplay = (part: ReasoningEntry): boolean =>
-    isSealed(part) || (!endpoint.quirks.sealsReasoning && asObjects(part.native?.content).length > 0);
+    isEncrypted(part) || (!endpoint.quirks.encryptsReasoning && asObjects(part.native?.content).length > 0);
   const reasoning = ofKind(parts, "reasoning");
-  // An item's id refers to the reasoning before it, and is refused without that.
-  const keepsIds = reasoning.length ? reasoning.every(isSealed) : endpoint.quirks.sealsReasoning;
+  // The server refuses an item's id unless the reasoning that led to the item is sent back too.
+  const keepsIds = reasoning.length ? reasoning.every(isEncrypted) : endpoint.quirks.encryptsReasoning;
   return parts.flatMap((part): JsonObject[] => {
     if (part.kind === "reasoning") return canReplay(part) ? [asObject(part.native)] : [];
     const kept = { status: "completed", ...(keepsIds && part.native) };
@@ -88,6 +86,7 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
   let phase: Phase | undefined;
   let streamed = "";
   let startsMessage = false;
+  let startedCall = false;
   let response: JsonObject | undefined;
 
   return {
@@ -102,6 +101,7 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
       if (type === "output_item.done")
         done.set(typeof event.output_index === "number" ? event.output_index : done.size, item);
       if (type === "output_item.added" && item.type === "message") [phase, startsMessage] = [toPhase(item.phase), true];
+      startedCall ||= item.type === "function_call";
       if (type === "reasoning_summary_part.done") onDelta({ type: "reasoning_delta", text: "\n\n" });
       if (/^reasoning(_summary)?_text\.delta$/.test(type) && text) onDelta({ type: "reasoning_delta", text });
       if (type === "output_text.delta" && text) {
@@ -113,20 +113,25 @@ function decoder(onDelta: (delta: Delta) => void): Decoder {
     isOver: () => response !== undefined,
     finish() {
       if (!response) return undefined;
-      const summed = asObjects(response.output);
-      const items = done.size ? [...done].sort(([a], [b]) => a - b).map(([, item]) => item) : summed;
-      const parts = items.flatMap((item) => toPart(item, summed));
+      const finalList = asObjects(response.output);
+      const closed = [...done].sort(([a], [b]) => a - b).map(([, item]) => item);
+      // Some servers close only some items in the stream, and others leave the final list short.
+      const items = closed.length && callsIn(closed) >= callsIn(finalList) ? closed : finalList;
+      const parts = items.flatMap((item) => toPart(item, finalList));
       if (streamed && !ofKind(parts, "assistant").length) parts.push({ kind: "assistant", text: streamed, phase });
       const refusal = items.flatMap((item) => asObjects(item.content).map((part) => asString(part.refusal))).join("");
       const reason = asString(asObject(response.incomplete_details).reason);
       const stop = refusal ? "refused" : response.status === "incomplete" && !reason ? "length" : STOPS[reason];
       if (!stop) throw serverGaveUp(reason);
-      return { parts, stop, refusal, usage: isObject(response.usage) ? readUsage(response.usage) : undefined };
+      const usage = isObject(response.usage) ? readUsage(response.usage) : undefined;
+      return { parts, stop, refusal, usage, lacksCalls: stop === "done" && startedCall && !callsIn(items) };
     },
   };
 }
 
-function toPart(item: JsonObject, summed: JsonObject[]): ReplyPart[] {
+const callsIn = (items: JsonObject[]): number => items.filter(({ type }) => type === "function_call").length;
+
+function toPart(item: JsonObject, finalList: JsonObject[]): ReplyPart[] {
   const texts = (list: unknown): string[] => asObjects(list).map((part) => asString(part.text));
   const native = item.id ? { id: item.id, status: item.status } : undefined;
   if (item.type === "function_call") {
@@ -145,10 +150,10 @@ function toPart(item: JsonObject, summed: JsonObject[]): ReplyPart[] {
     return text ? [{ kind: "assistant", text, phase: toPhase(item.phase), native }] : [];
   }
   if (item.type !== "reasoning") return [];
-  // Azure may give the sealed reasoning only in its closing summary.
-  const sealed = item.encrypted_content ?? summed.find(({ id }) => id === item.id)?.encrypted_content;
+  // Azure may give the encrypted reasoning only in the final list.
+  const encrypted = item.encrypted_content ?? finalList.find(({ id }) => id === item.id)?.encrypted_content;
   const text = texts(item.summary).join("\n\n") || texts(item.content).join("");
-  return [{ kind: "reasoning", text, native: { ...item, encrypted_content: sealed } }];
+  return [{ kind: "reasoning", text, native: { ...item, encrypted_content: encrypted } }];
 }
 
 const readUsage = (counts: JsonObject): Usage => ({

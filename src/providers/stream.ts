@@ -3,10 +3,9 @@
 import { createParser } from "eventsource-parser";
 import { deferred } from "../core/abort.ts";
 import { asObject, isObject, parseJson } from "../core/json.ts";
-import type { Reply } from "../core/model.ts";
 import { redact } from "../core/secrets.ts";
 import { oneLine } from "../core/text.ts";
-import { type Decoder, StreamError } from "./protocol.ts";
+import { type DecodedReply, type Decoder, StreamError } from "./protocol.ts";
 import { eventsOfWholeReply } from "./whole-reply.ts";
 
 const MAX_EVENT_CHARACTERS = 16 * 1024 * 1024;
@@ -30,7 +29,7 @@ export async function readReply(
   chunks: AsyncIterable<Uint8Array> | Iterable<Uint8Array>,
   decoder: Decoder,
   secrets: readonly string[] = [],
-): Promise<Reply> {
+): Promise<DecodedReply> {
   const text = new TextDecoder();
   const seen = { events: false, done: false, bytes: 0, start: "" };
   const parser = createParser({
@@ -69,23 +68,20 @@ export async function readReply(
   await Promise.race([readAll().catch((error) => (grace ? undefined : Promise.reject(error))), over.promise]);
   clearTimeout(grace);
   parser.feed(`${text.decode()}\n\n`);
-  if (!seen.events && /^\s*[^\s:]/.test(seen.start)) {
-    const json = asObject(parseJson(seen.start));
-    if (json.error) throw new StreamError(json);
-    const events = eventsOfWholeReply(json);
-    for (const event of events) decoder.push(event);
-    const whole = events.length > 0 && decoder.finish("choices" in json);
-    if (!whole) throw notAStream(redact(seen.start.slice(0, QUOTED_CHARACTERS), secrets));
-    return whole;
-  }
+  if (!seen.events && /^\s*[^\s:]/.test(seen.start)) return decodeWhole(seen.start, decoder, secrets);
   const reply = decoder.finish(seen.done);
   if (!reply) throw new BrokenStream("the stream stopped before the reply was whole. Try again", true);
   return reply;
 }
 
-function notAStream(body: string): Error {
-  return new BrokenStream(
-    `it sent "${oneLine(body, 80)}" instead of an event stream. Check the address and the protocol`,
-    false,
-  );
+/** The reply in a body that is no event stream. */
+function decodeWhole(body: string, decoder: Decoder, secrets: readonly string[]): DecodedReply {
+  const json = asObject(parseJson(body));
+  if (json.error) throw new StreamError(json);
+  const events = eventsOfWholeReply(json);
+  for (const event of events) decoder.push(event);
+  const reply = events.length > 0 && decoder.finish("choices" in json);
+  if (reply) return reply;
+  const quoted = oneLine(redact(body.slice(0, QUOTED_CHARACTERS), secrets), 80);
+  throw new BrokenStream(`it sent "${quoted}" instead of an event stream. Check the address and the protocol`, false);
 }

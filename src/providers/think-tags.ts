@@ -3,7 +3,7 @@ import type { Delta } from "../core/model.ts";
 const OPEN = "<think>";
 const CLOSE = "</think>";
 
-/** Passes streamed text on, but as reasoning where it opens with a <think> block, as unparsed local models send it. */
+/** Passes streamed text on. A <think> block at its start, which some local servers leave in, is passed on as reasoning. */
 export function splitThinkTags(say: (type: Delta["type"], text: string) => void): {
   push(text: string): void;
   end(): void;

@@ -9,7 +9,7 @@ const span = (from: ThinkingLevel, to: ThinkingLevel): Levels =>
   THINKING_LEVELS.slice(THINKING_LEVELS.indexOf(from), THINKING_LEVELS.indexOf(to) + 1);
 const orOff = (levels: Levels): Levels => ["off", ...levels];
 
-/** No levels means that the model takes no such field. */
+/** An empty list means that the model takes no thinking level at all. */
 const OFFERED: LevelsByModel = [
   [/gpt-oss|gemini-/, span("low", "high")],
   [/grok-4\.3/, orOff(span("low", "xhigh"))],
@@ -25,8 +25,8 @@ const OFFERED: LevelsByModel = [
 ];
 
 /**
- * The offered level nearest to the wanted one.
- * Wanting any thinking never gives `off`; a tie goes up, except to `max`.
+ * The level nearest to the wanted one among those that the model takes. It is `off` only if that was wanted.
+ * Of two levels that are equally near, the higher one wins, unless it is `max`.
  */
 export function nearestLevel(
   wanted: ThinkingLevel | undefined,

@@ -1,4 +1,4 @@
-/** Some gateways send one JSON reply though a stream was asked for. It is read as the events that it stands for. */
+/** Some gateways send one JSON reply though a stream was asked for. It is turned into the events of a stream. */
 
 import { asObject, asObjects, asString, type JsonObject } from "../core/json.ts";
 

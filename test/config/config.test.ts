@@ -34,7 +34,8 @@ test("layers: file < environment < flags, each with its source, and keys masked"
   });
   expect(JSON.stringify(shown)).not.toMatch(new RegExp(`"abc"|"def"|${KEY}`));
   await box.run(["ask", "-t", "medium", "hi"], { env: { AGENT_THINKING: "high" } });
-  expect([box.requests[0].body.reasoning_effort, box.exists(box.logPath("mine"))]).toEqual(["medium", true]);
+  expect(box.requests[0].body.reasoning_effort).toBe("medium");
+  expect(box.kinds("mine")).toContain("user");
 });
 
 test("a file as people save it works like a clean one", async () => {
@@ -60,9 +61,8 @@ test.each([
 ])("%j is exit 2, with nothing sent or stored", async (config, message) => {
   const box = await sandbox({ config });
   expect(await box.ask("hi")).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
-  expect([box.requests, box.exists(box.logPath()) && box.read(box.logPath())].map((each) => each.length || 0)).toEqual([
-    0, 0,
-  ]);
+  expect(box.requests).toEqual([]);
+  expect(box.exists(box.logPath()) ? box.read(box.logPath()) : "").toBe("");
 });
 
 test("a variable is needed only when its value is used, and a key goes only to its own provider", async () => {
@@ -73,7 +73,8 @@ test("a variable is needed only when its value is used, and a key goes only to i
   });
   await box.ask("-m", "open/a/b", "hi");
   expect(box.requests[0].system).toContain("Be kind, ${literal}.");
-  expect([box.requests[0].body.model, box.requests[0].headers.authorization]).toEqual(["a/b", undefined]);
+  expect(box.requests[0].body.model).toBe("a/b");
+  expect(box.requests[0].headers).not.toHaveProperty("authorization");
   expect(await box.ask("-m", "lab/m", "hi")).toMatchObject({ code: 2, stderr: expect.stringContaining("LAB_KEY") });
 });
 
@@ -90,7 +91,11 @@ test("path, init and edit; the working folder's config is never read", async () 
   const box = await sandbox({ env: { AGENT_HOME: "" }, files: { "config.yaml": "broken: [" } });
   const file = join(box.env.HOME, ".config/agent/config.yaml");
   expect((await box.run(["config", "path"])).stdout).toBe(`${file}\n`);
-  expect([(await box.run(["config", "init"])).code, (await box.run(["config", "init"])).code]).toEqual([0, 2]);
+  expect((await box.run(["config", "init"])).code).toBe(0);
+  expect(await box.run(["config", "init"])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining("already exists"),
+  });
   expect((await box.run(["config", "edit"], { env: { EDITOR: "echo 'modle: x' >>" } })).stderr).toContain('"model"');
   expect((await box.ask("--config", "missing.yaml", "hi")).code).toBe(2);
 });
@@ -101,4 +106,13 @@ test("YAML copied from a page, with its fence and no-break spaces, works like a 
     value: ["shell(rm *)"],
     source: expect.stringMatching(/:3$/),
   });
+});
+
+test("a password in an address is refused and not shown, also after a blank", async () => {
+  const box = await sandbox();
+  const AGENT_BASE_URL = ` ${box.server.url.replace("//", "//me:hunter2@")}`;
+  const { code, stderr } = await box.run(["ask", "hi"], { env: { AGENT_BASE_URL } });
+  expect(code).toBe(2);
+  expect(stderr).toContain("holds a password");
+  expect(stderr).not.toContain("hunter2");
 });

@@ -37,6 +37,39 @@ test("cache writes cost 1.25 times the input, by the list and by the config", ()
   expect(own).toEqual({ usage: { ...usage, cost: 5 } });
 });
 
+const anthropicUsage = {
+  input_tokens: 1000,
+  cache_read_input_tokens: 2000,
+  cache_creation_input_tokens: 4000,
+  output_tokens: 100,
+};
+const details = { cached_tokens: 2000, cache_write_tokens: 4000 };
+
+test.each([
+  ["anthropic", { content: [{ type: "text", text: "ok" }], usage: anthropicUsage }],
+  [
+    "chat",
+    {
+      choices: [{ message: { content: "ok" } }],
+      usage: { prompt_tokens: 7000, prompt_tokens_details: details, completion_tokens: 100 },
+    },
+  ],
+  [
+    "responses",
+    {
+      output: [{ type: "message", content: [{ text: "ok" }] }],
+      usage: { input_tokens: 7000, input_tokens_details: details, output_tokens: 100 },
+    },
+  ],
+])("%s: the cache writes that a server reports are billed at their own price", async (protocol, reply) => {
+  const prices = { m: { input: 10, cached: 1, cache_write: 20, output: 50 } };
+  const script = [{ raw: (response) => response.end(JSON.stringify(reply)) }];
+  const box = await sandbox({ protocol, script, config: { providers: { custom: { prices } } } });
+  await box.ask("hello");
+  const [{ cost }] = await box.json("usage");
+  expect(cost).toBeCloseTo((1000 * 10 + 2000 * 1 + 4000 * 20 + 100 * 50) / 1e6, 6);
+});
+
 test("a long request has the higher rate, and the server's own cost wins", () => {
   const gpt = { builtIn: "openai", model: BUILT_IN_PROVIDERS.openai.model, prices: {} };
   const usage = { input: 1e6, cached: 0, output: 0 };

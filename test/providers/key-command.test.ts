@@ -1,4 +1,7 @@
 import { expect, test } from "vitest";
+import { ProviderError } from "../../src/core/provider-error.ts";
+import { commandKey, withCommandKey } from "../../src/providers/key-command.ts";
+import { endpointFor } from "../support/endpoint.js";
 import { call } from "../support/fake-server.js";
 import { isRunning, until } from "../support/sandbox.js";
 import { sandbox } from "../support/test-sandbox.js";
@@ -94,4 +97,54 @@ test("a key and a command together are an error", async () => {
   const { code, stderr } = await box.ask("go");
   expect(code).toBe(2);
   expect(stderr).toContain("has both api_key and api_key_command");
+});
+
+/** An endpoint with this key command, for several requests in this process. */
+async function inProcess(command) {
+  const box = await withCommand();
+  const keyCommand = { command: `echo run >> "$HOME/runs"; ${command}`, env: box.env };
+  return { box, endpoint: endpointFor({ keyCommand }) };
+}
+const outcomes = (requests) => Promise.all(requests.map((request) => request.catch((error) => error.message)));
+
+test("requests at the same time share one failing run, and a later request tries again", async () => {
+  const { box, endpoint } = await inProcess("echo locked >&2; exit 1");
+  const errors = await outcomes([1, 2, 3].map(() => commandKey(endpoint)));
+  expect(errors).toEqual(Array(3).fill(expect.stringContaining("locked")));
+  expect(box.runs()).toHaveLength(1);
+  await expect(commandKey(endpoint)).rejects.toThrow("locked");
+  expect(box.runs()).toHaveLength(2);
+});
+
+test.each([
+  ["fails", "", "printed no key"],
+  ["gives the same key", FIRST, "refused"],
+  ["gives a new key", SECOND, SECOND],
+])("requests that are refused one after the other share a renewal that %s", async (_, vault, outcome) => {
+  const { box, endpoint } = await inProcess('cat "$HOME/vault"');
+  await commandKey(endpoint);
+  box.write("../home/vault", vault);
+  const requestAfter = (earlier) =>
+    withCommandKey(endpoint, endpoint.keyCommand, undefined, async (key) => {
+      await earlier?.catch(() => {});
+      if (key === FIRST) throw new ProviderError("refused", { errorClass: "auth", detail: "" });
+      return key;
+    });
+  const first = requestAfter();
+  expect(await outcomes([first, requestAfter(first)])).toEqual(Array(2).fill(expect.stringContaining(outcome)));
+  expect(box.runs()).toHaveLength(2);
+});
+
+test("stopping one request neither fails nor holds up another that waits for the same key", async () => {
+  const { box, endpoint } = await inProcess('until [ -e "$HOME/unlocked" ]; do sleep 0.05; done; cat "$HOME/vault"');
+  const [starter, waiter] = [new AbortController(), new AbortController()];
+  const [started, waiting, patient] = [starter.signal, waiter.signal, undefined].map((signal) =>
+    commandKey(endpoint, signal),
+  );
+  waiter.abort(new Error("the waiter stopped"));
+  await expect(waiting).rejects.toThrow("the waiter stopped");
+  starter.abort(new Error("the starter stopped"));
+  await expect(started).rejects.toThrow("the starter stopped");
+  box.write("../home/unlocked", "");
+  expect(await patient).toBe(FIRST);
 });

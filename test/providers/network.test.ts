@@ -25,7 +25,8 @@ test.each([
 test("a kept-alive socket that was closed goes unnoticed", async () => {
   const box = await sandbox({ script: [call("search_files"), { raw: (response) => response.destroy() }] });
   const { code, stderr } = await box.ask("hi");
-  expect([code, stderr.includes("retry")]).toEqual([0, false]);
+  expect(code).toBe(0);
+  expect(stderr).not.toContain("retry");
 });
 
 function endlessLine(response) {
@@ -45,7 +46,8 @@ test.each([
 ])("fails at once with %s, and the next turn works", async (message, fault) => {
   const box = await sandbox({ script: [fault], config: { limits: { request_timeout_seconds: 2 } } });
   expect(await box.ask("hi")).toMatchObject({ code: 1, stdout: "", stderr: expect.stringMatching(message) });
-  expect([box.requests.length, (await box.ask("again")).code]).toEqual([1, 0]);
+  expect(box.requests).toHaveLength(1);
+  expect((await box.ask("again")).code).toBe(0);
 });
 
 test("Ctrl-C ends a wait, and keeps the text of a stopped reply", async () => {
@@ -104,7 +106,8 @@ test("HTTPS_PROXY and a private CA work, a TLS fault names its remedy, and loopb
   });
   const address = `127.0.0.1:${await listening(proxy)}`;
   const ask = (env) => box.run(["ask", "hi"], { env: { HTTPS_PROXY: address, HTTP_PROXY: address, ...env } });
-  expect([(await ask()).stdout, tunnels]).toEqual(["ok\n", []]);
+  expect((await ask()).stdout).toBe("ok\n");
+  expect(tunnels).toEqual([]);
   const AGENT_BASE_URL = "https://model.test/v1";
   expect((await ask({ AGENT_BASE_URL })).stderr).toContain("NODE_EXTRA_CA_CERTS");
   expect((await ask({ AGENT_BASE_URL, NODE_EXTRA_CA_CERTS: box.path("c.pem") })).stdout).toBe("Half\n");

@@ -180,11 +180,9 @@ describe.skipIf(!recorded)("recorded traffic", () => {
     "$id",
     ({ status, body, kind, limit_tokens, sent_tokens }) => {
       const { errorClass, limitTokens, sentTokens } = diagnose(status, body);
-      expect([errorClass, limitTokens, sentTokens]).toEqual([
-        { context_overflow: "too_large", overloaded: "retry" }[kind] ?? kind,
-        limit_tokens,
-        sent_tokens,
-      ]);
+      expect(errorClass).toBe({ context_overflow: "too_large", overloaded: "retry" }[kind] ?? kind);
+      expect(limitTokens).toBe(limit_tokens);
+      expect(sentTokens).toBe(sent_tokens);
     },
   );
 });

@@ -1,3 +1,4 @@
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call } from "../support/fake-server.js";
 import { sandbox } from "../support/test-sandbox.js";
@@ -10,6 +11,8 @@ const has =
   (word) =>
   ({ body }) =>
     JSON.stringify(body).includes(word);
+/** For each request, whether it was sent "with" or "without" a field. */
+const sent = (box, field) => box.requests.map((request) => (has(field)(request) ? "with" : "without"));
 const files = { "a.txt": "pelican" };
 const read = { name: "read_file", args: { path: "a.txt" } };
 const blocks = (stop_reason, ...all) =>
@@ -30,7 +33,7 @@ test.each([
   const box = await sandbox({ protocol, script: (request) => (has(field)(request) ? refuse(words) : "ok") });
   for (const session of ["a", "b"])
     expect(await box.run(["ask", "--session", session, ...flags, "hi"])).toMatchObject({ code: 0, stdout: "ok\n" });
-  expect(box.requests.map(has(field))).toEqual([true, false, false]);
+  expect(sent(box, field)).toEqual(["with", "without", "without"]);
 });
 
 test("a refusal is forgotten when the setting that caused it is mended", async () => {
@@ -41,38 +44,38 @@ test("a refusal is forgotten when the setting that caused it is mended", async (
     box.configure({ providers: { lab: { base_url: box.server.url, protocol: "chat", body } } });
     await box.ask("--thinking", "high", "hi");
   }
-  expect(box.requests.map(has("reasoning_effort"))).toEqual([true, false, true]);
+  expect(sent(box, "reasoning_effort")).toEqual(["with", "without", "with"]);
+});
+
+test.each([
+  [23, "without"],
+  [25, "with"],
+  [-25, "with"],
+])("%i hours after a refusal, the request is sent %s the field", async (hours, expected) => {
+  const box = await sandbox({ script: [refuse("Unknown field: stream_options")] });
+  await box.ask("hi");
+  const file = join(box.home, "refusals.json");
+  const aged = Object.entries(JSON.parse(box.read(file))).map(([what, time]) => [what, time - hours * 3_600_000]);
+  box.write(file, JSON.stringify(Object.fromEntries(aged)));
+  await box.ask("again");
+  expect(sent(box, "stream_options")).toEqual(["with", "without", expected]);
 });
 
 test("a field is not blamed when the request fails without it too", async () => {
   const box = await sandbox({ protocol: "chat", script: [refuse("bad stream_options"), refuse("no credit", 402)] });
   await box.ask("hi");
   await box.ask("hi");
-  expect(box.requests.map(has("stream_options"))).toEqual([true, false, true]);
+  expect(sent(box, "stream_options")).toEqual(["with", "without", "with"]);
 });
 
-test("a template that demands alternating roles takes a turn after one that ended in a call", async () => {
-  const strict = ({ messages }) => {
-    const said = messages.filter(({ role, calls }) => role !== "tool" && !calls);
-    return said.every(({ role }, index) => role === (index % 2 ? "assistant" : "user"))
-      ? "ok"
-      : refuse("roles must alternate", 500);
-  };
-  const box = await sandbox({
-    protocol: "chat",
-    files,
-    script: [{ calls: [read] }, refuse("no credit", 402), strict, strict, strict],
-  });
-  await box.ask("read");
-  expect((await box.ask("go on")).stdout).toBe("ok\n");
-  expect((await box.ask("again")).stdout).toBe("ok\n");
-  expect(box.requests).toHaveLength(5);
-});
-
-test("a filter's stop is a refusal", async () => {
-  const box = await sandbox({ protocol: "chat", script: () => chunk("half", "content_filter: RECITATION") });
-  expect(await box.ask("hi")).toMatchObject({ code: 1, stderr: expect.stringContaining("RECITATION") });
-});
+test.each(["content_filter: RECITATION", "PROHIBITED_CONTENT", "LANGUAGE"])(
+  "a stop for %s is a refusal",
+  async (reason) => {
+    const box = await sandbox({ protocol: "chat", script: () => chunk("half", reason) });
+    expect(await box.ask("hi")).toMatchObject({ code: 1, stderr: expect.stringContaining(reason) });
+    expect(box.requests).toHaveLength(1);
+  },
+);
 
 test.each([
   ["chat", chunk("half", "function_call_filter: MALFORMED_FUNCTION_CALL")],
@@ -118,6 +121,72 @@ test.each([
   box.configure({ providers: { groq: { base_url: box.server.url } } });
   expect((await box.run(["ask", ...model, "hi"])).stdout).toMatch(shown);
   expect(box.requests.map(({ body }) => body.max_completion_tokens)).toEqual([undefined, 4096]);
+});
+
+test("a paused reply goes on in the container that it started in", async () => {
+  const paused = events(
+    { type: "content_block_start", index: 0, content_block: text("Running.") },
+    { type: "message_delta", delta: { stop_reason: "pause_turn", container: { id: "container_1" } } },
+    { type: "message_stop" },
+  );
+  const box = await sandbox({ protocol: "anthropic", script: [paused, blocks("pause_turn", text("Still."))] });
+  box.server.isLenient = true;
+  expect((await box.ask("hi")).stdout).toBe("Running.\n\nStill.\n\nok\n");
+  expect(box.requests.map(({ body }) => body.container)).toEqual([undefined, "container_1", "container_1"]);
+});
+
+test.each([
+  ["at a higher limit each time", {}, [undefined, 4096, 16_384]],
+  ["at the limit that the config sets", { max_output_tokens: 900 }, [900, 900, 900]],
+])("a call that Groq could not parse is asked for again %s", async (_, settings, limits) => {
+  const error = { message: "Failed to parse tool call arguments as JSON", code: "tool_use_failed" };
+  const box = await sandbox({ script: [events({ error }), { status: 400, body: { error } }, "whole"] });
+  box.configure({ providers: { groq: { base_url: box.server.url, ...settings } } });
+  expect(await box.ask("--model", "groq/m", "hi")).toMatchObject({ code: 0, stdout: "whole\n" });
+  expect(box.requests.map(({ body }) => body.max_completion_tokens)).toEqual(limits);
+});
+
+const responsesCall = { type: "function_call", call_id: "c", name: "read_file", arguments: '{"path":"a.txt"}' };
+const startedCall = [
+  { type: "response.output_text.delta", delta: "I will look." },
+  { type: "response.output_item.added", item: responsesCall },
+];
+
+test.each([
+  ["chat", chunk("I will look.", "tool_calls")],
+  ["chat", chunk("I will look.", "function_call")],
+  ["anthropic", blocks("tool_use", text("I will look."))],
+  ["responses", events(...startedCall, { type: "response.completed", response: { output: [] } })],
+])("%s: a reply that announces a call and has none is asked for again (%#)", async (protocol, first) => {
+  const box = await sandbox({ protocol, script: [first, "whole"] });
+  expect(await box.ask("hi")).toMatchObject({
+    code: 0,
+    stdout: "whole\n",
+    stderr: expect.stringContaining("sent no call"),
+  });
+  expect(box.read(box.logPath())).not.toContain("I will look");
+});
+
+test("a server that always loses the call fails the turn and names the likely cause", async () => {
+  const box = await sandbox({ script: () => chunk("I will look.", "tool_calls") });
+  expect(await box.ask("hi")).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("tool parser") });
+  expect(box.requests).toHaveLength(4);
+});
+
+test("with no tools on offer, a reply that announces a call is the answer", async () => {
+  const box = await sandbox({ script: [chunk("Four", "tool_calls")] });
+  expect(await box.ask("--no-tools", "hi")).toMatchObject({ code: 0, stdout: "Four\n" });
+});
+
+test("a call that only the final list of a Responses stream holds is run", async () => {
+  const message = { type: "message", content: [{ type: "output_text", text: "I will look." }] };
+  const reply = events(
+    { type: "response.output_item.done", output_index: 0, item: message },
+    { type: "response.completed", response: { output: [message, responsesCall] } },
+  );
+  const box = await sandbox({ protocol: "responses", files, script: [reply] });
+  await box.ask("hi");
+  expect(box.requests.at(-1).results).toEqual(["pelican"]);
 });
 
 test("ANTHROPIC_AUTH_TOKEN is sent as a bearer token, and is masked", async () => {
