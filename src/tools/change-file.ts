@@ -1,9 +1,9 @@
 /** write_file and edit_file. Each reads, changes and replaces its file under a lock that all our processes share. */
-import { existsSync, mkdirSync, readFileSync } from "node:fs";
+import { existsSync, mkdirSync, readFileSync, statSync } from "node:fs";
 import { dirname } from "node:path";
 import editDescription from "../../prompts/tools/edit_file.md?raw";
 import writeDescription from "../../prompts/tools/write_file.md?raw";
-import { formatBytes } from "../core/format.ts";
+import { count, formatBytes } from "../core/format.ts";
 import { decode, fill } from "../core/text.ts";
 import { defineTool, parameters, type Tool, type ToolContext } from "../core/tool.ts";
 import { hashOf } from "../store/blobs.ts";
@@ -18,7 +18,10 @@ import { sizeOfFile } from "./ordinary-file.ts";
 const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const DIFF_TIMEOUT_MS = 1000;
 
-/** The parts that both tools share, given how one makes new content from the old. `isPartial` is for one that keeps the rest. */
+/**
+ * The parts that both tools share. `change` makes the new content from the old.
+ * `isPartial` is for a tool that changes only a part of the file, and so cannot overwrite what the model has not seen.
+ */
 function changing<Args extends { path: string }>(
   change: (args: Args, before: Buffer | undefined, mask?: ToolContext["mask"]) => Change,
   isPartial: boolean,
@@ -37,6 +40,7 @@ function changing<Args extends { path: string }>(
       );
     if (!isPartial && hasChangedUnseen(from, context.seenOf(path))) throw outOfDate(args.path, "since you last saw it");
     const { after, report } = change(args, before, context.mask);
+    const note = before ? hardLinkNote(path) : "";
     context.recordChange(path, before, after);
     mkdirSync(dirname(path), { recursive: true });
     // The person's editor takes no lock of ours, and syncing takes long enough for a save to come between.
@@ -45,7 +49,7 @@ function changing<Args extends { path: string }>(
     };
     replaceFile(path, after, { modeIfNew: 0o666, lastCheck, draft: draftOf(path, hashOf(after)) });
     context.noteSeen({ path, version: versionOf(path, after), from, isPartial: isPartial || undefined, spelling });
-    return report;
+    return report + note;
   }
   return {
     effect: "write",
@@ -64,6 +68,17 @@ function changing<Args extends { path: string }>(
       return { path, version: versionOf(path) };
     },
   };
+}
+
+/**
+ * Replacing a file gives the new content to this one name. Writing in place would reach its other names too, but a
+ * crash would leave half a file, and those names may lie in a backup or a package store that no rule has allowed.
+ */
+function hardLinkNote(path: string): string {
+  const others = statSync(path).nlink - 1;
+  return others > 0
+    ? ` It had ${count(others, "other hard link")}, where the old content stays. Tell the user, who may want to link them again.`
+    : "";
 }
 
 const outOfDate = (path: string, when: string): Error =>

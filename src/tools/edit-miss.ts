@@ -20,7 +20,7 @@ const loose = (line: string): string =>
       .replace(/[\u200b-\u200d]/g, ""),
   );
 
-/** All three have LF line ends. */
+/** The explanation for the model. All three texts must have LF line ends. */
 export function explainMiss(content: string, old: string, replacement: string): string {
   if (old.includes(REDACTED) && content.includes(old))
     return `${REDACTED} stands for a secret that you are not shown. Edit the text around it.`;

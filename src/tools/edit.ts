@@ -17,14 +17,24 @@ export interface Change {
 
 const MOST_PLACES_NAMED = 12;
 
-/** Works on one character a byte, so that every byte outside the named text stays, whatever the file's encoding. */
+/** The start of a piece of text, and the position after its end. */
+type Span = [start: number, end: number];
+
+/** A string with one character for each byte. Editing in this form keeps all other bytes, whatever the encoding. */
+const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
+
+/** The content with the edit made. Throws, with advice for the model, if the edit is unclear or would damage the file. */
 export function edit(args: EditArgs, before: Buffer | undefined, mask = (text: string) => text): Change {
   if (!before) throw new Error(`${args.path} does not exist. Create it with write_file.`);
   if (!args.old) throw new Error("old is empty. Give the text to replace, or use write_file.");
   if (args.old === args.new) throw new Error("old and new are the same, so there is nothing to change.");
-  const asBytes = (text: string): string => Buffer.from(text).toString("latin1");
-  const { bytes, restore } = transcoded(before);
-  if (/[^\0-\x7f]/.test(args.old + args.new) && isOtherEncoding(bytes)) {
+  const { bytes, restore, isLossless } = transcoded(before);
+  if (!isLossless)
+    throw new Error(
+      `${args.path} is UTF-16 with damaged characters, which an edit would change. Convert it first with iconv.`,
+    );
+  const isForeign = isOtherEncoding(bytes);
+  if (isForeign && /[^\0-\x7f]/.test(args.old + args.new)) {
     throw new Error(
       `${args.path} is not UTF-8 (it may be Windows-1252), so old and new can hold only ASCII: anything else would mix two encodings. Edit the text around such characters, or convert the file first with iconv.`,
     );
@@ -42,29 +52,34 @@ export function edit(args: EditArgs, before: Buffer | undefined, mask = (text: s
   }
   if (!args.all && overlapsItself(content, asBytes(args.old)))
     throw new Error(`old occurs in places that overlap in ${args.path}. Include more of the text around it.`);
-  if (isOtherEncoding(bytes) && matches.some(([start]) => mayBeInsideCharacter(content, start))) {
+  if (isForeign && matches.some(([start]) => mayBeInsideCharacter(content, start))) {
     throw new Error(
       `${args.path} is not UTF-8, and old matches what may be half of a character in it. Start old elsewhere, or convert the file first with iconv.`,
     );
   }
-  const written = asBytes(args.new);
-  const withCrlf = written.replace(/\r?\n/g, "\r\n");
+  const { after, changed } = replaced(content, matches, asBytes(args.new));
+  return {
+    after: restore(Buffer.from(after, "latin1")),
+    report: `Edited ${args.path} (${count(matches.length, "place")}), now at ${linesOf(after, changed)}.`,
+  };
+}
+
+/** Puts the text in place of each match, with the kind of line end that the line there has. */
+function replaced(content: string, matches: Span[], text: string): { after: string; changed: Span[] } {
+  const withCrlf = text.replace(/\r?\n/g, "\r\n");
+  const changed: Span[] = [];
   let after = "";
   let copied = 0;
-  const changed: [number, number][] = [];
   let lineEnd = -1;
   for (const [start, end] of matches) {
-    if (lineEnd < start) lineEnd = content.indexOf("\n", start) + 1 || content.length;
+    if (lineEnd <= start) lineEnd = content.indexOf("\n", start) + 1 || content.length;
     const nearestEnd = content[lineEnd - 1] === "\n" ? lineEnd - 1 : content.lastIndexOf("\n");
-    const replacement = content[nearestEnd - 1] === "\r" ? withCrlf : written;
+    const replacement = content[nearestEnd - 1] === "\r" ? withCrlf : text;
     after += content.slice(copied, start) + replacement;
     changed.push([after.length - replacement.length, after.length]);
     copied = end;
   }
-  return {
-    after: restore(Buffer.from(after + content.slice(copied), "latin1")),
-    report: `Edited ${args.path} (${count(matches.length, "place")}), now at ${linesOf(after, changed)}.`,
-  };
+  return { after: after + content.slice(copied), changed };
 }
 
 /** For a text that was found once: true if it starts again inside that match. */
@@ -79,8 +94,8 @@ const mayBeInsideCharacter = (content: string, at: number): boolean =>
 
 const withLf = (text: string): string => text.replaceAll("\r\n", "\n");
 
-/** Where a text occurs in the content, as [start, end), taking CRLF and LF for the same. */
-function findIgnoringCr(content: string, text: string): [number, number][] {
+/** Where a text occurs in the content, taking CRLF and LF for the same. */
+function findIgnoringCr(content: string, text: string): Span[] {
   const plain = withLf(content);
   const wanted = withLf(text);
   let removed = 0;
@@ -89,7 +104,7 @@ function findIgnoringCr(content: string, text: string): [number, number][] {
     for (; nextCr >= 0 && nextCr - removed < index; nextCr = content.indexOf("\r\n", nextCr + 2)) removed++;
     return index + removed;
   };
-  const matches: [number, number][] = [];
+  const matches: Span[] = [];
   for (let at = plain.indexOf(wanted); at >= 0; at = plain.indexOf(wanted, at + wanted.length)) {
     matches.push([inContent(at), inContent(at + wanted.length)]);
   }
@@ -97,7 +112,7 @@ function findIgnoringCr(content: string, text: string): [number, number][] {
 }
 
 /** "line 3" or "lines 3-4, 9": where these spans of the content lie. */
-function linesOf(content: string, spans: [number, number][]): string {
+function linesOf(content: string, spans: Span[]): string {
   let line = 1;
   let next = content.indexOf("\n");
   const lineAt = (offset: number): number => {

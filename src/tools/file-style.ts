@@ -1,23 +1,24 @@
 /** Keeps a file's encoding, byte order mark and line ends when its text is changed. */
 import { isUtf8 } from "node:buffer";
+import { encodeLike, wideEncodingOf } from "../core/encoding.ts";
+import { decode } from "../core/text.ts";
 
 const BOM = "\ufeff";
 
-export interface Transcoded {
-  /** The content in UTF-8, or unchanged if it is in an encoding that we cannot name. */
+interface Transcoded {
+  /** The content as UTF-8 if the file is UTF-16, and else unchanged. A byte order mark stays. */
   bytes: Buffer;
   /** Turns such bytes back into the file's own encoding. */
   restore(bytes: Buffer): Buffer;
+  /** False for UTF-16 with damaged characters, which would not survive the way back. */
+  isLossless: boolean;
 }
 
 export function transcoded(content: Buffer): Transcoded {
-  const order = content.length % 2 ? "" : content.toString("hex", 0, 2);
-  if (order !== "fffe" && order !== "feff") return { bytes: content, restore: (bytes) => bytes };
-  const inOrder = (bytes: Buffer): Buffer => (order === "feff" ? Buffer.from(bytes).swap16() : bytes);
-  return {
-    bytes: Buffer.from(inOrder(content).toString("utf16le")),
-    restore: (bytes) => inOrder(Buffer.from(bytes.toString(), "utf16le")),
-  };
+  if (!wideEncodingOf(content)) return { bytes: content, restore: (bytes) => bytes, isLossless: true };
+  const bytes = Buffer.from(BOM + decode(content));
+  const restore = (changed: Buffer): Buffer => encodeLike(content, decode(changed));
+  return { bytes, restore, isLossless: restore(bytes).equals(content) };
 }
 
 /** True for text in an encoding such as Windows-1252. UTF-8 with a few stray bytes is not. */
@@ -29,8 +30,8 @@ export function isOtherEncoding(bytes: Buffer): boolean {
 
 /** The bytes for new text in the style of the old content, and a sentence for the model if there is more to say. */
 export function inStyleOf(before: Buffer, text: string, path: string): { after: Buffer; remark: string } {
-  const { bytes, restore } = transcoded(before);
-  if (!isUtf8(bytes) && text.includes("\ufffd")) {
+  const { bytes, restore, isLossless } = transcoded(before);
+  if (!(isLossless && isUtf8(bytes)) && text.includes("\ufffd")) {
     throw new Error(
       `${path} is not UTF-8, and you were shown \ufffd for some of its characters. Writing that would destroy them. Use edit_file on the text around them.`,
     );

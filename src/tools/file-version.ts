@@ -15,12 +15,13 @@ export function versionOf(path: string, content?: Uint8Array): string {
   return `${bytes.length}:${process.getBuiltinModule("node:zlib").crc32(bytes).toString(36)}`;
 }
 
-/** True if someone else has changed a file since the model last saw it. One that it never saw, or that is gone, is not. */
+/** True if someone else has changed a file since the model last saw it. False if the model never saw it, or it is gone. */
 export function hasChangedUnseen(version: string, newestFirst: Iterable<SeenFile>): boolean {
   let expected = version;
   for (const seen of version === MISSING ? [] : newestFirst) {
     if (seen.version !== expected) return true;
     if (!seen.isPartial || !seen.from) return false;
+    // An edit shows the model only a part, so what counts is whether it had seen the version before the edit.
     expected = seen.from;
   }
   return false;

@@ -7,9 +7,9 @@ import { fill } from "../core/text.ts";
 import { shownOutput } from "../process/shown-output.ts";
 import { openSpill, SPILL_CAP_BYTES, type Spill } from "../store/spill.ts";
 
-export interface GuardOptions {
+interface GuardOptions {
   limit: number;
-  /** Where output over the limit is saved. With none, it is not. */
+  /** The folder in which output over the limit is saved. Without one, it is not saved. */
   folder?: string;
   /** A file in which the caller saves it instead. */
   savedIn?: string;
@@ -19,7 +19,7 @@ export interface GuardOptions {
   isTerminal?: boolean;
 }
 
-export interface Guarded {
+interface Guarded {
   text: string;
   isCut: boolean;
   path?: string;
@@ -84,8 +84,8 @@ export function guardOutput({ limit, folder, savedIn, secrets, favourTail, isTer
   };
 }
 
-/** Tells the model where a spill is. */
-export function savedNote(file: ReturnType<Spill["close"]>): string {
+/** Tells the model where the whole output was saved. */
+function savedNote(file: ReturnType<Spill["close"]>): string {
   if (!file) return "It could not be saved.";
   const what = file.isCapped ? `Its first and last parts (${formatBytes(SPILL_CAP_BYTES)}) are` : "It is";
   return `${what} in ${file.path} for read_file.`;

@@ -1,4 +1,4 @@
-/** Under the 10 MB that providers take once it is encoded. */
+/** Providers take 10 MB, and base64 makes an image a third larger. */
 export const MAX_IMAGE_BYTES = 7 * 1024 * 1024;
 
 const SIGNATURES: [RegExp, string][] = [

@@ -11,7 +11,7 @@ const DRAFTS: [RegExp, SchemaDraft][] = [
 const SHOWN_FAULTS = 5;
 const PATTERN_MS = 2000;
 
-/** The validator writes on its schema, and reads patterns in Unicode mode, which refuses common escapes such as \-. */
+/** A copy, because the validator changes its schema. It also reads patterns in Unicode mode, which refuses common escapes such as \-. */
 const usableCopy = (schema: JsonObject): Schema =>
   mapStrings(schema, (text, path) =>
     path.at(-1) === "pattern"

@@ -2,7 +2,7 @@
 import { AgentError } from "../core/errors.ts";
 import { formatBytes } from "../core/format.ts";
 
-export const MAX_PDF_BYTES = 64 * 1024 * 1024;
+const MAX_PDF_BYTES = 64 * 1024 * 1024;
 const MAX_CHARACTERS = 16 * 1024 * 1024;
 const MAX_SECONDS = 60;
 /** A small file can unpack to any size. */
@@ -70,7 +70,7 @@ async function extract(bytes: Uint8Array, name: string, signal?: AbortSignal): P
       const fail = (message: string): void => resolve({ failure: { name: "Error", message } });
       worker.once("message", resolve);
       worker.on("error", (error) => fail(error.message.slice(0, 200)));
-      worker.once("exit", () => fail("it has no end"));
+      worker.once("exit", () => fail("reading it ended with no result"));
       watch = setInterval(() => {
         if (signal?.aborted) reject(signal.reason);
         if (performance.now() > deadline) reject(tooLarge(name, `takes over ${MAX_SECONDS} s to read`));

@@ -26,16 +26,16 @@ const NOTE_BYTES = 120;
 
 /** The page that the arguments ask for. It fits the limit on a tool's output. */
 export async function readPage(file: Content, args: PageArgs, context: ToolContext): Promise<string> {
+  if ([args.offset, args.limit, args.column].some((number = 0) => number < 0))
+    throw new Error("offset, limit and column cannot be negative. For the end of a file, use tail in the shell.");
   const room = context.outputBytes - NOTE_BYTES;
   const page = await pageWithin(room, file, args, context);
   if (Buffer.byteLength(page) <= context.outputBytes) return page;
-  // A byte that cannot be decoded takes three, and the guard would cut the middle out of a page that is too long.
+  // Each byte that cannot be decoded grows to three. A smaller page keeps the overflow guard from cutting out its middle.
   return pageWithin(Math.max(1, Math.floor((room - NOTE_BYTES) / 3)), file, args, context);
 }
 
 async function pageWithin(room: number, file: Content, args: PageArgs, context: ToolContext): Promise<string> {
-  if ([args.offset, args.limit, args.column].some((number = 0) => number < 0))
-    throw new Error("offset, limit and column cannot be negative. For the end of a file, use tail in the shell.");
   const offset = args.offset || 1;
   const column = args.column ?? 0;
   const start = (await startOfLine(file, offset, context.signal)) + column;
@@ -46,7 +46,7 @@ async function pageWithin(room: number, file: Content, args: PageArgs, context: 
       ? `[The file ends before line ${offset}${column ? `, column ${column}` : ""}.]`
       : "[The file is empty.]";
 
-  const limit = args.limit && args.limit > 0 ? args.limit : Number.POSITIVE_INFINITY;
+  const limit = args.limit || Number.POSITIVE_INFINITY;
   let lines = 0;
   let end = 0;
   for (let next = bytes.indexOf(10); next >= 0 && next < room && lines < limit; next = bytes.indexOf(10, end)) {
@@ -81,7 +81,7 @@ function lineCount(file: Content): string {
   return `about ${count(estimate, "line")}`;
 }
 
-/** Stars out the page's part of a secret that lies across a cut, where masking would not know it. */
+/** Overwrites with stars any secret that the edge of the page cuts in two, because masking finds only whole secrets. */
 function hideSecretsAcross(
   cut: number,
   page: { file: Content; start: number; bytes: Buffer },

@@ -9,14 +9,15 @@ const MAX_FILE_BYTES = 64 * 1024 * 1024;
 const FIRST_READ_BYTES = 64 * 1024;
 const HEAD_BYTES = 1024;
 
-/** Zero bytes are part of UTF-16, but no text has a zero character. */
-function isBinary(bytes: Buffer): boolean {
+/** A quick test for binary data. It decodes first, because UTF-16 text has zero bytes too. */
+function hasZeroCharacter(bytes: Buffer): boolean {
   const zero = bytes.indexOf(0);
   return zero >= 0 && zero < HEAD_BYTES && decode(bytes.subarray(0, HEAD_BYTES)).includes("\0");
 }
 
 /**
  * Gives a file's masked text, which is empty if the file is binary or plainly cannot match.
+ * Its line ends are LF, because a pattern would see an empty line between CR and LF.
  * It throws for a file that cannot be read or is too large.
  */
 export function textReader({ pattern, secrets }: Wanted): (path: string) => string {
@@ -26,7 +27,7 @@ export function textReader({ pattern, secrets }: Wanted): (path: string) => stri
   function readAll(fd: number): Buffer | undefined {
     let size = readSync(fd, buffer, 0, FIRST_READ_BYTES, null);
     const start = buffer.subarray(0, size);
-    if (isBinary(start)) return undefined;
+    if (hasZeroCharacter(start)) return undefined;
     // An ordinary file gives less than was asked for only at its end.
     if (size < FIRST_READ_BYTES) return start;
     for (;;) {
@@ -52,6 +53,6 @@ export function textReader({ pattern, secrets }: Wanted): (path: string) => stri
 
   return (path) => {
     const bytes = readFile(path);
-    return bytes && mayMatch(bytes) ? redact(decode(bytes), secrets) : "";
+    return bytes && mayMatch(bytes) ? redact(decode(bytes), secrets).replaceAll("\r\n", "\n") : "";
   };
 }

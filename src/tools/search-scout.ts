@@ -1,4 +1,4 @@
-/** In a large search, a second thread rules files out from the far end. The search never waits for it. */
+/** In a large search, a second thread starts at the end of the list and marks files that cannot match. The search never waits for it. */
 import { availableParallelism } from "node:os";
 import { join } from "node:path";
 import { Worker } from "node:worker_threads";
@@ -18,7 +18,7 @@ export interface Lot {
 const LOT_FILES = 250;
 /** With fewer files than this, a thread takes longer to start than it saves. */
 const LOTS_ALONE = 16;
-/** Listing runs ahead of reading only so long, so that a search that gives up has something to show. */
+/** After this much listing the files so far are read, so that a search that gives up has something to show. */
 const LIST_AHEAD_MS = 1000;
 const START = 'require(require("node:worker_threads").workerData.loader).openChunks("ask").load("search-thread.cjs")';
 
@@ -57,7 +57,7 @@ function* unsettled(lots: Lot[]): Generator<string> {
     for (const [index, path] of paths.entries()) if (!Atomics.exchange(settled, index, 1)) yield path;
 }
 
-/** A thread that fails costs only time. */
+/** Errors are ignored, because the search finds the same without the thread. */
 function startThread(wanted: Wanted): Worker | undefined {
   return attempt(() => {
     const workerData = { ...wanted, loader: join(__filename, "../../bin/load.cjs") };

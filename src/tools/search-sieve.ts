@@ -3,14 +3,14 @@ import { REDACTED } from "../core/secrets.ts";
 
 /** One piece of a regular expression: an escape, a class, a count, or a single character. */
 const PIECE = /\\(?:[xuck\d][\w<>$]*|.)|\[(?:\\.|[^\]\\])*\]|\{\d+,?\d*\}|./gs;
-/** ASCII that stands for itself. Brackets are left out, so that no word reaches into a mask. */
+/** ASCII that stands for itself. Brackets are left out, so that no word can lie partly in a "[redacted]". */
 const PLAIN = /^(?:[\w !"#%&',/:;<=>@`~-]|\\[.*+?(){}|^$/\\-])$/;
 const SHORTEST_WORD = 2;
 
 /** A test that is false only for bytes whose text cannot match. */
 export function sieveFor({ source, ignoreCase }: RegExp): (bytes: Buffer) => boolean {
   const words = neededWords(source);
-  // A pattern that can match the mask would otherwise tell what lies under it.
+  // A word of the mask is not in the bytes, but does match the masked text.
   if (words.some((word) => word.length < SHORTEST_WORD || REDACTED.includes(word.toLowerCase()))) return () => true;
   const needles = words.map((word) => Buffer.from(word));
   const anyCase = new RegExp(words.map((word) => word.replace(/\W/g, "\\$&")).join("|"), "i");

@@ -1,12 +1,13 @@
 /** The work of search_files, loaded on first use. */
 import { existsSync, statSync } from "node:fs";
 import { basename, relative } from "node:path";
-import { createContext, Script } from "node:vm";
 import picomatch from "picomatch";
+import { withinTime } from "../config/time-limit.ts";
 import { attempt, messageOf } from "../core/errors.ts";
 import { count } from "../core/format.ts";
 import type { ToolContext } from "../core/tool.ts";
 import { toolPath } from "../store/paths.ts";
+import { nearNames } from "./near-names.ts";
 import { sizeOfFile } from "./ordinary-file.ts";
 import { matchingLines } from "./search-lines.ts";
 import { textReader } from "./search-read.ts";
@@ -21,7 +22,7 @@ export interface SearchArgs {
 }
 
 const GIVE_UP_MS = 7000;
-/** A pattern can backtrack for ever, and only a script's timeout can stop it. */
+/** A pattern can backtrack for ever, so each batch has a time limit. */
 const BATCH_TIMEOUT_MS = 2000;
 const BATCH_MS = 30;
 const PAUSE_FILES = 25;
@@ -30,8 +31,9 @@ const MAX_RESULTS = 5000;
 /** Writes matching lines or file names to the output, and returns a closing remark if one is due. */
 export async function search(args: SearchArgs, context: ToolContext): Promise<string> {
   const root = toolPath(args.path || ".", context.folder);
-  if (!existsSync(root)) throw new Error(`${root} does not exist.`);
+  if (!existsSync(root)) throw new Error(`${root} does not exist.${nearNames(root, context.isHidden)}`);
   const isFolder = statSync(root).isDirectory();
+  // This throws for a pipe or a device.
   if (!isFolder) sizeOfFile(root);
   const all = isFolder ? walkFiles(root, context.env, context.isHidden) : [root];
   const named = only(all, globMatcher(args.glob, root, context.folder));
@@ -68,11 +70,11 @@ export async function search(args: SearchArgs, context: ToolContext): Promise<st
   const ending = await runInBatches(batch, context.signal).finally(scout?.stop);
   context.write(found.map((line) => `${line}\n`).join(""));
   if (found.length >= MAX_RESULTS) return `[Stopped at ${MAX_RESULTS} results. Narrow the search.]`;
-  const skipped = unread ? `[${count(unread, "file")} could not be read or had over 64 MB.]` : "";
+  const skipped = unread ? `[${count(unread, "file")} could not be searched: unreadable, or over 64 MB.]` : "";
   return ending || skipped || (found.length ? "" : "Nothing found.");
 }
 
-/** The wanted paths, with an empty one now and then as a chance to pause. */
+/** The wanted paths. An empty path now and then lets the caller pause, even if no file is wanted for a long time. */
 function* only(paths: Iterable<string>, isWanted: (path: string) => boolean): Generator<string> {
   let seen = 0;
   for (const path of paths) {
@@ -81,13 +83,17 @@ function* only(paths: Iterable<string>, isWanted: (path: string) => boolean): Ge
   }
 }
 
+/** Runs batches until the work is done, and lets signals in between them. Gives a remark if it had to give up. */
 async function runInBatches(batch: () => boolean, signal: AbortSignal): Promise<string> {
-  const script = new Script("batch()");
-  const sandbox = createContext({ batch });
+  const tooSlow = new Error("[Gave up: the pattern takes too long. Simplify it.]");
   for (const deadline = performance.now() + GIVE_UP_MS; performance.now() < deadline; ) {
-    const hasMore: unknown = attempt(() => script.runInContext(sandbox, { timeout: BATCH_TIMEOUT_MS }));
-    if (hasMore === undefined) return "[Gave up: the pattern takes too long. Simplify it.]";
-    if (!hasMore) return "";
+    try {
+      if (!withinTime(BATCH_TIMEOUT_MS, batch, () => tooSlow)) return "";
+    } catch (error) {
+      // A pattern can also backtrack so deeply that it overflows the stack.
+      if (error === tooSlow || error instanceof RangeError) return tooSlow.message;
+      throw error;
+    }
     await new Promise(setImmediate);
     signal.throwIfAborted();
   }

@@ -12,11 +12,12 @@ const DEFAULT_TIMEOUT_SECONDS = 120;
 /** What the rules judge in a call, and what a person is shown of it. */
 export const shellSubject: Pick<Tool, "subject"> = { subject: ({ command }) => ({ command: String(command) }) };
 
-/** Takes over a command that runs on, and gives what to tell the model. */
+/** Takes over a command that is still running after its call, and returns a note for the model. */
 type Keeper = (
   started: Started,
   command: string,
   context: ToolContext,
+  /** `isCutOff` means that its sandbox has no network. */
   how: { timeoutSeconds?: number; isCutOff: boolean },
 ) => string;
 
@@ -33,7 +34,7 @@ export interface Confined {
   environment(outside: Environment): Environment;
   /** What to tell the model of a failure with this output, if the sandbox may have caused it. */
   hintFor(output: string): string;
-  /** Looks at what the command has made, and gives what to tell the model of it. */
+  /** Checks the files that the command created, and returns a note for the model if one is due. */
   settle(): Promise<string>;
 }
 
@@ -41,7 +42,7 @@ export interface Confinement {
   /** The mode whose sandbox the model is told of. */
   offered?: "read" | "auto";
   isConfined(call: ShellArguments): Promise<boolean>;
-  /** Undefined for a call that runs outside. It throws if one that was judged as confined cannot be. */
+  /** The sandbox for a call, or undefined if it runs outside. Throws if the rules counted on a sandbox that cannot start. */
   enter(call: ShellArguments): Promise<Confined | undefined>;
 }
 
@@ -84,7 +85,7 @@ export function shellTool(
       const { awaitExit, startCommand } = await import("../process/command.ts");
       const seconds = timeout_seconds || DEFAULT_TIMEOUT_SECONDS;
       if (seconds < 0) throw new Error("timeout_seconds cannot be negative. Nothing was run.");
-      // Loaded first, so that no output comes before the keeper has it.
+      // The keeper is loaded before the command starts, so that it misses no output.
       const keep = background && (await loadKeeper());
       const confined = await confinement?.enter(args);
       const isCutOff = confined?.sandbox.policy.network === false;

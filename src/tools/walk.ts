@@ -14,7 +14,7 @@ interface IgnoreFile {
   /** How much of a path is the folder that the rules start from. */
   prefixLength: number;
   rules: Ignore;
-  /** A quick test that every path passes which a rule could match. */
+  /** A quick first test: no rule can match a path that fails it. */
   sieve: RegExp;
 }
 
@@ -27,14 +27,20 @@ interface Scope {
   isIgnored?: boolean;
 }
 
-/** What a folder's path has in front of the name of an entry. */
+/** A folder's path with one slash at its end. */
 export const prefixOf = (folder: string): string => (folder.endsWith("/") ? folder : `${folder}/`);
+
+const entriesOf = (folder: string): Dirent[] => attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+const isAmong =
+  (entries: Dirent[]) =>
+  (wanted: string): boolean =>
+    entries.some(({ name }) => name === wanted);
 
 /** Yields real paths in name order. It passes over .git, ignored and hidden paths, and links that lead outside. */
 export function* walkFiles(root: string, env: Environment, isHidden: (path: string) => boolean): Generator<string> {
   function open(folder: string, outer: Scope) {
-    const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
-    const scope = scopeIn(folder, outer, env, (wanted) => entries.some(({ name }) => name === wanted));
+    const entries = entriesOf(folder);
+    const scope = scopeIn(folder, outer, env, isAmong(entries));
     return { prefix: prefixOf(folder), scope, entries: entries.sort((a, b) => (a.name < b.name ? 1 : -1)) };
   }
 
@@ -68,15 +74,14 @@ export interface FolderView {
   ignored: string[];
 }
 
-/** Sorts one folder's entries, given the view of the folder above. An earlier view lends its rules. */
+/** Sorts one folder's entries, given the view of the folder above. With an `earlier` view of it, the ignore files are not read again. */
 export function viewFolder(folder: string, env: Environment, above?: FolderView, earlier?: FolderView): FolderView {
-  const entries = attempt(() => readdirSync(folder, { withFileTypes: true })) ?? [];
+  const entries = entriesOf(folder);
   const outer = (): Scope => {
     if (!above) return scopeAbove(folder, env);
     return ignoredIn(above.scope, `${folder}/`) ? { ...above.scope, isIgnored: true } : entering(folder, above.scope);
   };
-  const scope =
-    earlier?.scope ?? scopeIn(folder, outer(), env, (wanted) => entries.some(({ name }) => name === wanted));
+  const scope = earlier?.scope ?? scopeIn(folder, outer(), env, isAmong(entries));
   const view: FolderView = { scope, files: [], folders: [], ignored: [] };
   for (const entry of entries) {
     if (entry.name === ".git") continue;
@@ -93,7 +98,7 @@ const ignoredIn = (scope: Scope, path: string): boolean => scope.isIgnored || ma
 function scopeAbove(root: string, env: Environment): Scope {
   let scope: Scope = { ignores: [] };
   for (const folder of foldersFromRepositoryRoot(root)) {
-    // Naming an ignored folder is a wish to see inside it.
+    // Whoever asks for an ignored folder by name wants to see inside it.
     scope = matches(`${folder}/`, scope.ignores) ? { ...scope, ignores: [] } : entering(folder, scope);
     if (folder !== root) scope = scopeIn(folder, scope, env, (name) => existsSync(join(folder, name)));
   }
@@ -113,7 +118,7 @@ function scopeIn(folder: string, outer: Scope, env: Environment, has: (name: str
   };
 }
 
-/** Where a stronger file lets a folder back in, a weaker one must stop ignoring all that lies inside it. */
+/** The scope inside a folder that is not ignored. If a weaker ignore file excludes the folder, that rule is cancelled. */
 function entering(folder: string, scope: Scope): Scope {
   const ignores = scope.ignores.map((file) => {
     const below = `${folder.slice(file.prefixLength)}/`;

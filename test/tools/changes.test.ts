@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from "node:fs";
+import { linkSync, readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { createAgent } from "../../bin/library.mjs";
 import { call } from "../support/fake-server.js";
@@ -153,4 +153,25 @@ test("a pattern in a schema that backtracks for ever is stopped", async () => {
     code: 1,
     stderr: expect.stringContaining("too long"),
   });
+});
+
+test.each([write("new"), edit("old", "new")])(
+  "a change reaches only the named hard link, and says so (%#)",
+  async (reply) => {
+    const box = await sandbox({ script: [reply, edit("new", "newer")], files: { a: "old" } });
+    linkSync(box.path("a"), box.path("../home/backup"));
+    await box.ask("-y", "go");
+    expect(box.read("a")).toBe("newer");
+    expect(box.read("../home/backup")).toBe("old");
+    const [first, second] = box.requests.at(-1).results;
+    expect(first).toContain("1 other hard link, where the old content stays");
+    expect(second).not.toContain("hard link");
+  },
+);
+
+test("in a file with mixed line ends, each replacement gets the line end of its own line", async () => {
+  const reply = call("edit_file", { path: "a", old: "x", new: "1\n2", all: true });
+  const box = await sandbox({ script: [reply], files: { a: "x\nx\r\nx\n" } });
+  await box.ask("-y", "go");
+  expect(box.read("a")).toBe("1\n2\n1\r\n2\r\n1\n2\n");
 });

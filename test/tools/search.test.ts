@@ -115,3 +115,14 @@ test("@ offers a file named in full first, however many others hold its name", a
   await until(() => chat.state.completion?.items[0].label === "@z/note.md");
   expect(chat.state.completion.items).toHaveLength(100);
 });
+
+test("a file with CRLF line ends gives the same matches as one with LF", async () => {
+  const box = await sandbox({ files: { lf: "a\n\nb \nc\n", crlf: "a\r\n\r\nb \r\nc\r\n" } });
+  expect(await search(box, { pattern: "^$" })).toBe("crlf:2:\nlf:2:\n");
+  expect(await search(box, { pattern: "b \\nc" })).toBe("crlf:3:b\nlf:3:b\n");
+});
+
+test("a search in a misspelt folder names the one that was meant", async () => {
+  const box = await sandbox({ files: empty("source/a") });
+  expect(await search(box, { path: "sources" })).toContain('Near names in that folder: "source"');
+});

@@ -1,4 +1,4 @@
-import { chmodSync, existsSync, lstatSync, readFileSync, statSync, symlinkSync, utimesSync } from "node:fs";
+import { chmodSync, existsSync, readFileSync, readlinkSync, statSync, symlinkSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { call } from "../support/fake-server.js";
@@ -94,12 +94,10 @@ test("long output is spilled, and read_file pages through it without approval", 
   const box = await sandbox();
   const [told] = await results(box, shell("seq 100000"));
   const [head, tail] = told.split(/\[… .*\]/);
-  expect([
-    head.startsWith("1\n2\n"),
-    tail.endsWith("100000\n"),
-    tail.length > head.length,
-    told.length <= 32_768,
-  ]).toEqual([true, true, true, true]);
+  expect(head).toMatch(/^1\n2\n/);
+  expect(tail).toMatch(/100000\n$/);
+  expect(tail.length).toBeGreaterThan(head.length);
+  expect(told.length).toBeLessThanOrEqual(32_768);
   expect(told).toContain("588895 bytes");
   box.server.script = [call("read_file", { path: /in (\/\S+)/.exec(told)[1], offset: 50_000, limit: 2 })];
   await box.ask("page");
@@ -118,13 +116,16 @@ test("one endless line and binary output stay small, the spill is capped, and ol
   );
   const spill = /in (\/\S+)/.exec(line)[1];
   expect(statSync(spill).size).toBeLessThanOrEqual(32 * 2 ** 20);
-  expect([box.read(spill).endsWith("xEND\n"), binary.length < 3000, existsSync(old)]).toEqual([true, true, false]);
+  expect(box.read(spill).slice(-5)).toBe("xEND\n");
+  expect(binary.length).toBeLessThan(3000);
+  expect(existsSync(old), "the old spill is still there").toBe(false);
   const [first, second] = await results(
     box,
     ["read_file", { path: spill }],
     ["read_file", { path: spill, column: 32_648 }],
   );
-  expect([/column=(\d+)/.exec(first)[1], /column=(\d+)/.exec(second)[1]]).toEqual(["32648", "65296"]);
+  expect(first.slice(-100)).toContain("column=32648.");
+  expect(second.slice(-100)).toContain("column=65296.");
 });
 
 test("with no room to spill, the model still gets head, tail and size", async () => {
@@ -157,12 +158,11 @@ test("edit_file changes only the named text", async () => {
   expect(readFileSync(box.path("real.sh"))).toEqual(
     Buffer.concat([Buffer.from("\ufeff$& é\r\n2\r\nthree\n"), Buffer.from([0xe9])]),
   );
-  expect([statSync(box.path("real.sh")).mode & 0o777, lstatSync(box.path("link")).isSymbolicLink()]).toEqual([
-    0o755,
-    true,
-  ]);
+  expect(statSync(box.path("real.sh")).mode & 0o777).toBe(0o755);
+  expect(readlinkSync(box.path("link"))).toMatch(/real\.sh$/);
   expect(told.slice(1, 3)).toEqual([expect.stringContaining("2 times"), expect.stringContaining("not found")]);
-  expect([box.read("twice"), box.read("new/deep.txt")]).toEqual(["b b", "hi"]);
+  expect(box.read("twice")).toBe("b b");
+  expect(box.read("new/deep.txt")).toBe("hi");
 });
 
 test("search_files honours .gitignore and passes over secrets and links that lead outside", async () => {
@@ -202,5 +202,6 @@ test("the mask is never written over a key, and a placeholder key is no secret",
     ["write_file", { path: "settings", content: "KEY=[redacted]\nDEBUG=1" }],
     shell("echo lm-studio"),
   );
-  expect([box.read("settings"), ...told]).toEqual([`KEY=${KEY}`, expect.stringContaining("edit_file"), "lm-studio\n"]);
+  expect(box.read("settings")).toBe(`KEY=${KEY}`);
+  expect(told).toEqual([expect.stringContaining("edit_file"), "lm-studio\n"]);
 });
