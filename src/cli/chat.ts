@@ -5,9 +5,12 @@ import { exitCodeOf } from "./exit.ts";
 import type { Flags } from "./flags.ts";
 import { withCaller } from "./run.ts";
 
-/** Being the default command, the chat also gets the words that name no other. Those are a mistake, not a message. */
+/** The chat is the default command, so it also gets a misspelt command. That must not be sent as a message. */
 function strayWord(stray: string, program: Command): AgentError {
-  const commands = program.commands.map((command) => command.name());
+  const commands = program
+    .createHelp()
+    .visibleCommands(program)
+    .map((command) => command.name());
   if (commands.includes(stray))
     return new AgentError("usage", `Options go after the command: agent ${stray} [options]`);
   const meant = nearMiss(stray, commands);

@@ -26,3 +26,6 @@ export function knownModel({ builtIn, model }: Pick<Endpoint, "builtIn" | "model
     }),
   };
 }
+
+/** Every model of the table, as "provider/model". */
+export const knownModelNames = (): string[] => table.match(/^[^#\t\n]+(?=\t)/gm) ?? [];
