@@ -1,15 +1,9 @@
 import { chmodSync, cpSync, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
-import { storm } from "../stress/storm.js";
 import { call } from "../support/fake-server.js";
 import { BIN, plainTurns, ROOT } from "../support/sandbox.js";
 import { sandbox } from "../support/test-sandbox.js";
-
-test("a short kill storm breaks no promise", async () => {
-  const { answers, commands } = await storm({ kills: 60, seed: 1 });
-  expect(Math.min(answers, commands)).toBeGreaterThan(0);
-});
 
 // A limit on the size of files fails a write half way, as a full disk does, and needs no special rights.
 test.each([

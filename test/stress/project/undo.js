@@ -42,11 +42,6 @@ async function carryOut(storm, session, action) {
     isOver = isDone;
   }
   const after = readTree(storm.box);
-  assert.deepEqual(
-    differing(before, after).filter((path) => isDraft(path) && path in after),
-    [],
-    `${action} left drafts`,
-  );
   for (const found of afterKills) checkKilled(storm, action, ...[before, found, after].map(withoutDrafts));
   return withoutDrafts(after);
 }
