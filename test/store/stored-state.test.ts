@@ -5,7 +5,7 @@ import { ROOT } from "../support/sandbox.js";
 import { sandbox } from "../support/test-sandbox.js";
 
 // test/fixtures/state-1 holds a sample of every stored file, as format version 1 wrote it. Never change it: every later
-// version must open it whole.
+// version must open it whole. The other samples are tested in test/upgrade.
 
 const SAMPLE_ROOT = "/sample____________";
 
@@ -68,23 +68,6 @@ test("usage, jobs, the inbox, the outbox and the heartbeat", async () => {
   await box.run(["watch", "--once"]);
   expect(box.read("../agent/mail")).toMatch(/^The disk is full\.\nThe job is done\.\nok\n/);
   expect(box.requests.map(({ last }) => last.text).join()).not.toContain("All well?");
-});
-
-// test/fixtures/state-2 holds what format version 2 added. Never change it either.
-test("version 2: a summary inside a turn, pointers, shortened and withheld results, and a learnt window", async () => {
-  const box = await sandbox();
-  cpSync(join(ROOT, "test/fixtures/state-2"), box.home, { recursive: true });
-  expect(await box.ask("next")).toMatchObject({ code: 0, stderr: "" });
-  const { text, results } = box.requests[0];
-  expect(text).toMatch(
-    /Summary 2\.\nFiles changed: \S+a\.txt[\s\S]*Read the pages\.[\s\S]*All read\.\n\[The working folder .*\n\nnext$/,
-  );
-  expect(box.read(/in (\/\S+)/.exec(results[0])[1])).toMatch(/^Page 12\. /);
-  expect(results.at(-1)).toContain("Left out");
-  await box.run(["undo"]);
-  expect((await box.run(["undo", "--yes"])).stdout).toContain('Undid "Read the pages."');
-  await box.ask("alone");
-  expect(box.requests.at(-1).text).toBe("alone");
 });
 
 test("the four-line log of the manual is valid", async () => {
