@@ -35,7 +35,7 @@ const followupFeature: Feature = {
     const { followups } = setup.config;
     // Another process would run the follow-up, without the guards that this one has in code.
     return followups && isTopLevel(setup) && !setup.runtime.isGuarded
-      ? { tools: [(await import("../features/schedule/book.ts")).followupTool(setup, followups)] }
+      ? { tools: [(await import("../features/schedule/followup-tool.ts")).followupTool(setup, followups)] }
       : undefined;
   },
   onUndo: async (undone) => (await import("../features/schedule/cancel.ts")).cancelFollowups(undone),

@@ -2,7 +2,7 @@ import { chmodSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
-import { dueTime } from "../../src/features/schedule/when.ts";
+import { dueTime } from "../../src/features/schedule/due-time.ts";
 import { call } from "../support/fake-server.js";
 import { until } from "../support/sandbox.js";
 import { openTerminal } from "../support/terminal.js";

@@ -6,7 +6,7 @@ import { findSecrets } from "../../config/secrets.ts";
 import { shellQuoted } from "../../core/text.ts";
 import { sessionFiles } from "../../store/paths.ts";
 import { guardOutput } from "../../tools/guard.ts";
-import type { TaskContext } from "./work.ts";
+import type { TaskContext } from "./task.ts";
 
 const TIMEOUT_MS = 60_000;
 

@@ -13,7 +13,7 @@ import { ifUnlocked } from "../../store/lock.ts";
 import type { Runtime } from "../../turn/types.ts";
 import { runConfigured } from "./configured-command.ts";
 import { addToInbox } from "./inbox-file.ts";
-import type { BackgroundTask, TaskContext } from "./work.ts";
+import type { BackgroundTask, TaskContext } from "./task.ts";
 
 const TIMEOUT_MS = 30_000;
 const FIRST_RETRY_MS = 5000;

@@ -9,10 +9,10 @@ import type { Caller, Report } from "../../turn/caller.ts";
 import { setUp } from "../../turn/setup.ts";
 import { settingsForLater } from "../../turn/stored-settings.ts";
 import { gatherToolkit } from "../../turn/toolkit.ts";
-import { book, describeDue, runnerWarning } from "./book.ts";
 import { cancel } from "./cancel.ts";
+import { dueTime } from "./due-time.ts";
+import { book, describeDue, runnerWarning } from "./followup-tool.ts";
 import { jobFile, readJobs } from "./job-files.ts";
-import { dueTime } from "./when.ts";
 
 /** The jobs that wait, in every session unless one is named. */
 export function showJobs({ runtime }: Caller, only?: string): Report {

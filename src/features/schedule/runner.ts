@@ -7,10 +7,10 @@ import { reportError } from "../../core/errors.ts";
 import { redact } from "../../core/secrets.ts";
 import { watchFolder, watchOneFile } from "../../store/watch.ts";
 import type { Runtime } from "../../turn/types.ts";
-import { findTasks } from "./due-work.ts";
+import { findTasks } from "./find-tasks.ts";
 import { jobsFolder } from "./job-files.ts";
-import { announceRunner } from "./runners.ts";
-import type { BackgroundTask, TaskContext } from "./work.ts";
+import { announceRunner } from "./live-runners.ts";
+import type { BackgroundTask, TaskContext } from "./task.ts";
 
 export interface RunnerOptions {
   runtime: Runtime;

@@ -12,11 +12,11 @@ import { failure } from "../../turn/failure.ts";
 import type { Recorder } from "../../turn/recorder.ts";
 import { runTurn } from "../../turn/turn.ts";
 import type { Outcome } from "../../turn/types.ts";
-import { changedPaths, changesText, interruptedText, isQuiet, newItem, outcomeText, unattended } from "./background.ts";
 import { type BeatState, beatFile, beatFolder, nextBeat, readBeatState } from "./beat-times.ts";
 import { runConfigured } from "./configured-command.ts";
 import { deliver } from "./delivery.ts";
-import type { TaskContext } from "./work.ts";
+import { changedPaths, changesText, interruptedText, isQuiet, newItem, outcomeText, unattended } from "./outcome.ts";
+import type { TaskContext } from "./task.ts";
 
 const SOURCE = "heartbeat";
 

@@ -4,7 +4,7 @@ import { sessionFiles } from "../../store/paths.ts";
 import { beatFile, nextBeat, readBeatState } from "./beat-times.ts";
 import { deliveryTasks } from "./delivery.ts";
 import { jobFile, readJobs } from "./job-files.ts";
-import type { BackgroundTask, TaskContext } from "./work.ts";
+import type { BackgroundTask, TaskContext } from "./task.ts";
 
 const BEAT_REST_MS = 1000;
 
@@ -24,7 +24,7 @@ export async function findTasks(
     lane: `session ${session}`,
     session,
     dueAt: running ? 0 : Date.parse(due),
-    run: async (context) => (await import("./job.ts")).runJob(context, id),
+    run: async (context) => (await import("./run-job.ts")).runJob(context, id),
   }));
   if (heartbeat && (only ?? heartbeat.session) === heartbeat.session) {
     const never = (error: unknown): number => {
@@ -37,7 +37,7 @@ export async function findTasks(
       lane: `session ${heartbeat.session}`,
       session: heartbeat.session,
       dueAt: await nextBeat(heartbeat, readBeatState(beatFile(state, heartbeat)), isOnce).catch(never),
-      run: async (context) => (await import("./heartbeat.ts")).runBeat(context, heartbeat),
+      run: async (context) => (await import("./run-beat.ts")).runBeat(context, heartbeat),
     });
   }
   const waitsForPerson = ({ session, dueAt }: (typeof turns)[number]): boolean =>

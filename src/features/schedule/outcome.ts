@@ -5,7 +5,7 @@ import type { AgentEvent, FrontEnd, TurnResult } from "../../core/events.ts";
 import type { InboxItem } from "../../core/extension.ts";
 import { newId, paragraphs } from "../../core/text.ts";
 import { addToInbox } from "./inbox-file.ts";
-import type { TaskContext } from "./work.ts";
+import type { TaskContext } from "./task.ts";
 
 export type Origin = Pick<InboxItem, "session" | "source">;
 

@@ -12,11 +12,11 @@ import { continueTurn } from "../../turn/resume.ts";
 import { storedSettings } from "../../turn/stored-settings.ts";
 import { runTurn } from "../../turn/turn.ts";
 import type { TurnOptions } from "../../turn/types.ts";
-import { changedPaths, changesText, interruptedText, isQuiet, newItem, outcomeText, unattended } from "./background.ts";
 import { deliver, post } from "./delivery.ts";
 import { readInbox } from "./inbox-file.ts";
 import { deleteJob, type Job, jobFile, readJob, saveJob } from "./job-files.ts";
-import type { TaskContext } from "./work.ts";
+import { changedPaths, changesText, interruptedText, isQuiet, newItem, outcomeText, unattended } from "./outcome.ts";
+import type { TaskContext } from "./task.ts";
 
 const RETRY_WAITS_MS = [15_000, 60_000, 300_000];
 const RECENT_ITEMS = 200;

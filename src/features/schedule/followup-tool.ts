@@ -10,7 +10,7 @@ import { withLock } from "../../store/lock.ts";
 import { settingsForLater } from "../../turn/stored-settings.ts";
 import type { Setup } from "../../turn/types.ts";
 import { type Job, jobsFolder, readJobs, saveJob } from "./job-files.ts";
-import { hasRunner } from "./runners.ts";
+import { hasRunner } from "./live-runners.ts";
 
 const LONGEST_PROMPT = 2000;
 const LONGEST_CHAIN = 10;
