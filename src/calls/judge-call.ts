@@ -51,7 +51,10 @@ export async function verdictOn(scope: JudgeScope, checked: ValidCall, callsThat
   const circumstances = `${callsThatActed} ${scope.policy.grants.length} ${scope.policy.mode?.()}`;
   try {
     if (known.rules?.circumstances !== circumstances)
-      known.rules = { circumstances, verdict: await judge(tool, args, scope.policy) };
+      known.rules = {
+        circumstances,
+        verdict: await judge(tool, args, scope.policy, scope.approvesAll && !scope.isRestricted),
+      };
     known.policies ??= await policyVerdicts(scope, checked);
   } catch (error) {
     scope.signal.throwIfAborted();

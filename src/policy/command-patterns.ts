@@ -1,7 +1,13 @@
-/** Matches the patterns of shell rules: narrowly to allow, and by what their writer meant to forbid. */
+/**
+ * Matches the patterns of shell rules. An `allow` pattern must fit the command as it is spelt. An `ask` or `deny`
+ * pattern also matches the other spellings of the command that its writer meant.
+ */
 import { basename } from "node:path";
 import { matchesWildcard } from "../core/rule.ts";
 import type { ShellCommand } from "./shell-line.ts";
+
+/** How many options and values may stand before a forbidden subcommand, such as the push of "git -C . push". */
+const MOST_LEADING_WORDS = 40;
 
 /** "git push *" also covers a bare "git push", and "git push:*" is how some other agents spell it. */
 export const fits = (pattern: string, text: string): boolean =>
@@ -12,7 +18,7 @@ export const isExact = (pattern: string): boolean => !pattern.replace(/\\[*\\]/g
 
 const evenlySpaced = (text: string): string => text.replace(/\s*([|&;<>]+)\s*/g, " $1 ").replace(/\s+/g, " ");
 
-/** What is forbidden stays so with more arguments, and however it is spaced. */
+/** A forbidden command is also forbidden with more arguments, and with other spacing. */
 export const forbidsText = (pattern: string, text: string): boolean =>
   [pattern, `${pattern} *`].some((each) => fits(evenlySpaced(each), evenlySpaced(text)));
 
@@ -40,15 +46,13 @@ export function forbidsCommand(pattern: string, [program = "", ...args]: string[
   );
 }
 
-const MOST_LEADING_WORDS = 40;
-
 /** One spelling for the options that people forbid most: force and recursion. */
 function shortForm(program: string, word: string): string {
   if (!/^(rm|cp|mv|chmod|chown|git)$/.test(program)) return word;
   return /^-\w/.test(word) ? word.replace("R", "r") : word.replace(/^--(?=(f|r))(force|recursive)\*?$/, "-$1");
 }
 
-/** "curl | sh" forbids a line in which the one runs and the other is fed, whatever their arguments. */
+/** "curl | sh" forbids a line that runs curl and gives input to sh, whatever their arguments. */
 export function forbidsPipeline(pattern: string, commands: ShellCommand[]): boolean {
   const stages = pattern.split("|").map((stage) => stage.trim());
   const runs = (stage: string, index: number): boolean =>

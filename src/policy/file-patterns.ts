@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { join } from "node:path";
 import picomatch from "picomatch";
 import { attempt } from "../core/errors.ts";
+import { isInAny, overlaps } from "../store/path-lists.ts";
 import { absolutePath } from "../store/paths.ts";
 import { isInside, realPath } from "../store/real-path.ts";
 import { holdsSecrets, type Places } from "./places.ts";
@@ -15,14 +16,14 @@ function matchesGlob(glob: string, path: string): boolean {
 }
 
 /** A pattern as the folder that it starts in and the glob below that. With no slash, it matches at any depth. */
-export function split(pattern: string, { folder, home }: Places): { base: string; glob: string } {
+function split(pattern: string, { folder, home }: Places): { base: string; glob: string } {
   const { base, glob, prefix } = picomatch.scan(pattern.includes("/") || pattern === "~" ? pattern : `**/${pattern}`);
   return { base: absolutePath((prefix + base).replace(/\\(.)/g, "$1"), folder, home), glob };
 }
 
 /**
- * For `allow`: a link in the working folder never widens a pattern, and secrets
- * are covered only by one that names them.
+ * Whether an `allow` pattern covers a path. Links inside the working folder are not followed, because a repository
+ * could point them anywhere. A secret is covered only by a pattern that itself names a secret.
  */
 export function allowsPath(pattern: string, path: string, places: Places): boolean {
   const { base, glob } = split(pattern, places);
@@ -34,25 +35,50 @@ export function allowsPath(pattern: string, path: string, places: Places): boole
 
 const folded = (text: string): string => text.normalize().toLowerCase();
 
-/** For `ask` and `deny`: any letter case, through links, and all that lies inside a matching folder. */
-export function forbiddenBy(pattern: string, places: Places): (path: string) => boolean {
+/** Where an `ask` or `deny` pattern applies. */
+export interface Extent {
+  /** The folders that it starts in, with their links not yet followed. */
+  bases: string[];
+  /** What must match below a base. With none, all of it does. */
+  glob: string;
+  /** The path that it spells if it is read as no glob, because the writer of "Tax (2024)" means a plain name. */
+  plain: string;
+}
+
+export function extentOf(pattern: string, places: Places): Extent {
   const { base, glob } = split(pattern, places);
   // In a .gitignore, a leading slash means the project's own folder.
   const bases = pattern.startsWith("/") && !existsSync(base) ? [base, join(places.folder, base)] : [base];
-  const anchors = /^(\*\*\/|[^/~]+$)/.test(pattern)
-    ? undefined
-    : bases.flatMap((each) => [each, attempt(() => realPath(each)) ?? each]).map(folded);
+  return { bases, glob, plain: absolutePath(pattern.replace(/\/\*\*$/, "/"), places.folder, places.home) };
+}
+
+const matchesAnywhere = (pattern: string): boolean => /^(\*\*\/|[^/~]+$)/.test(pattern);
+
+/** Each path as written and where it really leads, in the form in which paths are compared. */
+const spellingsOf = (paths: string[]): string[] =>
+  paths.flatMap((path) => [path, attempt(() => realPath(path)) ?? path]).map(folded);
+
+/** A test for the paths that an `ask` or `deny` pattern covers: in any letter case, through links, and all inside them. */
+export function forbiddenBy(pattern: string, places: Places): (path: string) => boolean {
+  const { bases, glob, plain } = extentOf(pattern, places);
+  const anchors = matchesAnywhere(pattern) ? undefined : spellingsOf(bases);
   const globs = [glob, `${glob}/**`].map((each) => folded(each).replace("//", "/"));
-  // A name such as "Tax (2024)" is no glob to its writer, and one with no slash may be a link.
-  const plain = absolutePath(pattern.replace(/\/\*\*$/, "/"), places.folder, places.home);
-  const named = [plain, attempt(() => realPath(plain)) ?? plain].map(folded);
+  const named = spellingsOf([plain]);
   return (path) => {
     const roots = anchors ?? [isInside(path, places.folder) ? folded(places.folder) : "/"];
     const lowered = folded(path);
-    if (named.some((each) => isInside(lowered, each))) return true;
+    if (isInAny(lowered, named)) return true;
     return roots.some((root) => {
       const below = lowered.slice(root.length).replace(/^\//, "");
       return isInside(lowered, root) && (!glob || globs.some((each) => matchesGlob(each, below || "*")));
     });
   };
+}
+
+/** A test for the folders in which an `ask` or `deny` pattern could cover something. */
+export function couldApplyIn(pattern: string, places: Places): (folder: string) => boolean {
+  if (matchesAnywhere(pattern)) return () => true;
+  const { bases, plain } = extentOf(pattern, places);
+  const starts = spellingsOf([...bases, plain]);
+  return (folder) => overlaps(folded(folder), starts);
 }

@@ -3,14 +3,14 @@ import { attempt } from "../core/errors.ts";
 import { isLoopback } from "../core/http.ts";
 import { matchesWildcard } from "../core/rule.ts";
 
-export interface Host {
+interface Host {
   name: string;
   /** Absent for any port. */
   port?: number;
 }
 
-/** URL settles case, IDN and number forms. That leaves a final dot, and an IPv4 address written as IPv6. */
-export function nameOf({ hostname }: URL): string {
+/** `URL` already unifies letter case, international names and numbers. This also drops a final dot and unwraps IPv4 in IPv6. */
+function nameOf({ hostname }: URL): string {
   const halves = /^\[::ffff:(\w+):(\w+)\]$/.exec(hostname)?.slice(1);
   const bytes = halves?.map((half) => Number.parseInt(half, 16)).flatMap((half) => [half >> 8, half & 255]);
   return bytes?.join(".") ?? hostname.replace(/\.+$/, "");
@@ -32,7 +32,7 @@ export function hostMeantBy(pattern: string): string {
   return parseHost(meant) ? meant : "docs.example.com";
 }
 
-/** Whether a pattern covers a URL. One that forbids this machine does so under all of the machine's names. */
+/** Whether a pattern covers a URL. A pattern that forbids this machine covers all of the machine's names. */
 export function coversHost(pattern: string, url: URL, forbids: boolean): boolean {
   const host = parseHost(pattern);
   const port = Number(url.port || (url.protocol === "https:" ? 443 : 80));

@@ -1,51 +1,73 @@
 /** The verdict on reading or writing one file. */
 
 import { existsSync } from "node:fs";
+import type { Rule } from "../core/rule.ts";
 import type { Effect } from "../core/tool.ts";
 import { absolutePath, toolPath } from "../store/paths.ts";
 import { isInside } from "../store/real-path.ts";
 import type { Places } from "./places.ts";
 import { holdsSecrets, instructsAgents, isFreeToRead, isInWorkingFolder, isProtected } from "./places.ts";
-import { ALLOW, forbidden, type Policy, type Rules, rulesFor, strictest, type Verdict } from "./verdict.ts";
+import {
+  ALLOW,
+  forbidden,
+  forbidding,
+  type Policy,
+  type Rules,
+  rulesAgainst,
+  rulesFor,
+  strictest,
+  type Verdict,
+} from "./verdict.ts";
 
 const asPattern = (path: string): string => path.replace(/[*?[\]{}()!+@|\\]/g, "\\$&");
 
-/** A path that is kept from one of these tools is kept from every other way to the same effect. */
-const STANDS_FOR: Partial<Record<Effect, string[]>> = { read: ["read_file"], write: ["write_file", "edit_file"] };
+/** A path that a rule keeps from one of these tools is also kept from every other tool with the same effect. */
+const FILE_TOOLS: Partial<Record<Effect, string[]>> = { read: ["read_file"], write: ["write_file", "edit_file"] };
 
-/** The `ask` and `deny` rules that have a pattern and keep paths from an effect. */
+/** The `ask` and `deny` rules that keep certain paths from being read, or from being changed. */
 export function pathRules(rules: Rules, effect: Effect): Rules {
-  const about = (STANDS_FOR[effect] ?? []).map((tool) => rulesFor(rules, tool, effect));
-  const withPattern = (kind: "ask" | "deny") => about.flatMap((each) => each[kind]).filter(({ pattern }) => pattern);
-  return { allow: [], ask: withPattern("ask"), deny: withPattern("deny") };
+  const { ask, deny } = rulesAgainst(rules, FILE_TOOLS[effect] ?? [], effect);
+  return { allow: [], ask: ask.filter(({ pattern }) => pattern), deny: deny.filter(({ pattern }) => pattern) };
 }
 
-/** The verdict of a rule that forbids a path, whether as it was written or where it really leads. */
-export function forbiddenPath(rules: Rules, written: string, { places, patterns }: Policy): Verdict | undefined {
-  const names = [toolPath(written, places.folder), absolutePath(written, places.folder)];
-  return forbidden(rules, (pattern) => patterns !== undefined && names.some(patterns.forbiddenBy(pattern, places)));
+/** The `ask` and `deny` rules that can stop a file tool: its own, and the path rules of its effect. */
+export function rulesAgainstFileTool(rules: Rules, tool: string, effect: Effect): Rules {
+  const [own, shared] = [rulesFor(rules, tool, effect), pathRules(rules, effect)];
+  return { allow: [], ask: [...own.ask, ...shared.ask], deny: [...own.deny, ...shared.deny] };
+}
+
+/** The `ask` and `deny` rules that hide paths from a search, or that keep them from being changed by any file tool. */
+export const guardingRules = (rules: Rules, effect: "read" | "write"): Rule[] =>
+  forbidding(
+    rulesAgainst(rules, [...(FILE_TOOLS[effect] ?? []), ...(effect === "read" ? ["search_files"] : [])], effect),
+  );
+
+/**
+ * Gives the verdict of the rule that forbids a path, if one does. A path counts both as it was written and where it
+ * really leads. The patterns are resolved once, as a command may name thousands of files.
+ */
+export function pathJudge(rules: Rules, { places, patterns }: Policy): (written: string) => Verdict | undefined {
+  const tests = new Map(
+    forbidding(rules).map(({ pattern }) => [pattern, pattern ? patterns?.forbiddenBy(pattern, places) : undefined]),
+  );
+  return (written) => {
+    const names = tests.size ? [toolPath(written, places.folder), absolutePath(written, places.folder)] : [];
+    return forbidden(rules, (pattern) => names.some((name) => tests.get(pattern)?.(name)));
+  };
 }
 
 /** Judges a file tool's call. Changing a file shows what it holds, in the diff or in an error, so it reads it too. */
 export function judgeFileTool(tool: string, effect: Effect, written: string, policy: Policy): Verdict {
   const reveals = effect === "write" && existsSync(toolPath(written, policy.places.folder));
-  const asRead = reveals ? forbiddenPath(pathRules(policy.rules, "read"), written, policy) : undefined;
+  const asRead = reveals ? pathJudge(pathRules(policy.rules, "read"), policy)(written) : undefined;
   return strictest([judgeFile(tool, effect, written, policy), asRead ?? ALLOW]);
 }
 
-/** The verdict of an `ask` or `deny` rule that is about this tool, or that keeps the path from its effect. */
-export function forbiddenFile(tool: string, effect: Effect, written: string, policy: Policy): Verdict | undefined {
-  const own = rulesFor(policy.rules, tool, effect);
-  const { ask, deny } = pathRules(policy.rules, effect);
-  return forbiddenPath({ allow: [], ask: [...own.ask, ...ask], deny: [...own.deny, ...deny] }, written, policy);
-}
-
-/** Judges the real path. */
+/** The verdict on one access to a file, which is judged where its path really leads. */
 export function judgeFile(tool: string, effect: Effect, written: string, policy: Policy): Verdict {
   const { places, patterns } = policy;
   const path = toolPath(written, places.folder);
-  const rules = rulesFor(policy.rules, tool, effect);
-  const byRule = forbiddenFile(tool, effect, written, policy);
+  const byRule = pathJudge(rulesAgainstFileTool(policy.rules, tool, effect), policy)(written);
   if (byRule) return byRule;
   if (effect === "read" && isFreeToRead(path, places)) return ALLOW;
   if (effect !== "read" && isProtected(path, places))
@@ -53,18 +75,15 @@ export function judgeFile(tool: string, effect: Effect, written: string, policy:
 
   const isSecret = holdsSecrets(path, places);
   const isOrdinary = isInWorkingFolder(path, places) && !isSecret;
-  if (isOrdinary && policy.mode?.() === "auto" && !instructsAgents(path, places)) return ALLOW;
-  if (
-    rules.allow.some(({ pattern }) =>
-      pattern === undefined ? isOrdinary : patterns?.allowsPath(pattern, path, places),
-    )
-  )
-    return ALLOW;
+  const isEveryday = (): boolean => isOrdinary && !instructsAgents(path, places);
+  if (policy.mode?.() === "auto" && isEveryday()) return ALLOW;
+  // A rule with no pattern covers the ordinary files of the working folder.
+  const covers = ({ pattern }: Rule): boolean =>
+    pattern === undefined ? isOrdinary : Boolean(patterns?.allowsPath(pattern, path, places));
+  if (rulesFor(policy.rules, tool, effect).allow.some(covers)) return ALLOW;
   const reason = isSecret ? `${path} may hold secrets.` : isOrdinary ? `It changes ${path}.` : outside(path, places);
-  // A rule with no pattern covers the working folder.
-  const fileTools = STANDS_FOR[effect]?.includes(tool) ? STANDS_FOR[effect] : [tool];
-  const isEveryday = isOrdinary && !instructsAgents(path, places);
-  return { decision: "ask", reason, rules: isEveryday ? fileTools : [`${tool}(${asPattern(path)})`] };
+  const alikeTools = FILE_TOOLS[effect]?.includes(tool) ? FILE_TOOLS[effect] : [tool];
+  return { decision: "ask", reason, rules: isEveryday() ? alikeTools : [`${tool}(${asPattern(path)})`] };
 }
 
 /**
@@ -72,9 +91,7 @@ export function judgeFile(tool: string, effect: Effect, written: string, policy:
  * from reading. The rules are resolved once, as a search asks about every file.
  */
 export function hiddenPaths({ places, rules, patterns }: Policy): (path: string) => boolean {
-  const readers = ["read_file", "search_files"].map((tool) => rulesFor(rules, tool, "read"));
-  const forbidding = new Set(readers.flatMap(({ deny, ask }) => [...deny, ...ask]));
-  const tests = [...forbidding].flatMap(({ pattern }) =>
+  const tests = guardingRules(rules, "read").flatMap(({ pattern }) =>
     pattern && patterns ? patterns.forbiddenBy(pattern, places) : [],
   );
   return (path) => tests.some((forbids) => forbids(path)) || path === places.home || holdsSecrets(path, places);

@@ -4,66 +4,97 @@ import { shellQuoted } from "../core/text.ts";
 import { toolPath } from "../store/paths.ts";
 import { startingAt } from "../store/real-path.ts";
 import { fits, forbidsPipeline, forbidsText, isExact } from "./command-patterns.ts";
-import { forbiddenFile, forbiddenPath, judgeFile, pathRules } from "./judge-file.ts";
+import { judgeFile, pathJudge, pathRules, rulesAgainstFileTool } from "./judge-file.ts";
 import { type Folders, filesNamedBy, foldersOf, type NamedFile } from "./named-files.ts";
 import { holdsSecrets, isProtected } from "./places.ts";
 import { escapesIn, isNarrow, widerPattern } from "./prefixes.ts";
 import { mayRunItsInput } from "./programs.ts";
-import { parseShellLine, type ShellCommand, type ShellLine } from "./shell-line.ts";
-import { ALLOW, forbidden, type Policy, type Rules, rulesFor, strictest, type Verdict } from "./verdict.ts";
+import { parseShellLine, type Redirection, type ShellCommand, type ShellLine } from "./shell-line.ts";
+import { judgeUnnamedFiles } from "./unnamed-files.ts";
+import { ALLOW, forbidden, forbidding, type Policy, type Rules, strictest, type Verdict } from "./verdict.ts";
 
-/** Quotes keep one word from passing for two. */
+/** What the judging of one line's parts shares. */
+interface Judging {
+  line: ShellLine;
+  folders: Folders;
+  /** The rules that are about the shell. */
+  rules: Rules;
+  policy: Policy;
+  isConfined: boolean;
+  /** Every command may run unless an `ask` or `deny` rule holds it back. */
+  allowsAll: boolean;
+  filesOf(command: ShellCommand): NamedFile[];
+}
+
+/** The command as text. A word with a space in it is quoted, so that it cannot pass for two. */
 const spelt = ({ words }: ShellCommand): string =>
   words.map((word) => (/^$|[\s'"]/.test(word) ? shellQuoted(word) : word)).join(" ");
 const programOf = (pattern: string): string => pattern.split(" ")[0] ?? "";
 
-/** Judges a line by the rules that are about the shell. Only an `ask` or `deny` rule holds back a confined one. */
-export function judgeShell(source: string, rules: Rules, policy: Policy, isConfined = false): Verdict {
+/** Judges a line by the rules that are about the shell. Only an `ask` or `deny` rule holds back a confined line. */
+export function judgeShell(source: string, rules: Rules, policy: Policy, isConfined: boolean): Verdict {
   const line = parseShellLine(source);
-  const all = [...line.commands, ...line.indirect];
-  const spellings = [source.trim(), ...all.flatMap((command) => [spelt(command), command.words.join(" ")])];
-  const byRule = forbidden(
-    rules,
-    (pattern) => spellings.some((text) => forbidsText(pattern, text)) || forbidsPipeline(pattern, all),
-  );
-
-  /** The line might run something that these rules name, without showing it. */
-  const mayEvade = (kind: "deny" | "ask"): boolean =>
-    rules[kind].some(({ pattern = "" }) => line.isOpaque || all.some((command) => couldBecome(command, pattern)));
-  const allowsAll = isConfined || rules.allow.some(({ pattern }) => pattern === undefined);
-  const isInDoubt = mayEvade("deny") || mayEvade("ask") || ((line.isOpaque || line.isIntricate) && !allowsAll);
-  const doubt: Verdict = {
-    decision: "ask",
-    reason: "What it would run cannot be told from the line.",
-    needsPerson: mayEvade("deny"),
-  };
-
   const folders = foldersOf(line, policy.places);
-  // Making a link reads nothing. A later call is judged through the link, but the rest of this line could not be.
+  const allowsAll = isConfined || rules.allow.some(({ pattern }) => pattern === undefined);
+  // Making a link reads nothing, and a later call is judged through the link. A later command of this line would not be.
   const onlyLinks = line.commands.length === 1 && /^ln -\w*s/.test(source);
   const filesOf = (command: ShellCommand): NamedFile[] =>
     filesNamedBy(command, folders.paths, policy.places).filter(({ writes }) => writes || !onlyLinks);
-  const named = line.indirect.flatMap(filesOf).map(({ path, writes }) => {
-    return forbiddenPath(pathRules(policy.rules, writes ? "write" : "read"), path, policy) ?? ALLOW;
-  });
-  const guardedWords = (command: ShellCommand): string[] =>
-    filesOf(command).flatMap((file) => (isGuarded(file, policy) ? file.word : []));
-  const commands = allowsAll ? [] : line.commands.map((command) => judgeCommand(command, guardedWords(command), rules));
-  const parts = [
-    ...commands,
-    ...named,
-    ...line.files.map((file) => judgeRedirection(file, folders, policy, { allowsAll, isConfined })),
-  ];
-  const isEmpty = !allowsAll && !line.commands.length;
-  return strictest([byRule ?? ALLOW, isInDoubt || isEmpty ? doubt : ALLOW, ...parts]);
+  const judging: Judging = { line, folders, rules, policy, isConfined, allowsAll, filesOf };
+  return strictest([
+    judgeByCommandRules(source, judging),
+    judgeWhatIsUnclear(judging),
+    ...(allowsAll ? [] : line.commands.map((command) => judgeCommand(command, judging))),
+    ...judgeByPathRules("read", judging),
+    ...judgeByPathRules("write", judging),
+    ...line.redirections.map((redirection) => judgeRedirection(redirection, judging)),
+  ]);
+}
+
+/** The verdict of an `ask` or `deny` rule that matches the line or one of its commands. */
+function judgeByCommandRules(source: string, { line, rules }: Judging): Verdict {
+  const all = [...line.commands, ...line.possible];
+  const spellings = [source.trim(), ...all.flatMap((command) => [spelt(command), command.words.join(" ")])];
+  const matches = (pattern: string): boolean =>
+    spellings.some((text) => forbidsText(pattern, text)) || forbidsPipeline(pattern, all);
+  return forbidden(rules, matches) ?? ALLOW;
+}
+
+/** A question if the line might run something that it does not show, and the rules make that matter. */
+function judgeWhatIsUnclear({ line, rules, allowsAll }: Judging): Verdict {
+  const all = [...line.commands, ...line.possible];
+  const mayEvade = (kind: "deny" | "ask"): boolean =>
+    rules[kind].some(({ pattern = "" }) => line.isOpaque || all.some((command) => couldBecome(command, pattern)));
+  const needsPerson = mayEvade("deny");
+  const fitsNoPattern = line.isOpaque || line.isIntricate || !line.commands.length;
+  return needsPerson || mayEvade("ask") || (fitsNoPattern && !allowsAll)
+    ? { decision: "ask", reason: "What it would run cannot be told from the line.", needsPerson }
+    : ALLOW;
 }
 
 /** True if the words known before the line runs leave it open whether the pattern fits. */
-function couldBecome({ words, isDynamic }: ShellCommand, pattern: string): boolean {
-  if (!isDynamic) return false;
+function couldBecome({ words, dynamicWords, namesFrom }: ShellCommand, pattern: string): boolean {
+  if (!dynamicWords.length && namesFrom !== "xargs") return false;
   const known = words.join(" ").replace(/[$`*?[{].*/s, "");
   const fixed = pattern.replace(/\*.*/s, "");
   return fixed.startsWith(known) || known.startsWith(fixed);
+}
+
+/** What the rules on paths say of the files that the commands name, and of those that they may reach unnamed. */
+function judgeByPathRules(
+  effect: "read" | "write",
+  { line, folders, policy, isConfined, filesOf }: Judging,
+): Verdict[] {
+  const rules = pathRules(policy.rules, effect);
+  if (!forbidding(rules).length) return [];
+  const judgePath = pathJudge(rules, policy);
+  const named = line.possible.flatMap(filesOf).filter(({ writes }) => writes === (effect === "write"));
+  // A sandbox holds to these rules by itself, however a command finds its files.
+  const unconfined = isConfined ? [] : line.possible;
+  return [
+    ...named.flatMap(({ path }) => judgePath(path) ?? []),
+    ...unconfined.map((command) => judgeUnnamedFiles(command, effect, folders, policy)),
+  ];
 }
 
 /** True for a secret that no rule opens, and for a change to what the agent or git runs. */
@@ -74,11 +105,15 @@ function isGuarded({ path, writes }: NamedFile, policy: Policy): boolean {
   return judgeFile(writes ? "write_file" : "read_file", writes ? "write" : "read", path, policy).decision !== "allow";
 }
 
-/** A wildcard does not stand for the `guarded` words, and an exact rule does not stand for code that is fed in. */
-function judgeCommand(command: ShellCommand, guarded: string[], rules: Rules): Verdict {
+/**
+ * Judges one command by the `allow` rules. A pattern's wildcard does not cover a word that names a guarded file, and a
+ * pattern with no wildcard does not cover code that is fed in.
+ */
+function judgeCommand(command: ShellCommand, { rules, policy, filesOf }: Judging): Verdict {
+  const guarded = filesOf(command).flatMap((file) => (isGuarded(file, policy) ? file.word : []));
   const text = spelt(command);
   const mayRunInput = mayRunItsInput(command);
-  // "ls*" is about a program on the PATH, and not about ls/anything or an assignment.
+  // "ls*" is about a program on the PATH. It does not cover the script ls/anything, or the assignment ls=1.
   const isSameKind = (pattern: string): boolean =>
     pattern === "*" || /[/=]/.test(programOf(pattern)) || !/[/=]/.test(command.words[0] ?? "");
   const escapes = escapesIn(command.words);
@@ -99,23 +134,21 @@ function judgeCommand(command: ShellCommand, guarded: string[], rules: Rules): V
 }
 
 /** Where every command is allowed, a redirection is held back only by a rule against it or a protected path. */
-function judgeRedirection(
-  { path, isKnown, writes }: ShellLine["files"][number],
-  folders: Folders,
-  policy: Policy,
-  { allowsAll, isConfined }: { allowsAll: boolean; isConfined: boolean },
-): Verdict {
+function judgeRedirection({ path, isKnown, writes }: Redirection, judging: Judging): Verdict {
+  const { folders, policy, allowsAll, isConfined } = judging;
   const [tool, effect] = writes ? (["write_file", "write"] as const) : (["read_file", "read"] as const);
+  const against = rulesAgainstFileTool(policy.rules, tool, effect);
   const mayMove = folders.moves && !/^[/~]/.test(path);
   const paths = mayMove ? folders.paths.map((folder) => startingAt(folder, path)) : [path];
   // The sandbox guards secrets and protected paths, and whatever file the line does not show.
-  if (isConfined) return strictest(paths.map((each) => forbiddenFile(tool, effect, each, policy) ?? ALLOW));
+  if (isConfined) return strictest(paths.flatMap((each) => pathJudge(against, policy)(each) ?? []));
   // Auto mode frees the file tools, and not what an unconfined command writes.
   const asking = { ...policy, mode: undefined };
   const verdict = strictest(paths.map((each) => judgeFile(tool, effect, each, asking)));
   if (verdict.decision === "deny") return verdict;
-  if (isKnown && (!mayMove || folders.isComplete)) return allowsAll && verdict.rules ? ALLOW : verdict;
-  const needsPerson = rulesFor(policy.rules, tool, effect).deny.length > 0;
-  if (allowsAll && !needsPerson) return ALLOW;
+  const isCertain = isKnown && (!mayMove || folders.isComplete);
+  // A question that offers rules is one that an `allow` rule can settle.
+  if (isCertain || (allowsAll && !forbidding(against).length)) return allowsAll && verdict.rules ? ALLOW : verdict;
+  const needsPerson = against.deny.length > 0;
   return { decision: "ask", reason: "It redirects to a file that cannot be told from the line.", needsPerson };
 }

@@ -20,8 +20,13 @@ export interface NamedFile {
 const MOST_FOLDERS = 16;
 const MOST_MATCHES = 5000;
 
+/** The word with the variables filled in whose values are known here. */
 const spellOut = (word: string, { home, folder }: Places): string =>
   word.replace(/^(~|\$HOME|\$\{HOME\})(?=\/|$)/, () => home).replace(/^(\$PWD|\$\{PWD\})(?=\/|$)/, () => folder);
+
+/** True for a word of the command that a variable or another command's output fills in. */
+export const isUnknown = (word: string, { dynamicWords }: ShellCommand, places: Places): boolean =>
+  dynamicWords.includes(word) && /[$`]/.test(spellOut(word, places));
 
 export interface Folders {
   /** The working folder, and each that the line may change to. */
@@ -30,21 +35,25 @@ export interface Folders {
   moves: boolean;
   /** It can reach no folder but these. */
   isComplete: boolean;
+  /** It changes to a folder that a variable names, which could be any. */
+  goesAnywhere: boolean;
 }
 
 /** Where the commands of a line may run. */
 export function foldersOf(line: ShellLine, places: Places): Folders {
   const folders = new Set([places.folder]);
-  const changes = line.indirect.filter(({ words }) => /^(cd|pushd|popd)$/.test(words[0] ?? ""));
+  const changes = line.possible.filter(({ words }) => /^(cd|pushd|popd)$/.test(words[0] ?? ""));
   let isComplete = !line.repeats;
-  for (const { words, isDynamic } of changes.filter(({ words }) => words[0] !== "popd")) {
+  for (const { words, dynamicWords } of changes.filter(({ words }) => words[0] !== "popd")) {
     const target = spellOut(words.slice(1).find((word) => !word.startsWith("-")) ?? "~", places);
     for (const path of [...folders].map((folder) => startingAt(folder, target)))
       if (folders.size < MOST_FOLDERS && attempt(() => toolPath(path, "/"))) folders.add(path);
-    // The shell resolves the .. of a cd by text, and not as the system does.
-    isComplete &&= !isDynamic && !words.includes("-") && !/^~|\.\./.test(target) && folders.size < MOST_FOLDERS;
+    // `cd link/..` goes back to where it came from, while the system goes to the folder above the link's target.
+    isComplete &&=
+      !dynamicWords.length && !words.includes("-") && !/^~|\.\./.test(target) && folders.size < MOST_FOLDERS;
   }
-  return { paths: [...folders], moves: changes.length > 0, isComplete };
+  const goesAnywhere = changes.some((change) => change.words.some((word) => isUnknown(word, change, places)));
+  return { paths: [...folders], moves: changes.length > 0, isComplete, goesAnywhere };
 }
 
 /** A word counts as a file that is read only if there is such a file. */

@@ -1,6 +1,7 @@
 /** Which real paths are free to read, and which no rule may open for writing. */
 import { join, relative } from "node:path";
 import { attempt } from "../core/errors.ts";
+import { isInAny } from "../store/path-lists.ts";
 import { isInside, realPath } from "../store/real-path.ts";
 
 export interface Places {
@@ -10,6 +11,7 @@ export interface Places {
   open: string[];
   /** The agent's config and state. */
   own: string[];
+  /** The files of the configured extensions. */
   extensions: string[];
 }
 
@@ -31,29 +33,30 @@ const COPY_MARKS = /(~|#|\.(bak|backup|old|orig|save|sw[op]|tmp|\d{1,8})){1,4}$/
 
 /** True for the names that secrets usually go by, and for copies of such files. */
 export function looksSecret(path: string): boolean {
-  // No secret's name spans more than two parts, and a search asks about every file.
+  // A search asks about every file, so only the last two parts are tested. No secret's name is longer.
   const end = path.slice(path.lastIndexOf("/", path.lastIndexOf("/") - 1) + 1);
   const original = COPY_MARKS.test(end) ? end.replace(COPY_MARKS, "").replace(/(^|\/)#([^/]*)$/, "$1$2") : end;
   return SECRET_FOLDERS.test(path) || (SECRET_FILES.test(original) && !TEMPLATE.test(original));
 }
 
+/** True for a folder such as .ssh, in which every file counts as a secret. */
+export const isSecretFolder = (path: string): boolean => SECRET_FOLDERS.test(path);
+
 /** True where secrets usually live, the agent's own files included. */
 export function holdsSecrets(path: string, places: Places): boolean {
-  if (looksSecret(path)) return true;
-  const isOpen = places.open.some((folder) => isInside(path, folder));
-  return !isOpen && places.own.some((own) => isInside(path, own));
+  return looksSecret(path) || (isInAny(path, places.own) && !isInAny(path, places.open));
 }
 
 /**
- * True inside the working folder.
- * The root and the home folder are too wide to count, also as part of a folder above.
+ * True inside the working folder. The root is too wide to count as one. So is the home folder, which is also left out
+ * of a working folder that lies above it.
  */
 export const isInWorkingFolder = (path: string, { folder, home }: Pick<Places, "folder" | "home">): boolean =>
   folder !== "/" && isInside(path, folder) && !(isInside(home, folder) && isInside(path, home));
 
 /** True for a path that may be read without asking. */
 export function isFreeToRead(path: string, places: Places): boolean {
-  const isNear = isInWorkingFolder(path, places) || places.open.some((folder) => isInside(path, folder));
+  const isNear = isInWorkingFolder(path, places) || isInAny(path, places.open);
   return isNear && !holdsSecrets(path, places);
 }
 
@@ -74,7 +77,5 @@ export function instructsAgents(path: string, { folder, open }: Places): boolean
   const linked = AGENT_FOLDERS.flatMap((name) => [name, `${name}/skills`]).flatMap(
     (name) => attempt(() => realPath(join(folder, name))) ?? [],
   );
-  return (
-    parts.some((part) => AGENT_FOLDERS.includes(part)) || [...linked, ...open].some((each) => isInside(path, each))
-  );
+  return parts.some((part) => AGENT_FOLDERS.includes(part)) || isInAny(path, [...linked, ...open]);
 }

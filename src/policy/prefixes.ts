@@ -1,6 +1,6 @@
 /**
- * The beginnings of commands that a lasting grant may cover with any arguments.
- * Too many programs can start another to list them, so the list is of those that do one task in the project.
+ * The prefixes for which the chat offers a lasting rule with a wildcard, such as `npm test*`.
+ * So many programs can start any other that they cannot be listed. This lists the commands that do one task instead.
  */
 import { isExact } from "./command-patterns.ts";
 
@@ -41,6 +41,6 @@ export function isNarrow(pattern: string): boolean {
   return isExact(pattern) || (prefix !== undefined && fixed.startsWith(prefix));
 }
 
-/** The options of a command that the wildcard after a known prefix does not stand for. */
+/** The command's options that the wildcard after a known prefix does not cover. */
 export const escapesIn = ([program = "", ...args]: string[]): string[] =>
   args.filter((word) => ESCAPES.some(([name, option]) => name.test(program) && option.test(word)));

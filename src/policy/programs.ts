@@ -1,12 +1,16 @@
-/** What well-known programs do with their input and their arguments. Any other is assumed to run the one and read the other. */
+/**
+ * What well-known programs do with their input and their arguments.
+ * Any other program is assumed to run its input as code, and to read the files that its arguments name.
+ */
 import { basename } from "node:path";
 import type { ShellCommand } from "./shell-line.ts";
 
 const oneOf = (names: string): Set<string> => new Set(names.split(/\s+/));
 
-const FILTERS = oneOf(`cat tac head tail grep egrep fgrep rg wc sort uniq cut tr tee nl rev fold fmt column paste join
-  comm diff cmp jq yq base64 od xxd hexdump strings iconv md5sum shasum sha1sum sha256sum gzip gunzip zcat less more
-  pbcopy read sed awk`);
+const SHOW_CONTENT =
+  oneOf(`cat tac head tail grep egrep fgrep rg sort uniq cut nl rev fold fmt column paste join comm diff
+  jq yq base64 od xxd hexdump strings iconv zcat less more sed awk`);
+const OTHER_FILTERS = oneOf("wc tr tee cmp md5sum shasum sha1sum sha256sum gzip gunzip pbcopy read");
 const INTERPRETERS = /^(python[\d.]*|node|ruby|perl|php|(ba|da|z)?sh)$/;
 const READ_NO_CONTENT = oneOf(`echo printf ls test [ stat du which basename dirname realpath readlink true false pwd cd
   pushd touch mkdir rm rmdir chmod chown tee`);
@@ -14,14 +18,15 @@ const CHANGE_EVERY_OPERAND = oneOf("rm rmdir unlink shred mv tee touch truncate 
 const CHANGE_LAST_OPERAND = oneOf("cp ln install rsync");
 
 /** True unless the command gets no input, or is known to take it as data. */
-export function mayRunItsInput({ words: [program = "", ...args], isFed, isDynamic }: ShellCommand): boolean {
+export function mayRunItsInput({ words: [program = "", ...args], isFed, dynamicWords }: ShellCommand): boolean {
   if (!isFed) return false;
   if (INTERPRETERS.test(program)) return !/^[\w./][\w./-]*\.(py|[cm]?[jt]s|rb|pl|php|sh)$/.test(args[0] ?? "");
-  if (program === "sed" || program === "awk") return isDynamic || args.some((word) => /^-(\w*f|-file)/.test(word));
-  return !FILTERS.has(program) && !READ_NO_CONTENT.has(program);
+  if (program === "sed" || program === "awk")
+    return dynamicWords.length > 0 || args.some((word) => /^-(\w*f|-file)/.test(word));
+  return ![SHOW_CONTENT, OTHER_FILTERS, READ_NO_CONTENT].some((programs) => programs.has(program));
 }
 
-/** True for a word that opens no file whatever it spells: a search pattern, a message, or what is to be left out. */
+/** True for a word that opens no file whatever it spells: a pattern, a script, a message, or what is to be left out. */
 function isOnlyText(program: string, args: string[], index: number): boolean {
   const [word = "", before = ""] = [args[index], args[index - 1]];
   if (/^--exclude(-dir)?=/.test(word) || /^--exclude(-dir)?$/.test(before)) return true;
@@ -29,7 +34,9 @@ function isOnlyText(program: string, args: string[], index: number): boolean {
     return args[0] === "check-ignore" || (args[0] === "commit" && /^-(a?m|-message)$/.test(before));
   if (program === "find")
     return /^-(path|name)$/.test(before) && (args[index + 1] === "-prune" || /^(!|-not)$/.test(args[index - 2] ?? ""));
-  if (!/^([ef]?grep|rg)$/.test(program) || args.some((each) => /^-(\w*[ef]|-reg|-file)/.test(each))) return false;
+  if (!/^([ef]?grep|rg|sed|awk|jq)$/.test(program)) return false;
+  // The first operand is the pattern or the script, unless an option gives that.
+  if (args.some((each) => /^-(\w*[ef]|-(reg|expr|file|from|source))/.test(each))) return false;
   return index === args.findIndex((each) => !each.startsWith("-"));
 }
 
@@ -39,6 +46,21 @@ export function wordsRead([program = "", ...args]: string[]): string[] {
   const words = args.filter((_, index) => !isOnlyText(basename(program), args, index));
   return [...new Set(words.flatMap((word) => [word, word.replace(/^([\w-]*[=:]@?|@|-[a-z](?=[./~]))/i, "")]))];
 }
+
+/** Of those words, the ones whose content the command is known to print, or to put under another name. */
+export const wordsRevealed = (words: string[]): string[] =>
+  SHOW_CONTENT.has(basename(words[0] ?? "")) ? wordsRead(words) : transferIn(words).sources;
+
+/** True if a folder among the command's arguments stands for all that is in it. */
+export function entersFolders([program = "", ...args]: string[]): boolean {
+  if (/^(rg|diff|mv|rsync)$/.test(program)) return true;
+  if (program === "cp" && args.some((word) => /^-(\w*a|-archive)/.test(word))) return true;
+  return /^([ef]?grep|cp|rm|chmod|chown)$/.test(program) && args.some((word) => /^-(\w*r|-(deref.*)?rec)/i.test(word));
+}
+
+/** True for a search that goes through the folder that it runs in, if it is given no file. */
+export const searchesHere = ({ words, isFed }: ShellCommand): boolean =>
+  words[0] === "rg" ? !isFed : /grep$/.test(words[0] ?? "") && entersFolders(words);
 
 /** The words that name a file that the command changes. */
 export function wordsWritten([path = "", ...args]: string[]): string[] {

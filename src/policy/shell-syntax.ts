@@ -1,4 +1,4 @@
-/** Which shell syntax runs nothing but what stands in it. Arithmetic, for one, can evaluate the value of a variable. */
+/** Tells plain shell syntax from the kinds that can run unseen code. Arithmetic, for example, evaluates the values of variables. */
 import type { SyntaxNode, Word } from "unbash";
 
 const PLAIN = new Set<SyntaxNode["type"]>([

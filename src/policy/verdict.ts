@@ -1,3 +1,4 @@
+/** Verdicts, the rules that they come from, and how both are combined. */
 import type { Decision } from "../core/extension.ts";
 import type { Mode } from "../core/mode.ts";
 import { matchesWildcard, type Rule } from "../core/rule.ts";
@@ -22,7 +23,7 @@ export interface Policy {
   grants: string[];
   /** The mode now. It may change while a turn runs. Default: ask. */
   mode?(): Mode;
-  /** Loaded only where some rule has a pattern. */
+  /** The code that matches file patterns. It is slow to load, so it is here only once some rule has a pattern. */
   patterns?: typeof import("./file-patterns.ts");
 }
 
@@ -34,9 +35,19 @@ export function rulesFor(rules: Rules, name: string, effect: Effect): Rules {
   return { allow: rules.allow.filter(isAbout), ask: rules.ask.filter(isAbout), deny: rules.deny.filter(isAbout) };
 }
 
+/** The `ask` and `deny` rules that are about any of these tools, which share an effect. */
+export function rulesAgainst(rules: Rules, tools: string[], effect: Effect): Rules {
+  const about = tools.map((tool) => rulesFor(rules, tool, effect));
+  const all = (kind: "ask" | "deny"): Rule[] => [...new Set(about.flatMap((each) => each[kind]))];
+  return { allow: [], ask: all("ask"), deny: all("deny") };
+}
+
+/** The rules that forbid or ask, strictest first. */
+export const forbidding = ({ deny, ask }: Rules): Rule[] => [...deny, ...ask];
+
 /**
  * The verdict of the first `deny` rule that applies, or else of the first `ask` rule.
- * One with no pattern always does.
+ * A rule with no pattern always applies.
  */
 export function forbidden(rules: Rules, matches: (pattern: string) => boolean): Verdict | undefined {
   for (const decision of ["deny", "ask"] as const) {

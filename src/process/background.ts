@@ -11,7 +11,7 @@ export interface BackgroundProcess {
   readonly startedAt: number;
   pids: number[];
   /** It is in a sandbox with a network of its own. */
-  isCutOff?: boolean;
+  readonly isCutOff: boolean;
   /** How it ended, such as "exited with code 1". Undefined while it runs. */
   ending?: string;
   /** Resolves once `ending` is set. */

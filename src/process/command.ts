@@ -4,18 +4,18 @@ import { spawn } from "node:child_process";
 import { once } from "node:events";
 import { closeSync, existsSync } from "node:fs";
 import { constants } from "node:os";
-import { delimiter, join } from "node:path";
 import { setTimeout as delay } from "node:timers/promises";
 import { after } from "../core/abort.ts";
 import { codeOf, messageOf } from "../core/errors.ts";
 import type { Environment } from "../core/tool.ts";
 import type { Leader, LeaderRequest } from "./leader.ts";
 import { openPipe, type Pipe } from "./pipe.ts";
+import { hasGroup, survivorsOf } from "./process-tree.ts";
 import type { Children } from "./reaper.ts";
 import type { Sandbox } from "./sandbox/sandboxes.ts";
-import { hasGroup, survivorsOf } from "./survivors.ts";
+import { findProgram, pathFolders } from "./search-path.ts";
 
-export interface StartOptions {
+interface StartOptions {
   folder: string;
   env: Environment;
   children: Children;
@@ -28,12 +28,12 @@ export interface StartOptions {
   onOutput(chunk: Buffer): void;
 }
 
-export interface CommandOptions extends StartOptions {
+interface CommandOptions extends StartOptions {
   timeoutMs: number;
 }
 
 export interface Started extends Omit<Pipe, "writeEnd"> {
-  /** It leads the session of all that the command starts. */
+  /** The first process. All that the command starts is in its process session. */
   pid: number;
   /** The exit code of that first process. */
   exited: Promise<number>;
@@ -45,11 +45,12 @@ export interface Started extends Omit<Pipe, "writeEnd"> {
   detach(onOutput: StartOptions["onOutput"]): void;
 }
 
-export interface CommandResult {
+interface CommandResult {
   exitCode: number;
   timedOut: boolean;
 }
 
+/** These keep programs from waiting for a person. */
 const UNATTENDED = {
   PAGER: "cat",
   GIT_PAGER: "cat",
@@ -60,13 +61,12 @@ const UNATTENDED = {
 };
 /** Time for helpers such as `>(tee log)` to end, which they do just after their shell. */
 const STRAGGLER_MS = 40;
-/** The command waits for a first line, which is sent once the reaper knows of it. */
+/** The command waits for a first line on stdin. That is sent once the reaper knows of it, so it can never be left behind. */
 const WHEN_ADOPTED = 'read -r _ || exit; exec "$@"';
 
 /** The arguments that run a shell line: in bash where there is one, which is what models write for. */
 function inShell(line: string, env: Environment): string[] {
-  const folders = [...(env.PATH ?? "").split(delimiter).filter((folder) => folder.startsWith("/")), "/bin"];
-  const bash = folders.map((folder) => join(folder, "bash")).find(existsSync);
+  const bash = findProgram("bash", [...pathFolders(env), "/bin"]);
   // With a socket for stdin, bash would take itself for a remote shell and read ~/.bashrc.
   return bash ? [bash, "--norc", "-c", line] : ["/bin/sh", "-c", line];
 }

@@ -10,9 +10,9 @@ export interface LeaderRequest {
   onOutput(chunk: Buffer): void;
 }
 
-/** A process that leads a session of its own, in a sandbox or outside. It waits for its stdin. */
+/** The first process of a command, in a sandbox or outside. It leads its own process session, and waits for `begin`. */
 export interface Leader extends Omit<Pipe, "writeEnd"> {
-  /** As this process sees it. */
+  /** Its pid outside any sandbox. */
   pid: number;
   exited: Promise<number>;
   /** Sends all of its stdin. */

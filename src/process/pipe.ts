@@ -4,12 +4,12 @@
  * What Node calls a pipe is a socket, on which `> /dev/stderr` fails, and which cannot be emptied on demand when a
  * background job keeps it open. Node has no pipe(2), so these are FIFOs, made many at a time and unlinked at once.
  */
-import { execFile } from "node:child_process";
+import { spawn } from "node:child_process";
+import { once } from "node:events";
 import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync } from "node:fs";
 import { Socket, type SocketConstructorOpts } from "node:net";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
-import { promisify } from "node:util";
 import { attempt, codeOf } from "../core/errors.ts";
 import { HELPER_OPTIONS } from "./helper-options.ts";
 
@@ -58,7 +58,8 @@ async function makeSpares(): Promise<void> {
 
 async function makeBatch(folder: string): Promise<Ends[]> {
   const paths = Array.from({ length: BATCH }, () => join(folder, `${pipesMade++}`));
-  await promisify(execFile)("mkfifo", paths, HELPER_OPTIONS);
+  const [exitCode] = await once(spawn("mkfifo", paths, { ...HELPER_OPTIONS, stdio: "ignore" }), "exit");
+  if (exitCode !== 0) throw new Error(`mkfifo could not make pipes in ${folder}.`);
   return paths.map((path) => ({
     path,
     readEnd: openSync(path, constants.O_RDONLY | constants.O_NONBLOCK),

@@ -1,19 +1,22 @@
 /**
  * Makes sure that no child outlives us, even after kill -9.
  *
- * Each child leads a session of its own. A small shell is told which sessions are alive, over a pipe that closes when
- * we end in any way; it then stops them all.
+ * Each child runs in its own process session. The reaper, a small shell script, is told over a pipe which sessions are
+ * alive. That pipe closes however this process ends, and the reaper then kills them all.
  */
 import { spawn } from "node:child_process";
-import { readdirSync } from "node:fs";
 import type { Socket } from "node:net";
-import { attempt } from "../core/errors.ts";
 import { hasProc, procStat } from "../store/process-info.ts";
 import { HELPER_OPTIONS } from "./helper-options.ts";
+import { allPids, hasGroup } from "./process-tree.ts";
 
-/** The process groups in the leaders' sessions. A slim container has no ps, so this is all built into the shell. */
-const GROUPS_FROM_PROC = `for file in /proc/[0-9]*/stat; do
-  stat=; while read -r part; do stat=$part; done <"$file"
+/**
+ * Lists the process groups in the leaders' sessions. A slim container has no ps, so it uses only the shell's built-ins.
+ * `read` takes one byte at a time, so the processes that we could not signal anyway are passed over.
+ */
+const GROUPS_FROM_PROC = `for folder in /proc/[0-9]*; do
+  kill -0 "\${folder#/proc/}" || continue
+  stat=; while read -r part; do stat=$part; done <"$folder/stat"
   set -- \${stat##*) }
   case " $leaders " in *" \${4:-none} "*) echo "$3";; esac
 done`;
@@ -36,7 +39,7 @@ const GROUPS_FROM_PS = `ps -A -o pid= -o ppid= -o pgid= -o stat= | awk -v known=
 
 /** A command may move to another process group, as `timeout` does. Those are found first, while parents still live. */
 export const reaperScript = (useProc: boolean): string => `trap '' HUP INT TERM
-groups=; leaders=
+groups=; leaders=; alive=
 while read -r line; do leaders=$line; done
 [ -n "$leaders" ] || exit 0
 find_groups() {
@@ -45,23 +48,27 @@ ${useProc ? GROUPS_FROM_PROC : GROUPS_FROM_PS}
 stop() {
   sent=
   for group in $leaders $groups; do
-    case "$sent " in *" $group "*) ;; *) sent="$sent $group"; kill -s "$1" -- "-$group";; esac
+    case "$sent " in *" $group "*) ;; *) sent="$sent $group"; kill -s "$1" -- "-$group" && alive=1;; esac
   done
 }
 groups=$(find_groups); stop TERM; stop CONT
+[ -n "$alive" ] || exit 0
 sleep 1
 groups=$(find_groups); stop KILL`;
 const PRUNE_MS = 5000;
 
-function startReaper(): Socket {
-  const reaper = spawn("/bin/sh", ["-c", reaperScript(hasProc)], {
+/** Starts a shell script that outlives this process, and gives its stdin. That closes however this process ends. */
+export function startWatchdog(script: string, ...args: string[]): Socket {
+  const watchdog = spawn("/bin/sh", ["-c", script, ...args], {
     ...HELPER_OPTIONS,
     detached: true,
     stdio: ["pipe", "ignore", "ignore"],
   });
-  reaper.on("error", () => {}).unref();
-  return (reaper.stdin as Socket).unref().on("error", () => {});
+  watchdog.on("error", () => {}).unref();
+  return (watchdog.stdin as Socket).unref().on("error", () => {});
 }
+
+const startReaper = (): Socket => startWatchdog(reaperScript(hasProc));
 
 export interface Children {
   /** Watches a child that was started detached. */
@@ -85,9 +92,8 @@ export function watchChildren(): Children {
 
   /** Forgets the sessions that have ended, as their pids may be given out again. */
   function prune(): void {
-    const pids = attempt(() => readdirSync("/proc").filter(Number)) ?? [];
-    const sessions = new Set(pids.map((pid) => Number(procStat(pid)?.session)));
-    for (const pid of leaders) if (!sessions.has(pid) && !attempt(() => process.kill(-pid, 0))) leaders.delete(pid);
+    const sessions = new Set(allPids().map((pid) => Number(procStat(pid)?.session)));
+    for (const pid of leaders) if (!sessions.has(pid) && !hasGroup(pid)) leaders.delete(pid);
     pruning = undefined;
     tellReaper();
   }

@@ -181,6 +181,31 @@ describe.skipIf(!hasBubblewrap)("with bubblewrap", () => {
     expect((await box.ask("go")).stderr).toMatch(/\.agents is new/);
   });
 
+  test("a folder that was set aside is reported if a background command gives it its name back", async () => {
+    const release = async () => {
+      box.write("go", "");
+      await until(() => box.exists(".agents"));
+      return "Done.";
+    };
+    const restore = sh("until [ -e go ]; do sleep 0.05; done; mv .agents-* .agents", { background: true });
+    const box = await auto([restore, sh("mkdir .agents"), release]);
+    expect((await box.ask("go")).stderr).toMatch(/It is now.*\.agents is new/s);
+  });
+
+  test("secrets are hidden in a working folder that lies inside node_modules", async () => {
+    const box = await auto([sh("grep -rs hidden .; echo done")], {
+      config: { permissions: { deny: ["read(*.csv)"] } },
+      files: { "node_modules/a/.env": "hidden" },
+    });
+    expect(await resultsOf(box, { cwd: box.path("node_modules/a") })).toEqual(["done\n"]);
+  });
+
+  test("the model is told of the sandbox also where bubblewrap's folder is not on PATH", async () => {
+    const box = await auto([]);
+    await resultsOf(box, { env: { PATH: box.path("nothing") } });
+    expect(JSON.stringify(box.requests[0].body.tools)).toContain("unsandboxed");
+  });
+
   test("a write rule holds for a folder that exists, which cannot be moved away", async () => {
     const box = await auto([sh("for f in db/*/1; do echo new | tee $f; done; mv d? moved; true")], {
       config: { permissions: { deny: ["write(db/old/**)"] } },

@@ -52,6 +52,7 @@ test.each([
   ["auto", true, "ls && git push", { ask: ["shell(git push*)"] }, "ask"],
   ["auto", true, "$X push", { deny: ["shell(git push*)"] }, "ask"],
   ["auto", true, "ls > a.lock", { deny: ["write(*.lock)"] }, "deny"],
+  ["auto", true, "grep -r x . $f", { deny: ["read(*.csv)"] }, "allow"],
   ["read", true, "ls", { deny: ["shell"] }, "deny"],
   ["ask", false, "go test -exec ./other", { allow: ["shell(go test*)"] }, "ask"],
 ])("in %s mode, confined %s, %j under %j: %s", async (mode, isConfined, command, rules, decision) => {

@@ -15,7 +15,8 @@ test.each([
   const box = await sandbox({ script: [call(name, args)], files: { "../outside": "x" } });
   symlinkSync("../outside", box.path("link"));
   expect(await box.ask("go")).toMatchObject({ code: 3, stdout: "", stderr: expect.stringContaining(name) });
-  expect([box.exists("made"), box.requests.length]).toEqual([false, 1]);
+  expect(box.exists("made")).toBe(false);
+  expect(box.requests).toHaveLength(1);
 });
 
 test("the home folder is no working folder, and the agent's own files are not free inside one", async () => {

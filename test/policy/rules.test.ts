@@ -137,7 +137,7 @@ test("no line that the rules allow makes a real shell run another command or wri
       env: { PATH: box.path("bin"), MARK: box.path("empty/ran") },
       input: "",
     });
-    expect([command, readdirSync(box.path("empty"))]).toEqual([command, []]);
+    expect(readdirSync(box.path("empty")), command).toEqual([]);
   }
   expect(allowed.length).toBeGreaterThan(100);
 });
@@ -166,11 +166,9 @@ test.each([
 test("only a rule that names a secret opens it", async () => {
   const box = await sandbox();
   const decide = async (rule) => (await verdict(box, { allow: [rule] }, readFile, { path: ".env" })).decision;
-  expect([await decide("read"), await decide("read_file(**)"), await decide("read_file(.env)")]).toEqual([
-    "ask",
-    "ask",
-    "allow",
-  ]);
+  expect(await decide("read")).toBe("ask");
+  expect(await decide("read_file(**)")).toBe("ask");
+  expect(await decide("read_file(.env)")).toBe("allow");
 });
 
 test("the rule that a question offers allows that call and no wider one, and an ask rule offers none", async () => {
@@ -213,7 +211,8 @@ test.each([
   'bash run.sh "$1"',
 ])("a deny rule does not stop --yes from running %s", async (command) => {
   const { decision, needsPerson } = await verdict(await sandbox(), { deny: ["shell(rm *)"] }, shell, { command });
-  expect([decision, Boolean(needsPerson)]).toEqual(["ask", false]);
+  expect(decision).toBe("ask");
+  expect(needsPerson).toBeFalsy();
 });
 
 test.each([
@@ -231,6 +230,7 @@ test.each([
   ["write(a.lock)", "perl -pi -e s/a/b/ a.lock", "deny"],
   ["write(a.lock)", "git rm a.lock", "deny"],
   ["write(work)", "echo A > a", "allow"],
+  ["edit_file(a.lock)", 'echo A > "$file"', "ask"],
 ])("with the shell allowed, deny %s on %j: %s", async (rule, command, decision) => {
   expect((await verdict(await sandbox(), { allow: ["shell"], deny: [rule] }, shell, { command })).decision).toBe(
     decision,
@@ -403,4 +403,90 @@ test.each([
 test("a deny rule for a tool that is absent just now still loads", async () => {
   const box = await sandbox({ config: { permissions: { deny: ["mcp__docs__*", "mcp__*", "deploy_site", "spawn*"] } } });
   expect((await box.ask("hi")).code).toBe(0);
+});
+
+test.each([
+  [{ ask: ["write(*.lock)"] }, 'cd "$X" && echo A > a.lock'],
+  [{ ask: ["write(*.lock)"] }, 'echo A > "$file"'],
+  [{}, 'cd "$X" && echo A > .git/config'],
+])("with the shell allowed and %j, an unclear redirection still asks: %j", async (rules, command) => {
+  expect((await verdict(await sandbox(), { allow: ["shell"], ...rules }, shell, { command })).decision).toBe("ask");
+});
+
+const GUARDED_FILES = { "data/private/pay.csv": "needle", "src/a.ts": "needle" };
+
+test.each(
+  Object.entries({
+    ask: [
+      "grep -r x .",
+      "grep -rn x",
+      "grep --recursive x data",
+      "grep -r x d*",
+      "rg x",
+      "cd data && rg x",
+      "sh -c 'grep -R x ..'",
+      "grep -r x . --include=*.csv",
+      "grep -r x . --exclude-dir=src",
+      "grep -r x . --exclude-dir='{data,b}'",
+      "grep -r x . --exclude=*.csv --include=pay*",
+      "diff -r src data",
+      "cp -a data copy",
+      "mv data moved",
+      "cat $f",
+      'head -n 1 "$(ls)"',
+      'for f in data/*/*; do cat "$f"; done',
+      'cd "$X" && cat pay.csv',
+      "find . -type f | xargs cat",
+      "find . -exec grep x {} +",
+    ],
+    allow: [
+      "grep -r x src",
+      "cd src && grep -r x a.ts",
+      "grep x *",
+      "ls | rg x",
+      "grep -r x . --include=*.ts",
+      "grep -r x . --exclude=*.csv",
+      "grep -r x . --exclude-dir private",
+      "grep -r x . --exclude-dir={data,b}",
+      'grep "$word" src/a.ts',
+      'sed -n "${n}p" src/a.ts',
+      "awk '{ print $1 }' src/a.ts",
+      "cat $PWD/src/a.ts",
+      'cp -r src "$elsewhere"',
+      "cp -r src .",
+      "ls -R . $X",
+      "git add .",
+      "find . -type f | xargs wc -l",
+      'cd "$X" && npm test | tail -n 5',
+    ],
+  }).flatMap(([decision, lines]) => lines.map((line) => [line, decision])),
+)("a command that may come upon a file that must not be read: %j is %s", async (command, decision) => {
+  const box = await sandbox({ files: GUARDED_FILES });
+  for (const rule of ["read(data/private/**)", "read_file(*.csv)"])
+    expect((await verdict(box, { allow: ["shell"], deny: [rule] }, shell, { command })).decision, rule).toBe(decision);
+  expect((await verdict(box, { allow: ["shell"] }, shell, { command })).decision).toBe("allow");
+});
+
+test.each([
+  ["rm -rf data", "ask"],
+  ["mv data moved", "ask"],
+  ['rm "$f"', "ask"],
+  ["ls | xargs sed -i s/a/b/", "ask"],
+  ["rm -rf src", "allow"],
+  ["cp -r src data", "allow"],
+  ["grep -r x . $f", "allow"],
+])("a command that may come upon a file that must not be changed: %j is %s", async (command, decision) => {
+  const box = await sandbox({ files: GUARDED_FILES });
+  const rules = { allow: ["shell"], deny: ["write(data/private/**)"] };
+  expect((await verdict(box, rules, shell, { command })).decision).toBe(decision);
+});
+
+test("a search through a forbidden file pauses although it is allowed, and --yes refuses it", async () => {
+  const search = { calls: [{ name: "shell", args: { command: "grep -r needle ." } }] };
+  const config = { permissions: { allow: ["shell(grep *)"], deny: ["read(data/private/**)"] } };
+  const box = await sandbox({ config, files: GUARDED_FILES, script: [search, search] });
+  expect((await box.ask("go")).code).toBe(3);
+  expect((await box.ask("-y", "go")).code).toBe(0);
+  expect(box.requests.at(-1).last.text).toContain('may read a file that the rule "read(data/private/**)" covers');
+  expect(box.requests.at(-1).text).not.toContain("pay.csv");
 });

@@ -1,5 +1,5 @@
 import { spawn } from "node:child_process";
-import { existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
+import { chmodSync, existsSync, mkdirSync, rmSync, symlinkSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
 import { reaperScript } from "../../src/process/reaper.ts";
 import { call } from "../support/fake-server.js";
@@ -41,6 +41,16 @@ test.for([
   await box.run([], { command, env: { PATH: box.path("bin") }, input: `${leader.child.pid}\n` });
   await expect.poll(() => isRunning(pid), { timeout: 5_000 }).toBe(false);
   expect(isRunning(stranger.pid)).toBe(true);
+});
+
+test("a reaper whose commands have all ended exits without waiting to kill them", async () => {
+  const box = await sandbox({ files: { "bin/sleep": "#!/bin/sh\n: > slept\n" } });
+  chmodSync(box.path("bin/sleep"), 0o755);
+  const leader = box.start([], { command: ["true"] });
+  await leader.done;
+  const command = ["/bin/sh", "-c", reaperScript(existsSync("/proc"))];
+  await box.run([], { command, env: { PATH: `${box.path("bin")}:${box.env.PATH}` }, input: `${leader.child.pid}\n` });
+  expect(box.exists("slept")).toBe(false);
 });
 
 test.each(["/no/such/folder", "/proc", "/dev/null"])("commands work when TMPDIR is %s", async (TMPDIR) => {

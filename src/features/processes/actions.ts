@@ -27,7 +27,7 @@ export async function act(
   const output = found.read().replace(/\n$/, "") || "(no new output)";
   found.isReported = Boolean(found.ending);
   if (found.ending) return `${output}\n[It ${found.ending}.]`;
-  // The time makes each wait's result new, so the loop guard stops only polling that does not wait.
+  // With the time in it, no two waits give the same result. So only polling that does not wait is stopped as a loop.
   const seconds = ((performance.now() - found.startedAt) / 1000).toFixed(1);
   return `${output}\n[It ${stateOf(found)}${wait_seconds ? ` after ${seconds} s` : "; wait_seconds waits for it"}.]`;
 }

@@ -12,7 +12,7 @@ import { type Feature, isRestricted, type Setup } from "../../turn/types.ts";
 import type { ProcessArguments } from "./actions.ts";
 import { confinementOf, confinerOf, hasConfined, temporaryOf } from "./confinement/per-turn.ts";
 
-/** Older ones that the model knows to have ended are forgotten. */
+/** How many ended processes are remembered, of those that the model has been told about. */
 const MOST_ENDED = 20;
 
 const ownerOf = ({ session, options }: Setup): string =>
@@ -33,10 +33,9 @@ export const shellOf = (setup: Setup, confinement?: Confinement): Tool =>
         for (const old of known.slice(0, -MOST_ENDED)) processes.splice(processes.indexOf(old), 1);
         const followed = follow(
           started,
-          { owner: ownerOf(setup), outputFolder: setup.files.output, command, timeoutSeconds },
+          { owner: ownerOf(setup), outputFolder: setup.files.output, command, timeoutSeconds, isCutOff },
           context,
         );
-        followed.isCutOff = isCutOff;
         processes.push(followed);
         const note = fill(startedNote, {
           id: followed.id,
@@ -66,7 +65,7 @@ const processTool = (setup: Setup): Tool =>
     run: async (args, { signal }) => (await import("./actions.ts")).act(processesOf(setup), args, signal),
   });
 
-/** A note has the person's role in a request, so it holds none of the output. */
+/** Notes on the processes that have ended. A note is sent in the person's role, so it must hold none of their output. */
 function takeEndings(setup: Setup): string[] {
   const ended = processesOf(setup).filter(({ ending, isReported }) => ending && !isReported);
   for (const each of ended) each.isReported = true;

@@ -5,8 +5,8 @@ import { clip, newId } from "../../core/text.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import type { BackgroundProcess } from "../../process/background.ts";
 import type { Started } from "../../process/command.ts";
+import { survivorsOf } from "../../process/process-tree.ts";
 import { shownOutput } from "../../process/shown-output.ts";
-import { survivorsOf } from "../../process/survivors.ts";
 import { type Guard, guardOutput } from "../../tools/guard.ts";
 import { openOutputFile } from "./output-file.ts";
 
@@ -23,12 +23,13 @@ interface Origin {
   command: string;
   /** Default: it runs for as long as the agent does. */
   timeoutSeconds?: number;
+  isCutOff: boolean;
 }
 
 /** Takes over a started command's output. Nothing here keeps the agent from exiting. */
 export function follow(
   started: Started,
-  { owner, outputFolder, command, timeoutSeconds }: Origin,
+  { owner, outputFolder, command, timeoutSeconds, isCutOff }: Origin,
   { session, secrets, mask, outputBytes }: ToolContext,
 ): BackgroundProcess {
   const id = newId();
@@ -69,6 +70,7 @@ export function follow(
     command: clip(mask(command).replace(/[\s\p{Cc}]+/gu, " "), 80),
     startedAt: performance.now(),
     pids: survivorsOf(started.pid, [started.pid]),
+    isCutOff,
     ended: ended.promise,
     isReported: false,
     read() {

@@ -1,4 +1,7 @@
-/** The line to a broker. A command can take the broker over, so nothing that it says is believed unchecked. */
+/**
+ * The connection to the broker, which is the process inside a sandbox that starts its commands.
+ * A command could take the broker over, so everything that it sends is checked.
+ */
 import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { deferred } from "../../core/abort.ts";
@@ -8,17 +11,18 @@ import type { Launcher } from "./system.ts";
 
 const LONGEST_LINE = 64 * 1024;
 const LONGEST_COMPLAINT = 500;
-export const BROKER_DIED = "the process that starts its commands was killed";
+const BROKER_DIED = "the process that starts its commands was killed";
 export const BROKER_MISBEHAVED = "the process that starts its commands stopped working";
 
-export type Reply = Record<string, unknown>;
+type Reply = Record<string, unknown>;
 
 export interface Listener {
   onReply(reply: Reply): void;
   onEnd(reason: string): void;
 }
 
-export interface Exchange {
+/** One request and all the replies to it. */
+interface Exchange {
   send(request: object): void;
   /** Lets this process exit without waiting for a reply. */
   unref(): void;
@@ -79,7 +83,7 @@ export function startBroker({ program, args, filter }: Launcher): Channel {
     complaint = error.message;
     end(BROKER_DIED);
   });
-  // The wait lets its last words arrive.
+  // The wait lets the end of its stderr arrive.
   child.on("exit", () => setTimeout(end, 10, BROKER_DIED));
 
   return {

@@ -1,10 +1,12 @@
+/** The sandbox on Linux, which is bubblewrap with a seccomp filter. */
 import { accessSync, constants, realpathSync } from "node:fs";
 import { release } from "node:os";
-import { delimiter, isAbsolute, join } from "node:path";
+import { isAbsolute, join } from "node:path";
 import { attempt } from "../../core/errors.ts";
 import type { Environment } from "../../core/tool.ts";
-import { isInside } from "../../store/real-path.ts";
-import { childrenOf, descendantsOf, statusField } from "./descendants.ts";
+import { isInAny } from "../../store/path-lists.ts";
+import { childrenOf, descendantsOf, innerPidOf } from "../process-tree.ts";
+import { systemFoldersFirst } from "../search-path.ts";
 import { mountFlags } from "./mounts.ts";
 import type { SandboxPolicy } from "./policy.ts";
 import { seccompFilter } from "./seccomp.ts";
@@ -14,16 +16,14 @@ const ISOLATION = [
   ...["--unshare-user", "--unshare-pid", "--unshare-ipc", "--unshare-uts", "--unshare-cgroup-try"],
   ...["--new-session", "--die-with-parent", "--cap-drop", "ALL", "--seccomp", "3", "--chdir", "/"],
 ];
-const SYSTEM_PROGRAMS = ["/usr/bin", "/bin", "/usr/local/bin"];
 
-/** The system's own comes first. One that a project ships, or that a command could have written, is never taken. */
+/** The first bwrap in the folders, apart from one that a project ships or that a command could have written. */
 export function findBubblewrap(folders: string[], { folder, temporary, write }: SandboxPolicy): string | undefined {
   const untrusted = [folder, temporary, ...write].filter((path) => path !== "/");
   const programIn = (place: string): string | undefined => {
     const path = realpathSync(join(place, "bwrap"));
     accessSync(path, constants.X_OK);
-    const isSuspect = (each: string): boolean => untrusted.some((root) => isInside(each, root));
-    return [path, realpathSync(place)].some(isSuspect) ? undefined : path;
+    return [path, realpathSync(place)].some((each) => isInAny(each, untrusted)) ? undefined : path;
   };
   return folders.filter(isAbsolute).flatMap((place) => attempt(() => programIn(place)) ?? [])[0];
 }
@@ -43,7 +43,7 @@ export const linux = (env: Environment): System => ({
   hasOwnLoopback: true,
   usesMounts: true,
   confine(policy, own) {
-    const program = findBubblewrap([...SYSTEM_PROGRAMS, ...(env.PATH ?? "").split(delimiter)], policy);
+    const program = findBubblewrap(systemFoldersFirst(env), policy);
     if (!program)
       return {
         fault: "bubblewrap is not installed.",
@@ -60,6 +60,6 @@ export const linux = (env: Environment): System => ({
   pidFinder(launcher) {
     // No command has run yet, so the broker is the last in the line of bubblewrap's processes.
     const broker = descendantsOf(launcher).at(-1) ?? launcher;
-    return async (claimed) => childrenOf(broker).findLast((pid) => statusField(pid, "NSpid")?.endsWith(`\t${claimed}`));
+    return async (claimed) => childrenOf(broker).findLast((pid) => innerPidOf(pid) === claimed);
   },
 });

@@ -1,15 +1,10 @@
+/** The sandbox on macOS, which is sandbox-exec with a profile that denies by default. */
 import { dirname } from "node:path";
+import { isInAny } from "../../store/path-lists.ts";
 import { askPs } from "../../store/process-info.ts";
-import { isInside } from "../../store/real-path.ts";
 import type { SandboxPolicy } from "./policy.ts";
 import type { System } from "./system.ts";
-
-const SYSTEM = [
-  ...["/usr", "/bin", "/sbin", "/opt", "/nix/store", "/Applications", "/private/etc", "/private/var/select"],
-  ...["/System/Library", "/System/Cryptexes", "/System/Volumes/Preboot/Cryptexes"],
-  ...["/Library/Apple", "/Library/Developer", "/Library/Frameworks", "/Library/Java", "/Library/Preferences"],
-  ...["/private/var/db/dyld", "/private/var/db/timezone", "/private/var/db/xcode_select_link"],
-];
+import { MACOS_FOLDERS } from "./system-folders.ts";
 
 /** No Apple Events and no Launch Services: either could start an application outside the sandbox. */
 const BASE = `(version 1)
@@ -37,17 +32,16 @@ export function seatbeltArgs(policy: SandboxPolicy, node: string, pipes: string)
   const paths: string[] = [];
   const rules = (rule: string, list: string[], match = "subpath"): string[] =>
     [...new Set(list)].map((path) => `(${rule} (${match} (param "P${paths.push(path) - 1}")))`);
-  const isHidden = (path: string): boolean => hidden.some((each) => isInside(path, each));
   // The last rule that matches holds.
   const profile = [
     BASE,
     policy.network ? NETWORK : LOOPBACK,
     ...(policy.unixSockets ? [UNIX_SOCKETS] : []),
-    ...rules("allow file-read* file-map-executable", [...SYSTEM, node, folder, temporary, ...read, ...write]),
+    ...rules("allow file-read* file-map-executable", [...MACOS_FOLDERS, node, folder, temporary, ...read, ...write]),
     ...rules("allow file-write*", [temporary, ...write]),
     ...rules("deny file-write*", readOnly),
     ...rules("deny file-read* file-write*", hidden),
-    ...rules("allow file-read* file-write*", [temporary].filter(isHidden)),
+    ...rules("allow file-read* file-write*", isInAny(temporary, hidden) ? [temporary] : []),
     ...rules("allow file-write-data", [pipes]),
     // Otherwise a command could move a protected file away from its name.
     ...rules("deny file-write-unlink", [...readOnly, ...hidden].flatMap(foldersAbove), "literal"),

@@ -1,22 +1,13 @@
 /** What a command sees on Linux, as bubblewrap's flags. The view starts empty, and only what is listed is added. */
-import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, realpathSync, statSync } from "node:fs";
+import { existsSync, lstatSync, readdirSync, readFileSync, readlinkSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { attempt } from "../../core/errors.ts";
+import { existing, isInAny, outermost } from "../../store/path-lists.ts";
 import { isInside } from "../../store/real-path.ts";
 import type { SandboxPolicy } from "./policy.ts";
+import { LINUX_FOLDERS } from "./system-folders.ts";
 
-const SYSTEM = [
-  ...["/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/etc", "/opt", "/sys"],
-  ...["/nix/store", "/gnu/store", "/home/linuxbrew/.linuxbrew"],
-];
 const READABLE_BY_ALL = 0o004;
-
-const real = (paths: string[]): string[] => [
-  ...new Set(paths.flatMap((path) => attempt(() => realpathSync.native(path)) ?? [])),
-];
-const isInAny = (path: string, folders: string[]): boolean => folders.some((folder) => isInside(path, folder));
-const outermost = (paths: string[]): string[] =>
-  paths.filter((path) => !paths.some((other) => other !== path && isInside(path, other)));
 
 /** Node and the folders of its libraries, which the broker needs wherever they are installed. */
 function nodeFiles(): string[] {
@@ -24,7 +15,7 @@ function nodeFiles(): string[] {
   return [process.execPath, ...mapped.map(dirname).filter((folder) => basename(folder).startsWith("lib"))];
 }
 
-/** Root owns files such as /etc/shadow, so it needs no capability to read them. */
+/** The files that not everyone may read. Root owns those such as /etc/shadow, so it could read them with no capability. */
 function privateFilesIn(folder: string): string[] {
   return (attempt(() => readdirSync(folder)) ?? []).flatMap((name) => {
     const path = join(folder, name);
@@ -46,19 +37,20 @@ export function mountFlags(
   home: string | undefined,
   coverFor: (file: string) => string,
 ): string[] {
-  const links = SYSTEM.filter((path) => attempt(() => lstatSync(path).isSymbolicLink()));
-  const system = real([...SYSTEM, ...(policy.network ? ["/etc/resolv.conf"] : [])]);
-  const secret = real([...policy.hidden, ...(process.getuid?.() === 0 ? privateFilesIn("/etc") : [])]);
-  const needed = real([policy.folder, policy.temporary, ...nodeFiles()]);
+  const links = LINUX_FOLDERS.filter((path) => attempt(() => lstatSync(path).isSymbolicLink()));
+  const system = existing([...LINUX_FOLDERS, ...(policy.network ? ["/etc/resolv.conf"] : [])]);
+  const secret = existing([...policy.hidden, ...(process.getuid?.() === 0 ? privateFilesIn("/etc") : [])]);
+  const needed = existing([policy.folder, policy.temporary, ...nodeFiles()]);
+  // What commands cannot do without is shown even inside a hidden folder.
+  const isCovered = (path: string, cover: string): boolean =>
+    isInside(path, cover) && !needed.some((each) => isInside(path, each) && isInside(each, cover));
   const allowed = (paths: string[]): string[] =>
-    real(paths).filter((path) =>
-      secret.every((hidden) => !isInside(path, hidden) || needed.some((n) => isInside(path, n) && isInside(n, hidden))),
-    );
+    existing(paths).filter((path) => !secret.some((cover) => isCovered(path, cover)));
   const write = allowed([...policy.write, policy.temporary]);
   const read = allowed([...policy.read, ...needed]).filter((path) => !isInAny(path, write));
   const readOnly = allowed(policy.readOnly).filter((path) => isInAny(path, write));
   // The home folder may lie in a system folder, or in /tmp. Either way it is there, empty and read-only.
-  const emptyHome = real(home ? [home] : []).filter((path) => path !== "/tmp" && !system.includes(path));
+  const emptyHome = existing(home ? [home] : []).filter((path) => path !== "/tmp" && !system.includes(path));
   const shown = [...read, ...write];
   const hidden = [
     ...emptyHome.filter((path) => path !== "/" && !isInAny(path, shown)),

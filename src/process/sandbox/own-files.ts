@@ -1,10 +1,8 @@
-import { spawn } from "node:child_process";
 import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
-import type { Socket } from "node:net";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { attempt } from "../../core/errors.ts";
-import { HELPER_OPTIONS } from "../helper-options.ts";
+import { startWatchdog } from "../reaper.ts";
 
 /** The files that one sandbox needs for itself. No command can change them. */
 export interface OwnFiles {
@@ -13,7 +11,7 @@ export interface OwnFiles {
   shown: string;
   /** Inside `shown`: the named pipes for the output of commands. */
   pipes: string;
-  /** A file to put in the place of a hidden one. It holds the text, and with none, nobody may open it. */
+  /** A file to put in the place of a hidden one. It holds the text. Without a text, nobody may open it. */
   cover(text?: string): string;
   remove(): void;
 }
@@ -21,14 +19,7 @@ export interface OwnFiles {
 export function makeOwnFiles(): OwnFiles {
   // The path of the probe's socket must be short.
   const root = realpathSync(attempt(() => mkdtempSync("/tmp/agent-")) ?? mkdtempSync(join(tmpdir(), "agent-")));
-  // Its stdin closes however we end, even by kill -9.
-  const cleaner = spawn("/bin/sh", ["-c", 'read -r _; rm -rf -- "$0"', root], {
-    ...HELPER_OPTIONS,
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
-  });
-  cleaner.on("error", () => {}).unref();
-  const stdin = (cleaner.stdin as Socket).unref().on("error", () => {});
+  const cleaner = startWatchdog('read -r _; rm -rf -- "$0"', root);
   const shown = join(root, "shown");
   const pipes = join(shown, "pipes");
   const unreadable = join(root, "unreadable");
@@ -41,5 +32,5 @@ export function makeOwnFiles(): OwnFiles {
     writeFileSync(path, text);
     return path;
   }
-  return { root, shown, pipes, cover, remove: () => void stdin.end() };
+  return { root, shown, pipes, cover, remove: () => void cleaner.end() };
 }

@@ -4,7 +4,7 @@ import { existsSync, rmSync, writeFileSync } from "node:fs";
 import { type AddressInfo, createServer, type ListenOptions, type Server } from "node:net";
 import { join } from "node:path";
 import { newId } from "../../core/text.ts";
-import { isInside } from "../../store/real-path.ts";
+import { isInAny } from "../../store/path-lists.ts";
 import { ask, type Channel } from "./channel.ts";
 import type { OwnFiles } from "./own-files.ts";
 import type { SandboxPolicy } from "./policy.ts";
@@ -49,7 +49,7 @@ export async function probe(
     { action: "read", target: hiddenFile(own), leak: "read a hidden file" },
   ];
   try {
-    if (![policy.folder, ...policy.read, ...policy.write].some((folder) => isInside(own.root, folder))) {
+    if (!isInAny(own.root, [policy.folder, ...policy.read, ...policy.write])) {
       const unlisted = join(own.root, "unlisted");
       writeFileSync(unlisted, "probe");
       forbidden.push({ action: "read", target: unlisted, leak: "read a file outside its folders" });

@@ -23,7 +23,7 @@ const rolesIn = ({ folder, temporary, write, readOnly, hidden }: SandboxPolicy):
 /** Call it before the sandbox starts, so that no later change is missed. */
 export function watchProtectedFiles(policy: SandboxPolicy, usesMounts: boolean): ProtectedFiles {
   const roles = rolesIn(policy);
-  // Each file is held, or else its replacement could be given the same inode number.
+  // Each file is kept open, or else its replacement could be given the same inode number.
   const held = new Map<string, { descriptor: number; stats: Stats }>();
   for (const path of usesMounts ? roles.keys() : []) {
     const descriptor = attempt(() => openSync(path, O_PATH));

@@ -5,8 +5,8 @@ import { attempt } from "../../core/errors.ts";
 import { procStat } from "../../store/process-info.ts";
 import type { Leader, LeaderRequest } from "../leader.ts";
 import type { NamedPipe } from "../pipe.ts";
+import { descendantsOf } from "../process-tree.ts";
 import { ask, BROKER_MISBEHAVED, type Channel, type Listener } from "./channel.ts";
-import { descendantsOf } from "./descendants.ts";
 
 const KILLED = 137;
 /** A stopped command is killed after a second, so by now the broker should have told of its end. */
@@ -18,7 +18,7 @@ export interface Broker {
   findPid(claimed: number): Promise<number | undefined>;
 }
 
-const isWhole = (value: unknown): value is number => Number.isSafeInteger(value) && Number(value) >= 0;
+const isCount = (value: unknown): value is number => Number.isSafeInteger(value) && Number(value) >= 0;
 
 export async function startConfined(
   { channel, openPipe, findPid }: Broker,
@@ -30,7 +30,7 @@ export async function startConfined(
   let hasExited = false;
   const listener: Listener = {
     onReply({ exitCode }) {
-      if (!isWhole(exitCode) || exitCode > 255) return channel.end(BROKER_MISBEHAVED);
+      if (!isCount(exitCode) || exitCode > 255) return channel.end(BROKER_MISBEHAVED);
       hasExited = true;
       exit.resolve(exitCode);
     },
@@ -38,7 +38,7 @@ export async function startConfined(
       if (drain() || !hasExited) {
         const note = `The sandbox ended because ${reason}. That stopped this command, which may have done part of its work. The next command gets a new sandbox.`;
         onOutput(Buffer.from(`\n[${note}]\n`));
-        // Only on Linux do they end with the sandbox.
+        // Only on Linux do the commands die with the sandbox.
         if (pid && process.platform !== "linux") attempt(() => process.kill(-Number(pid), "SIGKILL"));
       }
       exit.resolve(KILLED);
@@ -47,7 +47,7 @@ export async function startConfined(
   const [exchange, reply] = await ask(channel, { type: "start", ...request, pipe: path }, listener);
   closeSync(writeEnd);
   rmSync(path, { force: true });
-  pid = isWhole(reply?.pid) ? await findPid(reply.pid) : undefined;
+  pid = isCount(reply?.pid) ? await findPid(reply.pid) : undefined;
   if (!pid) {
     exchange.close();
     const code = /^E[A-Z0-9]{1,20}$/.exec(String(reply?.failure))?.[0];

@@ -17,11 +17,12 @@ export interface Launcher {
 /** What differs between operating systems. */
 export interface System {
   confine(policy: SandboxPolicy, own: OwnFiles): Launcher | SandboxFault;
-  /** The remedy for a sandbox that did not start and said this. */
+  /** The remedy for a sandbox that did not start, given what it wrote to stderr. */
   remedyFor(complaint: string): string;
-  /** Gives the pid that we know a child of the broker by, from the pid that the broker claims. */
+  /** Turns a pid that the broker reports into the pid outside the sandbox, if that really is a child of the broker. */
   pidFinder(launcher: number): (claimed: number) => Promise<number | undefined>;
+  /** Servers on this machine's loopback address are out of reach inside. */
   hasOwnLoopback: boolean;
-  /** It protects files and not names, so a file that is replaced from outside loses its protection. */
+  /** A mount protects a file and not its name, so a file that is replaced from outside loses its protection. */
   usesMounts: boolean;
 }

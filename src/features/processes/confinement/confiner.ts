@@ -1,18 +1,17 @@
 /** Gives the commands of every turn in this process their sandbox. */
-import asideNote from "../../../../prompts/notes/sandbox-set-aside.md?raw";
-import { fill } from "../../../core/text.ts";
 import type { Environment } from "../../../core/tool.ts";
 import type { Policy } from "../../../policy/verdict.ts";
 import { openSandboxes, type SandboxFault } from "../../../process/sandbox/sandboxes.ts";
 import { removeScratch } from "../../../store/output-folder.ts";
-import { isInside, realPath } from "../../../store/real-path.ts";
+import { isInAny } from "../../../store/path-lists.ts";
+import { realPath } from "../../../store/real-path.ts";
 import type { Confined } from "../../../tools/shell.ts";
 import type { Runtime, Setup } from "../../../turn/types.ts";
 import { confinedEnvironment, makeTemporary } from "./environment.ts";
 import { personalGitConfig } from "./git-config.ts";
 import { installGitWrapper, withGitWrapper } from "./git-wrapper.ts";
 import { hintFor } from "./hints.ts";
-import { type Identities, identify, newcomers, setAside } from "./newcomers.ts";
+import { type Identities, identify, newcomers, reportNewcomer, setAside } from "./newcomers.ts";
 import { type Plan, planFor } from "./plan.ts";
 import { type Found, openSurvey, type Survey } from "./survey.ts";
 import { findToolchains } from "./toolchains.ts";
@@ -50,15 +49,11 @@ export function openConfiner({ env, paths }: Runtime, temporary: string): Confin
     return { hide: all.flatMap(({ hide }) => hide), protect: all.flatMap(({ protect }) => protect) };
   }
 
-  /** Between commands, the person may have made them, so they are reported and left alone. */
+  /** Reports the protected paths that have appeared since the last look. */
   function report(setup: Setup, now: Identities): void {
     const last = lastSeen.get(setup.folder);
     if (!last) return;
-    for (const path of newcomers(last.known, now))
-      setup.notify(
-        "warning",
-        `${path} is new. If you did not make or approve it, a command in the sandbox did: look into it before git or an agent uses it.`,
-      );
+    for (const path of newcomers(last.known, now)) reportNewcomer(path, setup);
     last.known = now;
   }
 
@@ -91,17 +86,14 @@ export function openConfiner({ env, paths }: Runtime, temporary: string): Confin
       async settle() {
         if (!mayWrite) return "";
         const now = identify((await look(plan)).protect);
-        const made = newcomers(before, now).filter((path) => allowed.write.some((folder) => isInside(path, folder)));
-        lastSeen.set(setup.folder, { plan, setup, known: now });
-        const notes = made.map((path) => {
-          const aside = setAside(path);
-          setup.notify(
-            "warning",
-            `A command in the sandbox made ${path}. It is now ${aside}, so that nothing runs from it.`,
-          );
-          return fill(asideNote, { path, aside });
+        const made = newcomers(before, now).filter((path) => isInAny(path, allowed.write));
+        // What is set aside must count as new if a command gives it its name back.
+        lastSeen.set(setup.folder, {
+          plan,
+          setup,
+          known: new Map([...now].filter(([, path]) => !made.includes(path))),
         });
-        return notes.join("\n");
+        return made.map((path) => setAside(path, setup)).join("\n");
       },
     };
   }

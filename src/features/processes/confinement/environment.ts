@@ -22,11 +22,16 @@ const CACHES = {
 };
 /** A cargo home whose downloads are links to the person's own, which are read-only. */
 const OFFLINE_CARGO = "cache/cargo-offline";
-const HOLDS_A_LOGIN = /:\/\/[^\s/]*:[^\s/]*@|https?:\/\/[^\s/]+@|-----BEGIN [A-Z ]*PRIVATE KEY/;
+/** A login in a web address, or a password in any other. `ssh://git@host` is neither. */
+export const LOGIN_IN_URL = /https?:\/\/[^\s/]+@|:\/\/[^\s/]*:[^\s/]*@/i;
+const PRIVATE_KEY = /-----BEGIN [A-Z ]*PRIVATE KEY/;
 /** These make sense only together, and often carry a header with a token. */
 const GIT_SETTINGS = /^GIT_CONFIG_(COUNT|KEY_\d+|VALUE_\d+|PARAMETERS)$/;
 
-/** Makes the temporary folder. Nothing is written there later, when a command may have left links in it. */
+const isSecret = (name: string, value: string): boolean =>
+  namesASecret(name) || name.endsWith("_PWD") || LOGIN_IN_URL.test(value) || PRIVATE_KEY.test(value);
+
+/** Makes the temporary folder. The agent never writes there again, because a command could leave a link that leads out. */
 export function makeTemporary(temporary: string, gitConfig: string, env: Environment, home: string): void {
   makeOutputFolder(temporary);
   mkdirSync(join(temporary, OFFLINE_CARGO), { recursive: true });
@@ -42,8 +47,7 @@ export function confinedEnvironment(
   settings: { env: string[]; network: boolean },
 ): Environment {
   const isKept = ([name, value = ""]: [string, string | undefined]): boolean =>
-    settings.env.includes(name) ||
-    !(namesASecret(name) || /_PWD$/.test(name) || HOLDS_A_LOGIN.test(value) || GIT_SETTINGS.test(name));
+    settings.env.includes(name) || !(isSecret(name, value) || GIT_SETTINGS.test(name));
   const caches = Object.fromEntries(Object.entries(CACHES).map(([name, path]) => [name, join(temporary, path)]));
   const offline = {
     CARGO_HOME: join(temporary, OFFLINE_CARGO),

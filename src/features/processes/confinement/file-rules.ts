@@ -1,17 +1,12 @@
-/** The `deny` and `ask` rules on files, as what a sandbox can hold to. */
+/** Turns the `deny` and `ask` rules on files into the paths that a sandbox hides or makes read-only. */
 import { existsSync } from "node:fs";
-import { join } from "node:path";
 import type { Rule } from "../../../core/rule.ts";
-import type { Effect } from "../../../core/tool.ts";
-import { forbiddenBy, split } from "../../../policy/file-patterns.ts";
-import { type Policy, rulesFor } from "../../../policy/verdict.ts";
-import { absolutePath } from "../../../store/paths.ts";
+import { extentOf, forbiddenBy } from "../../../policy/file-patterns.ts";
+import { guardingRules } from "../../../policy/judge-file.ts";
+import type { Policy } from "../../../policy/verdict.ts";
+import { SYSTEM_FOLDERS } from "../../../process/sandbox/system-folders.ts";
+import { existing, isInAny, overlaps } from "../../../store/path-lists.ts";
 import { isInside, realPath } from "../../../store/real-path.ts";
-import { existing } from "./toolchains.ts";
-
-const TOOLS = { read: ["read_file", "search_files"], write: ["write_file", "edit_file"] };
-/** The folders of the system, which every sandbox shows. */
-const SYSTEM = /^\/($|(usr|etc|opt|s?bin|lib\w*|nix|sys|proc|dev|System|Library|private\/etc)(\/|$))/;
 
 export interface FileRules {
   /** Tests for the paths to hide in the folders that are surveyed. */
@@ -22,43 +17,41 @@ export interface FileRules {
   unenforceable?: Rule;
 }
 
-/** The folders that commands can change, those whose every name is surveyed, and all that they see. */
-export type Reach = Record<"write" | "surveyed" | "visible", string[]>;
+interface Reach {
+  /** The folders that commands can change. */
+  write: string[];
+  /** The folders whose every name is looked at before each command. */
+  surveyed: string[];
+  /** All that commands see, apart from the system's folders. */
+  visible: string[];
+}
 
-const forbidding = ({ rules }: Policy, effect: Effect & keyof typeof TOOLS): Set<Rule> =>
-  new Set(TOOLS[effect].map((tool) => rulesFor(rules, tool, effect)).flatMap(({ deny, ask }) => [...deny, ...ask]));
-
-const overlaps = (path: string, folders: string[]): boolean =>
-  folders.some((folder) => isInside(path, folder) || isInside(folder, path));
-
-/** Where a pattern starts, whether it covers all that is there, and the path that it spells if read as no glob. */
-function extentOf(pattern: string, { places }: Policy): { bases: string[]; isWhole: boolean; plain: string } {
-  const { base, glob } = split(pattern, places);
-  const bases = pattern.startsWith("/") && !existsSync(base) ? [base, join(places.folder, base)] : [base];
-  const plain = absolutePath(pattern, places.folder, places.home);
+/** A pattern's extent with real paths. `isWhole` says that it covers all that is in its bases. */
+function realExtentOf(pattern: string, { places }: Policy): { bases: string[]; isWhole: boolean; plain: string } {
+  const { bases, glob, plain } = extentOf(pattern, places);
   return { bases: bases.map(realPath), isWhole: glob === "" || glob === "**", plain };
 }
 
 /** A sandbox guards only what exists. That is enough to keep a file from being read, but not from being made. */
 export function fileRulesOf(policy: Policy, { write, surveyed, visible }: Reach): FileRules {
   const rules: FileRules = { forbids: [], hidden: [], readOnly: [] };
-  for (const rule of forbidding(policy, "read")) {
+  const isSeen = (path: string): boolean => overlaps(path, [...SYSTEM_FOLDERS, ...visible]);
+  for (const rule of guardingRules(policy.rules, "read")) {
     if (!rule.pattern) return { ...rules, unenforceable: rule };
-    const { bases, isWhole, plain } = extentOf(rule.pattern, policy);
-    const isBeyond = (base: string): boolean =>
-      !surveyed.some((folder) => isInside(base, folder)) && (SYSTEM.test(base) || overlaps(base, visible));
-    const coversAll = isWhole && bases.some((base) => isInside(policy.places.folder, base));
-    if (coversAll || (!isWhole && bases.some(isBeyond))) return { ...rules, unenforceable: rule };
+    const { bases, isWhole, plain } = realExtentOf(rule.pattern, policy);
+    const hidesWorkingFolder = isWhole && isInAny(policy.places.folder, bases);
+    // Only a survey finds the files that match a glob.
+    const hasUnfoundMatches = !isWhole && bases.some((base) => isSeen(base) && !isInAny(base, surveyed));
+    if (hidesWorkingFolder || hasUnfoundMatches) return { ...rules, unenforceable: rule };
     rules.forbids.push(forbiddenBy(rule.pattern, policy.places));
-    const named = existing(isWhole ? [...bases, plain] : [plain]);
-    rules.hidden.push(...named.filter((path) => SYSTEM.test(path) || overlaps(path, visible)));
+    rules.hidden.push(...existing(isWhole ? [...bases, plain] : [plain]).filter(isSeen));
   }
-  for (const rule of write.length ? forbidding(policy, "write") : []) {
+  for (const rule of write.length ? guardingRules(policy.rules, "write") : []) {
     if (!rule.pattern) return { ...rules, unenforceable: rule };
-    const { bases, isWhole } = extentOf(rule.pattern, policy);
+    const { bases, isWhole } = realExtentOf(rule.pattern, policy);
     const inReach = bases.filter((base) => overlaps(base, write));
-    const canBeFixed = (base: string): boolean => existsSync(base) && !write.some((folder) => isInside(folder, base));
-    if (inReach.length && !(isWhole && inReach.every(canBeFixed))) return { ...rules, unenforceable: rule };
+    const canBeMounted = (base: string): boolean => existsSync(base) && !write.some((folder) => isInside(folder, base));
+    if (inReach.length && !(isWhole && inReach.every(canBeMounted))) return { ...rules, unenforceable: rule };
     rules.readOnly.push(...inReach);
   }
   return rules;

@@ -1,19 +1,23 @@
-/** What git needs inside the sandbox, without its credentials. */
-import { spawnSync } from "node:child_process";
+/** The git folders and settings that git needs inside the sandbox, with the credentials taken out. */
 import { existsSync } from "node:fs";
 import { join } from "node:path";
 import { namesASecret } from "../../../config/secrets.ts";
 import { attempt } from "../../../core/errors.ts";
 import type { Environment } from "../../../core/tool.ts";
+import { askGit } from "../../../process/git.ts";
 import { HELPER_OPTIONS } from "../../../process/helper-options.ts";
 import { namesIn } from "../../../store/files.ts";
 import { gitFile, gitFolders } from "../../../store/git-folder.ts";
+import { existing } from "../../../store/path-lists.ts";
 import { absolutePath } from "../../../store/paths.ts";
-import { existing } from "./toolchains.ts";
+import { LOGIN_IN_URL } from "./environment.ts";
 
-/** A login in a web address, a password in any other, or a setting that carries one. `ssh://git@host` is neither. */
-const CREDENTIAL = /https?:\/\/[^\s/]+@|:\/\/[^\s/]*:[^\s/]*@|(extraheader|pass(word)?|token|secret|api-?key)\s*=/i;
+const SECRET_SETTING = /(extraheader|pass(word)?|token|secret|api-?key)\s*=/i;
+/** These sections hold credentials, or name other files that may. */
 const LEFT_OUT = /^(credential|http|url|include|includeif|sendemail)\./;
+const GIT_TIMEOUT_MS = 5000;
+
+const holdsCredential = (text: string): boolean => LOGIN_IN_URL.test(text) || SECRET_SETTING.test(text);
 
 const quoted = (text: string): string => `"${text.replace(/["\\]/g, "\\$&").replaceAll("\n", "\\n")}"`;
 
@@ -29,18 +33,13 @@ const written = ({ section, part, key, value }: Setting): string =>
 
 /** The settings that `git config` lists for these options, without those that hold credentials. */
 function harmlessSettings(options: string[], env: Environment = {}): Setting[] {
-  const { stdout } = spawnSync("git", ["config", ...options, "--list", "-z"], {
-    cwd: "/",
-    env: { ...HELPER_OPTIONS.env, ...env },
-    encoding: "utf8",
-    timeout: 5000,
-  });
-  return (stdout ?? "").split("\0").flatMap((line) => {
+  const lines = askGit(["config", ...options, "--list", "-z"], { ...HELPER_OPTIONS.env, ...env }, GIT_TIMEOUT_MS);
+  return lines.flatMap((line) => {
     const [, section, part, key = "", value = "true"] =
       /^([^.]+)\.(?:([^\n]*)\.)?([^.\n]+)(?:\n(.*))?$/s.exec(line) ?? [];
     if (!section || LEFT_OUT.test(line) || namesASecret(key)) return [];
     const setting = { section, part, key, value };
-    return CREDENTIAL.test(written(setting)) ? [] : setting;
+    return holdsCredential(written(setting)) ? [] : setting;
   });
 }
 
@@ -76,7 +75,7 @@ export function configsWithCredentials(folder: string): string[] {
     });
   const present = (...names: string[]): string[] => names.map((name) => join(folder, name)).filter(existsSync);
   return [
-    ...present("config", "config.worktree").filter((file) => CREDENTIAL.test(gitFile(file))),
+    ...present("config", "config.worktree").filter((file) => holdsCredential(gitFile(file))),
     ...present("modules", "worktrees").flatMap(below),
   ];
 }

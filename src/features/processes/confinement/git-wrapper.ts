@@ -1,8 +1,9 @@
-/** Keeps git from reporting the files that a sandbox does not show. It guards nothing, and runs only inside. */
-import { existsSync, mkdirSync, writeFileSync } from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
+/** Puts a wrapper around git, so that it does not report hidden files as deleted. This is a convenience, and guards nothing. */
+import { mkdirSync, writeFileSync } from "node:fs";
+import { delimiter, join } from "node:path";
 import type { Environment } from "../../../core/tool.ts";
 import type { SandboxPolicy } from "../../../process/sandbox/policy.ts";
+import { findProgram, pathFolders } from "../../../process/search-path.ts";
 import script from "./git-wrapper.sh?raw";
 
 const PROGRAMS = "cache/bin";
@@ -18,9 +19,8 @@ export function installGitWrapper(temporary: string): void {
 export function withGitWrapper(env: Environment, policy: SandboxPolicy, project: string | undefined): Environment {
   const { folder, temporary, hidden } = policy;
   if (!hidden.length && (project ?? folder) === folder) return env;
-  const programs = (env.PATH ?? "").split(delimiter).map((each) => join(each, "git"));
   // An agent that itself runs in a sandbox has this script on PATH, which must not call itself.
-  const git = env.SANDBOX_GIT ?? programs.filter(isAbsolute).find(existsSync);
+  const git = env.SANDBOX_GIT ?? findProgram("git", pathFolders(env));
   if (!git) return env;
   let bytes = 0;
   const listed = hidden.filter((path) => {

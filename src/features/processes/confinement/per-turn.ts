@@ -1,8 +1,10 @@
-/** Decides which of a turn's commands run in the sandbox. Nothing is loaded or started before the first of them. */
-import { existsSync } from "node:fs";
-import { delimiter, isAbsolute, join } from "node:path";
+/**
+ * Decides which of a turn's commands run in the sandbox. Nothing is loaded or started before the first of them.
+ * This folder decides what a sandbox allows, and process/sandbox enforces it.
+ */
 import type { Policy } from "../../../policy/verdict.ts";
 import type { SandboxFault } from "../../../process/sandbox/sandboxes.ts";
+import { findProgram, systemFoldersFirst } from "../../../process/search-path.ts";
 import { scratchFolder } from "../../../store/output-folder.ts";
 import { isInside, realPath } from "../../../store/real-path.ts";
 import type { Confined, Confinement } from "../../../tools/shell.ts";
@@ -22,13 +24,13 @@ export const hasConfined = (runtime: Runtime): boolean => runtime.isKeeping(CONF
 
 /** False where there is plainly no sandbox. Only its first use proves that there is one. */
 function mayHaveSandbox({ runtime, folder }: Setup): boolean {
-  const folders = (runtime.env.PATH ?? "").split(delimiter).filter(isAbsolute);
-  const isInstalled = process.platform === "darwin" || folders.some((each) => existsSync(join(each, "bwrap")));
+  const isInstalled =
+    process.platform === "darwin" || findProgram("bwrap", systemFoldersFirst(runtime.env)) !== undefined;
   return isInstalled && !isInside(realPath(runtime.paths.home), folder);
 }
 
 export function confinementOf(setup: Setup, policy: () => Policy): Confinement {
-  /** The commands that were judged as confined, and so may have been asked of nobody. */
+  /** The commands that were judged as confined. Nobody may have approved them, so they must never run outside. */
   const promised = new Set<string>();
   let hasWorked = false;
 
@@ -54,11 +56,11 @@ export function confinementOf(setup: Setup, policy: () => Policy): Confinement {
       return isConfined;
     },
     async enter({ command, unsandboxed }) {
-      const isBound = (!unsandboxed && promised.has(command)) || setup.mode() === "read";
-      if (!isBound && !isWanted(unsandboxed)) return undefined;
+      const mustBeConfined = (!unsandboxed && promised.has(command)) || setup.mode() === "read";
+      if (!mustBeConfined && !isWanted(unsandboxed)) return undefined;
       const prepared = await prepare();
       if (!("fault" in prepared)) return prepared;
-      if (isBound) throw new Error(`The sandbox is not available, so nothing was run. ${prepared.fault}`);
+      if (mustBeConfined) throw new Error(`The sandbox is not available, so nothing was run. ${prepared.fault}`);
       return undefined;
     },
   };

@@ -2,27 +2,27 @@
 import { existsSync, statSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { attempt } from "../../../core/errors.ts";
-import { looksSecret } from "../../../policy/places.ts";
+import { isSecretFolder, looksSecret } from "../../../policy/places.ts";
 import type { Policy } from "../../../policy/verdict.ts";
 import type { SandboxPolicy } from "../../../process/sandbox/policy.ts";
 import type { SandboxFault } from "../../../process/sandbox/sandboxes.ts";
 import { gitFile } from "../../../store/git-folder.ts";
 import { makeOutputFolder } from "../../../store/output-folder.ts";
+import { existing, isInAny, outermost } from "../../../store/path-lists.ts";
 import { absolutePath } from "../../../store/paths.ts";
 import { isInside } from "../../../store/real-path.ts";
 import type { Setup } from "../../../turn/types.ts";
 import { type FileRules, fileRulesOf } from "./file-rules.ts";
 import { configsWithCredentials, gitFoldersOf, withoutCredentials } from "./git-config.ts";
 import type { Classifier, Found } from "./survey.ts";
-import { existing } from "./toolchains.ts";
 
 /** What is in these decides what git or an agent runs. */
 const PROTECTED = /^\.(git|agents|claude)$/i;
 /** Installed packages are public, and break without their certificates and test keys. */
-const PACKAGES = /^(node_modules|site-packages)$/;
+const IN_PACKAGES = /\/(node_modules|site-packages)(\/|$)/;
 
-/** What is the same for all the turns of a process. */
-export interface ProcessPaths {
+/** The paths that are the same for all the turns of a process. */
+interface ProcessPaths {
   temporary: string;
   read: string[];
   hidden: string[];
@@ -37,20 +37,17 @@ export interface Plan {
   policyFor(found: Found): SandboxPolicy | SandboxFault;
 }
 
-const isInAny = (path: string, folders: string[]): boolean => folders.some((folder) => isInside(path, folder));
-const outermost = (paths: string[]): string[] =>
-  [...new Set(paths)].filter((path) => !paths.some((other) => other !== path && isInside(path, other)));
-
 const classifier =
-  ({ forbids }: FileRules): Classifier =>
+  ({ forbids }: FileRules, surveyed: string[]): Classifier =>
   (path, entry) => {
     if (forbids.some((test) => test(path))) return "hide";
     if (PROTECTED.test(entry.name)) return "protect";
     // A folder named .env is usually Python's.
     const isFolder = entry.isDirectory() || (entry.isSymbolicLink() && attempt(() => statSync(path).isDirectory()));
-    if (looksSecret(isFolder ? `${path}/any` : path))
-      return forbids.length && /\/(node_modules|site-packages)\//.test(path) ? undefined : "hide";
-    return !forbids.length && PACKAGES.test(entry.name) ? "skip" : undefined;
+    const root = surveyed.find((folder) => isInside(path, folder)) ?? "";
+    // Packages are looked into only for the sake of rules.
+    if (IN_PACKAGES.test(path.slice(root.length))) return forbids.length ? undefined : "skip";
+    return (isFolder ? isSecretFolder(path) : looksSecret(path)) ? "hide" : undefined;
   };
 
 /** The plan for a turn, or why it can have no sandbox. */
@@ -68,7 +65,7 @@ export function planFor(setup: Setup, policy: Policy, shared: ProcessPaths, mayW
       fault: `${tooWide} is too wide for a sandbox.`,
       remedy: "Work in a project's folder, and name narrower folders under sandbox in config.yaml.",
     };
-  if (isInAny(folder, own) || looksSecret(join(folder, "any")))
+  if (isInAny(folder, own) || isSecretFolder(folder))
     return { fault: `${folder} is where secrets are kept.`, remedy: "Work in a project's folder." };
 
   attempt(() => makeOutputFolder(setup.files.output));
@@ -119,5 +116,5 @@ export function planFor(setup: Setup, policy: Policy, shared: ProcessPaths, mayW
     };
   }
   const key = JSON.stringify([folder, policy.rules.deny, policy.rules.ask]);
-  return { surveyed, classify: classifier(rules), key, policyFor };
+  return { surveyed, classify: classifier(rules, surveyed), key, policyFor };
 }

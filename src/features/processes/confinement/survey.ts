@@ -5,7 +5,7 @@ import { setImmediate as nextTick } from "node:timers/promises";
 import { attempt, codeOf } from "../../../core/errors.ts";
 
 /** `skip` neither reports a path nor looks into it. */
-export type Finding = "hide" | "protect" | "skip";
+type Finding = "hide" | "protect" | "skip";
 export type Classifier = (path: string, entry: Dirent) => Finding | undefined;
 export type Found = Record<"hide" | "protect", string[]>;
 
@@ -21,9 +21,9 @@ interface Listing extends Found {
   stamp?: string;
 }
 
-/** ext4, XFS, Btrfs, ZFS, tmpfs and overlayfs. On these, Linux has queued the news of a change when the change returns. */
+/** ext4, XFS, Btrfs, ZFS, tmpfs and overlayfs. On these, a change's event is queued before the change returns. */
 const LOCAL_FILE_SYSTEMS = [0xef53, 0x58465342, 0x9123683e, 0x2fc12fc1, 0x01021994, 0x794c7630];
-/** The system drops news unseen once its queue is full, so after this much, everything is read again. */
+/** Linux drops events silently once its queue is full, so after this many, everything is read again. */
 const MOST_EVENTS = 8000;
 /** Watches are shared with the person's editor. Further folders are checked by their times. */
 const MOST_WATCHES = 4000;
@@ -88,7 +88,7 @@ export function openSurvey(root: string, classify: Classifier): Survey {
 
   return {
     async look() {
-      // Between two of these, the event loop collects the queued news.
+      // The event loop collects the queued events between these two waits.
       await nextTick();
       await nextTick();
       if (events > MOST_EVENTS) forget(root);

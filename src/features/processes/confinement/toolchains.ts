@@ -1,14 +1,16 @@
 /** What the programs on PATH need to see, without the credentials and the projects that lie beside them. */
 import { existsSync, readdirSync } from "node:fs";
-import { basename, delimiter, dirname, isAbsolute, join } from "node:path";
+import { basename, delimiter, dirname, join } from "node:path";
 import { attempt } from "../../../core/errors.ts";
 import type { Environment } from "../../../core/tool.ts";
-import { looksSecret } from "../../../policy/places.ts";
+import { isSecretFolder, looksSecret } from "../../../policy/places.ts";
+import { findProgram, pathFolders } from "../../../process/search-path.ts";
 import { namesIn } from "../../../store/files.ts";
+import { existing } from "../../../store/path-lists.ts";
 import { projectOf } from "../../../store/project.ts";
-import { isInside, realPath } from "../../../store/real-path.ts";
+import { isInside } from "../../../store/real-path.ts";
 
-/** The folders of version managers. Several are git repositories, and yet no projects. */
+/** The folders of version managers. Several are git repositories, and must not be taken for projects. */
 const MANAGER =
   /^.*?\/(\.(nvm|fnm|volta|bun|deno|pyenv|rbenv|nodenv|goenv|rvm|asdf|sdkman|ghcup|opam|linuxbrew)|\.config\/nvm|\.local\/share\/(mise|fnm|pnpm)|homebrew)(?=\/|$)/;
 /** A bin folder with one of these belongs to an installation, which needs the folders beside it. */
@@ -16,9 +18,6 @@ const RUNTIMES = ["node", "python3", "ruby", "perl", "go", "java", "rustc", "gcc
 /** Where the programs that ~/.local/bin links to are installed. */
 const BEHIND_LOCAL_BIN = ["lib", "pipx/venvs", "share/pipx/venvs", "share/uv/tools", "share/uv/python"];
 const CARGO_DOWNLOADS = ["registry", "git"];
-
-/** The real paths of those that exist. */
-export const existing = (paths: string[]): string[] => [...new Set(paths.filter(existsSync).map(realPath))];
 
 const cargoHome = (env: Environment, home: string): string => env.CARGO_HOME || join(home, ".cargo");
 
@@ -30,6 +29,7 @@ export const cargoDownloads = (env: Environment, home: string): string[] =>
 export const goDownloads = (env: Environment, home: string): string[] =>
   existing([env.GOMODCACHE || join(env.GOPATH?.split(delimiter)[0] || join(home, "go"), "pkg/mod")]);
 
+/** The folders that the programs in one folder on PATH need. */
 function neededBy(entry: string, home: string): string[] {
   const prefix = dirname(entry);
   const has = (name: string): boolean => existsSync(join(entry, name));
@@ -46,13 +46,13 @@ function neededBy(entry: string, home: string): string[] {
 
 /** The folders to show, and the credentials in them. */
 export function findToolchains(env: Environment, home: string): { read: string[]; hidden: string[] } {
-  const entries = existing((env.PATH ?? "").split(delimiter).filter(isAbsolute));
-  const has = (program: string): boolean => entries.some((entry) => existsSync(join(entry, program)));
+  const entries = existing(pathFolders(env));
+  const has = (program: string): boolean => findProgram(program, entries) !== undefined;
   const read = existing([
     ...entries.flatMap((entry) => (/^\/(usr|s?bin)(\/|$)/.test(entry) ? [] : neededBy(entry, home))),
     ...(has("cargo") ? [env.RUSTUP_HOME || join(home, ".rustup"), ...cargoDownloads(env, home)] : []),
     ...(has("go") ? goDownloads(env, home) : []),
-  ]).filter((folder) => !isInside(home, folder) && !looksSecret(join(folder, "any")));
+  ]).filter((folder) => !isInside(home, folder) && !isSecretFolder(folder));
   const secrets = read.flatMap((folder) => namesIn(folder).map((name) => join(folder, name))).filter(looksSecret);
   const settings = [...read, ...entries.map(dirname)].flatMap((at) => [join(at, "etc/npmrc"), join(at, ".condarc")]);
   return { read, hidden: existing([...secrets, ...settings]) };
