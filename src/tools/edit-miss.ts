@@ -38,7 +38,7 @@ export function explainMiss(content: string, old: string, replacement: string): 
   const shown = nearest.slice(0, MOST_LINES_SHOWN).map((line) => clip(line, LONGEST_LINE));
   const more = nearest.length > shown.length ? `\n[Read on from offset=${start + shown.length + 1}.]` : "";
   const place = nearest.length === 1 ? `line is ${start + 1}` : `lines are ${start + 1}-${end}`;
-  return `${applied}${firstDifference(nearest, wanted, start)} The nearest ${place}, exactly:\n${shown.join("\n")}${more}`;
+  return `${applied}${firstDifference(nearest, wanted, start, old)} The nearest ${place}, exactly:\n${shown.join("\n")}${more}`;
 }
 
 /** The index of the line where the most similar run starts. */
@@ -76,12 +76,14 @@ function endOf(lines: string[], wanted: string[], start: number): number {
   return Math.min(lines.length, end + Math.max(0, further));
 }
 
-function firstDifference(nearest: string[], wanted: string[], start: number): string {
-  // old may begin and end in the middle of a line.
+function firstDifference(nearest: string[], wanted: string[], start: number, old: string): string {
+  // old may begin and end in the middle of a line, unless it has a line break there.
   const fits = (line: string, index: number): boolean => {
     const own = nearest[index] ?? "";
-    if (wanted.length === 1) return own.includes(line);
-    return index === 0 ? own.endsWith(line) : index === wanted.length - 1 ? own.startsWith(line) : own === line;
+    const mayStartInside = index === 0 && !old.startsWith("\n");
+    const mayEndInside = index === wanted.length - 1 && !old.endsWith("\n");
+    if (mayStartInside) return mayEndInside ? own.includes(line) : own.endsWith(line);
+    return mayEndInside ? own.startsWith(line) : own === line;
   };
   const index = wanted.findIndex((line, at) => !fits(line, at));
   const [own, given] = [nearest[index], wanted[index]];

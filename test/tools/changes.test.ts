@@ -175,3 +175,14 @@ test("in a file with mixed line ends, each replacement gets the line end of its 
   await box.ask("-y", "go");
   expect(box.read("a")).toBe("1\n2\n1\r\n2\r\n1\n2\n");
 });
+
+test.each([
+  ["one\ntwo  \nthree\n", "two\n", "Line 2 differs in blanks at its end"],
+  ["one\n  two\nthree\n", "\ntwo", "Line 2 differs in its blanks"],
+  ["one\rtwo\rthree\r", "two\n", 'the file has "one\\rtwo'],
+])("a miss next to a line break in old names the real difference: %j", async (a, old, words) => {
+  const box = await sandbox({ script: [edit(old, "2")], files: { a } });
+  await box.ask("-y", "go");
+  expect(lastResult(box)).toContain(words);
+  expect(box.read("a")).toBe(a);
+});
