@@ -1,13 +1,14 @@
 /** Cuts a copied session back to an earlier moment. What is left of each log is its start, so every offset stays true. */
 import { rmSync, truncateSync } from "node:fs";
-import type { Entry, UserEntry } from "../core/entries.ts";
+import type { Entry, LoggedTurn, UserEntry } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
 import { asObject } from "../core/json.ts";
+import { resultsOf } from "../features/checkpoints/changes.ts";
 import { agentStore, conversationsIn } from "../features/sub-agents/storage.ts";
 import { readJson, storing } from "../store/files.ts";
 import { entriesForward } from "../store/log-forward.ts";
 import { entriesBackward, logSize } from "../store/log-reader.ts";
-import { excludedTurns, turnId, USER_LINE } from "../store/log-turns.ts";
+import { turnId, turnsBackward, USER_LINE } from "../store/log-turns.ts";
 import type { SessionFiles } from "../store/paths.ts";
 import { readSkip, writeSkip } from "../store/skip.ts";
 import type { Session } from "../turn/session-lock.ts";
@@ -23,8 +24,10 @@ export interface ForkPoint {
 export interface Cut {
   /** How many bytes of the session's log stay. */
   length: number;
-  /** When the first turn that goes began. */
+  /** When the turn at the cut began, if the log says. */
   time?: string;
+  /** That turn, if the fork has it. */
+  lastTurn?: LoggedTurn;
 }
 
 const isUndo = (entry: Entry): entry is Entry & { kind: "exclude" } =>
@@ -41,7 +44,11 @@ export function findCut({ name, files }: Session, { at, before }: ForkPoint): Cu
       `The session "${name}" has no turn ${JSON.stringify(id)}. For the ids, see: agent history --json -s ${name}`,
     );
   }
-  return at === undefined ? { length: turn.offset, time: turn.entry.time } : endOfTurn(files.log, turn.offset);
+  const { time } = turn.entry;
+  if (at === undefined) return { length: turn.offset, time };
+  const length = endOfTurn(files.log, turn.offset);
+  const [lastTurn] = turnsBackward(files.log, { from: turn.offset, to: length });
+  return { length, time: time ?? startOfNextTurn(files.log, length), lastTurn };
 }
 
 function findTurn(log: string, id: string): { entry: UserEntry; offset: number } | undefined {
@@ -52,43 +59,54 @@ function findTurn(log: string, id: string): { entry: UserEntry; offset: number }
   return undefined;
 }
 
-/** What `undo`, `new` and `compact` appended stands among a turn's lines, but came after it. */
-function endOfTurn(log: string, start: number): Cut {
+function startOfNextTurn(log: string, from: number): string | undefined {
+  for (const { entry } of entriesForward(log, from)) if (entry.kind === "user") return entry.time;
+  return undefined;
+}
+
+/** Where a turn ends. What `undo`, `new` and `compact` appended stands among its lines, but came after it. */
+function endOfTurn(log: string, start: number): number {
   let closed: number | undefined;
   let summarised: number | undefined;
+  let next = logSize(log);
   for (const { entry, offset } of entriesForward(log, start)) {
-    if (entry.kind === "user" && offset > start) return { length: summarised ?? closed ?? offset, time: entry.time };
+    if (entry.kind === "user" && offset > start) {
+      next = offset;
+      break;
+    }
     if (closed !== undefined) continue;
     if (entry.kind === "new" || isUndo(entry)) closed = offset;
     else if (entry.kind === "summary") summarised ??= offset;
     // The turn went on, so that summary was its own.
     else if (/^(assistant|tool_call|tool_result)$/.test(entry.kind)) summarised = undefined;
   }
-  return { length: summarised ?? closed ?? logSize(log) };
+  return summarised ?? closed ?? next;
 }
 
 /** Cuts the copy of a session, and takes its sub-agents back to the same moment. */
-export function cutBack(copy: SessionFiles, { length, time }: Cut): void {
-  const excludedLater = excludedTurns(copy.log, { from: length });
+export function cutBack(copy: SessionFiles, cut: Cut): void {
+  const { length, time, lastTurn } = cut;
   const agents = agentStore(copy);
-  // These are spawned only once in a session, so they stay, with no messages.
+  // Those of auto_spawn are created only once in a session, so they stay, with no messages.
   const automatic = Object.values(agents.autoSpawned()).map((note) => asObject(note).id);
+  const spawned = resultsOf(lastTurn ? [lastTurn] : [], "spawn_agent").map((output) => output.split("\n")[0]);
   for (const { id, created } of agents.living()) {
-    if (time && created >= time && !automatic.includes(id)) rmSync(agents.filesOf(id).folder, { recursive: true });
+    const stays = !time || created < time || automatic.includes(id) || spawned.includes(id);
+    if (!stays) rmSync(agents.filesOf(id).folder, { recursive: true });
   }
-  for (const files of conversationsIn(copy)) shorten(files, subAgentLength(files.log, time, excludedLater));
+  for (const files of conversationsIn(copy)) shorten(files, subAgentLength(files.log, cut));
   shorten(copy, length);
 }
 
-/** A sub-agent keeps the turns that began before a time, and not the undos that its parent's copy has lost. */
-function subAgentLength(log: string, time: string | undefined, excludedLater: Map<string, string>): number {
-  const senders = new Map<string, string | undefined>();
+/** A sub-agent's log ends before the first message or undo that came after the cut. The last turn's own messages stay. */
+function subAgentLength(log: string, { time, lastTurn }: Cut): number {
+  let end: number | undefined;
   for (const { entry, offset } of entriesForward(log)) {
-    if (entry.kind === "user" && time && (entry.time ?? "") >= time) return offset;
-    if (entry.kind === "user") senders.set(turnId(entry, offset), entry.sender);
-    if (isUndo(entry) && excludedLater.get(senders.get(entry.turn) ?? "") === "undo") return offset;
+    if (entry.kind !== "user" && !isUndo(entry)) continue;
+    if (time && (entry.time ?? "") >= time) end ??= offset;
+    if (entry.kind === "user" && lastTurn && entry.sender === lastTurn.id) end = undefined;
   }
-  return logSize(log);
+  return end ?? logSize(log);
 }
 
 function shorten({ log, skip }: SessionFiles, length: number): void {

@@ -3,7 +3,7 @@ import { readdirSync, readFileSync, readlinkSync, rmSync, statSync, utimesSync }
 import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
-import { keep, openStore, prune, storeAt } from "../../src/features/checkpoints/store.ts";
+import { openStore, prune, putContent, storeAt } from "../../src/features/checkpoints/store.ts";
 import { call } from "../support/fake-server.js";
 import { KEY, until } from "../support/sandbox.js";
 import { openTerminal } from "../support/terminal.js";
@@ -128,7 +128,7 @@ test("the store drops expired contents and the oldest beyond its cap, but none t
   const store = storeAt(box.home, "one");
   openStore(store);
   const [recent, , , current] = [1, 2, 40, 50].map((days) => {
-    const name = keep(store, Buffer.alloc(100, days));
+    const name = putContent(store, Buffer.alloc(100, days));
     utimesSync(join(store, name), 0, Date.now() / 1000 - days * 86400);
     return name;
   });

@@ -10,15 +10,15 @@ import { isInside, realPath } from "../../store/real-path.ts";
 import type { ChangeLog } from "../../turn/handle.ts";
 import type { Runtime, Setup } from "../../turn/types.ts";
 import { statsAt, TICK_MS, unkeptMark } from "./file-state.ts";
-import { type Camera, differing, openCamera, type SavedSnapshot, type Snapshot } from "./snapshot.ts";
+import { differing, openSnapshotter, type SavedSnapshot, type Snapshot, type Snapshotter } from "./snapshot.ts";
 import { renew, storeAt, writeWhole } from "./store.ts";
 
-/** How often a running command's note is touched. After a kill, that tells its changes from later ones. */
+/** How often a running command's snapshot file is touched. After a kill, the file's time says when the command died. */
 const PULSE_MS = 100;
 
-const cameraFor = (runtime: Runtime, root: string): Promise<Camera> =>
+const snapshotterFor = (runtime: Runtime, root: string): Promise<Snapshotter> =>
   runtime.keep(`snapshots of ${root}`, async () => ({
-    ...openCamera(runtime.paths.state, root, runtime.env),
+    ...openSnapshotter(runtime.paths.state, root, runtime.env),
     close() {},
   }));
 
@@ -28,32 +28,32 @@ export async function withSnapshots<T>(setup: Setup, log: ChangeLog, run: () => 
   const root = setup.project ?? setup.folder;
   const warn = (error: unknown): void =>
     setup.warnOnce(`Undo cannot take back what commands change in ${root}: ${messageOf(error)}.`);
-  const [folder, note] = [runningIn(log.files), `${newId()}.json`];
-  let camera: Camera;
+  const [folder, name] = [runningIn(log.files), `${newId()}.json`];
+  let snapshotter: Snapshotter;
   let before: Snapshot;
   try {
     if (isInside(realPath(runtime.paths.home), root)) throw new Error("it is too wide. Work in a project's folder");
-    camera = await cameraFor(runtime, root);
-    before = camera.take();
+    snapshotter = await snapshotterFor(runtime, root);
+    before = snapshotter.take();
     makePrivateFolder(folder);
-    writeWhole(folder, note, JSON.stringify({ root, ...camera.save(before) }));
+    writeWhole(folder, name, JSON.stringify({ root, ...snapshotter.save(before) }));
   } catch (error) {
     warn(error);
     return run();
   }
-  const pulse = setInterval(() => renew(folder, note), PULSE_MS).unref();
+  const pulse = setInterval(() => renew(folder, name), PULSE_MS).unref();
   try {
     return await run();
   } finally {
     clearInterval(pulse);
     let changes: FileChangeEntry[] = [];
     try {
-      changes = changesSince(runtime, camera, before);
+      changes = changesSince(runtime, snapshotter, before);
     } catch (error) {
       warn(error);
     }
     if (changes.length) log.record(changes);
-    rmSync(join(folder, note), { force: true });
+    rmSync(join(folder, name), { force: true });
   }
 }
 
@@ -62,10 +62,10 @@ export async function recoverChanges(runtime: Runtime, log: ChangeLog): Promise<
   const folder = runningIn(log.files);
   for (const path of idsIn(folder).map((id) => join(folder, `${id}.json`))) {
     const { root, ...saved } = readJson(path);
-    const camera = typeof root === "string" ? await cameraFor(runtime, root) : undefined;
-    const before = attempt(() => camera?.load(saved as unknown as SavedSnapshot));
+    const snapshotter = typeof root === "string" ? await snapshotterFor(runtime, root) : undefined;
+    const before = attempt(() => snapshotter?.load(saved as unknown as SavedSnapshot));
     const died = statSync(path).mtimeMs + 2 * PULSE_MS;
-    const changes = (camera && before && attempt(() => changesSince(runtime, camera, before))) || [];
+    const changes = (snapshotter && before && attempt(() => changesSince(runtime, snapshotter, before))) || [];
     const isLater = (change: FileChangeEntry): boolean => (statsAt(change.path)?.ctimeMs ?? 0) > died;
     const time = new Date(died).toISOString();
     log.record(changes.filter((change) => !isLater(change)).map((change) => ({ ...change, time })));
@@ -73,8 +73,8 @@ export async function recoverChanges(runtime: Runtime, log: ChangeLog): Promise<
   }
 }
 
-function changesSince(runtime: Runtime, camera: Camera, before: Snapshot): FileChangeEntry[] {
-  const after = camera.take(before);
+function changesSince(runtime: Runtime, snapshotter: Snapshotter, before: Snapshot): FileChangeEntry[] {
+  const after = snapshotter.take(before);
   const paths = differing(before.files, after.files);
   if (!paths.length) return [];
   const [folders, ignored] = [new Set(before.folders), new Set(before.ignored)];
@@ -93,7 +93,7 @@ function changesSince(runtime: Runtime, camera: Camera, before: Snapshot): FileC
   return paths.sort().flatMap((path): FileChangeEntry[] => {
     const [old, now] = [before.files.get(path), after.files.get(path)];
     if (old ? old.hash === now?.hash && old.mode === now.mode : wasIgnored(path)) return [];
-    if (old) renew(storeAt(runtime.paths.state, camera.name), old.hash);
+    if (old) renew(storeAt(runtime.paths.state, snapshotter.name), old.hash);
     return [
       {
         kind: "file_change",
@@ -102,7 +102,7 @@ function changesSince(runtime: Runtime, camera: Camera, before: Snapshot): FileC
         after: now?.hash ?? "",
         time,
         new_folder: old ? undefined : outermostNew(dirname(path)),
-        store: camera.name,
+        store: snapshotter.name,
         mode_before: old?.mode,
         mode_after: now?.mode,
       },

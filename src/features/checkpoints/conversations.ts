@@ -6,12 +6,16 @@ import type { Caller } from "../../turn/caller.ts";
 import { type Session, withLocks } from "../../turn/session-lock.ts";
 import { recoverChanges } from "./command-changes.ts";
 
+/** The files of the session's sub-agents. */
 export async function innerConversations({ runtime }: Caller, { files }: Session): Promise<SessionFiles[]> {
   const found = await Promise.all(runtime.features.map((each) => each.conversationsIn?.(files)));
   return found.flatMap((each) => each ?? []);
 }
 
-/** Runs work under all of a session's locks, once the changes of killed commands are logged. Not if it is empty. */
+/**
+ * Runs work under all of a session's locks, once the changes of killed commands are logged.
+ * For a session with no conversation it returns undefined, as taking the lock would create the session.
+ */
 export async function withConversations<T>(
   caller: Caller,
   session: Session,

@@ -9,13 +9,13 @@ import { turnsSinceFreshStart } from "../../store/log-turns.ts";
 import { isInside, realPath } from "../../store/real-path.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import { sessionOf } from "../../turn/session-lock.ts";
-import { byPath, type Change, changesOf, storedContent } from "./changes.ts";
+import { byPath, type Change, changesOf, firstMode, lastMode, storedContent } from "./changes.ts";
 import { innerConversations } from "./conversations.ts";
 import { contentAt, statsAt } from "./file-state.ts";
 import { freshStartTime } from "./find-undo.ts";
 import { carryOver, gitPatch, quoted } from "./patch.ts";
 
-export interface ChangedFile {
+interface ChangedFile {
   path: string;
   /** The path from the project's root. */
   name: string;
@@ -25,7 +25,7 @@ export interface ChangedFile {
   note?: string;
 }
 
-/** The files that differ through the turns since the last fresh start that are not undone. It takes no lock. */
+/** The files that the agent has changed since the last fresh start, in turns that are not undone. It takes no lock. */
 export async function changedFiles(caller: Caller): Promise<ChangedFile[]> {
   const { runtime, options } = caller;
   const session = await sessionOf(caller);
@@ -53,8 +53,7 @@ function describe(
   secrets: string[],
 ): ChangedFile | undefined {
   const [first, last] = [changes[0], changes.at(-1)] as [Change, Change];
-  const oldMode = changes.find(({ mode_before }) => mode_before)?.mode_before;
-  const newMode = changes.findLast(({ mode_after }) => mode_after)?.mode_after;
+  const [oldMode, newMode] = [firstMode(changes), lastMode(changes)];
   if (first.before === last.after && (!first.before || oldMode === newMode)) return undefined;
   const status = first.before ? (last.after ? "changed" : "removed") : "added";
   const file = { path, name: relative(root, path), status, patch: "" } as const;
@@ -81,6 +80,7 @@ function describe(
   return patch ? { ...file, patch, note } : undefined;
 }
 
+/** The file itself stands in for a stored copy, as long as it has that content. */
 function contentIfSame(path: string, hash: string): Buffer | undefined {
   const stats = statsAt(path);
   const bytes = stats?.isFile() && hash.length === 64 ? contentAt(path, stats) : undefined;

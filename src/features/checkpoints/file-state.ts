@@ -1,6 +1,7 @@
 /** How snapshots and undo both look at one file. */
 import { constants, lstatSync, readFileSync, readlinkSync, type Stats } from "node:fs";
-import { codeOf } from "../../core/errors.ts";
+import { attempt, codeOf } from "../../core/errors.ts";
+import { realPath } from "../../store/real-path.ts";
 
 export const LARGEST_KEPT_BYTES = 20 * 1024 * 1024;
 const UNKEPT = "unkept:";
@@ -8,6 +9,9 @@ const UNKEPT = "unkept:";
 export const TICK_MS = 20;
 
 export const isLink = (mode = 0): boolean => (mode & constants.S_IFMT) === constants.S_IFLNK;
+
+/** True if no part of a path is a link, so that what is written there cannot land somewhere else. */
+export const hasNoLinks = (path: string): boolean => attempt(() => realPath(path)) === path;
 
 /** Stands for the hash of content that is not kept. */
 export const unkeptMark = ({ size, mtimeMs, ino }: Stats): string => `${UNKEPT}${size}-${mtimeMs}-${ino}`;
@@ -19,7 +23,7 @@ export const contentAt = (path: string, stats: Stats): Buffer =>
 
 const MISSING_IS_FINE = { throwIfNoEntry: false };
 
-/** What is at a path itself, if anything that we may see. */
+/** What is at a path, without following a link. Undefined if nothing is there, or we may not look. */
 export function statsAt(path: string): Stats | undefined {
   try {
     return lstatSync(path, MISSING_IS_FINE);

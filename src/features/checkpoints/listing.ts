@@ -15,6 +15,7 @@ export interface Listing {
   ignored: string[];
 }
 
+/** A folder as the last listing saw it. `stamp` is that of the folder, and `rules` that of its `ruleFiles`. */
 interface Known {
   view: FolderView;
   stamp: string | undefined;
@@ -29,14 +30,15 @@ function stampOf(paths: string[], now: number): string | undefined {
   return all.map((stats) => stats && `${stats.ino}-${stats.ctimeMs}`).join();
 }
 
+/** The files in a folder that decide what git ignores. */
 function ruleFilesIn(folder: string): string[] {
   const git = statsAt(join(folder, ".git")) && attempt(() => gitFolders(folder));
   const own = git ? [join(git.own, "index"), join(git.common, "config"), join(git.common, "info/exclude")] : [];
   return [join(folder, ".gitignore"), ...own].filter(statsAt);
 }
 
-/** A function that lists the tree as it is now. It never enters the folder `own`. */
-export function lister(root: string, env: Environment, own: string): () => Listing {
+/** A function that lists the tree as it is now. It never enters our own state folder. */
+export function lister(root: string, env: Environment, state: string): () => Listing {
   let known = new Map<string, Known>();
   return () => {
     const listing: Listing = { files: [], folders: [], ignored: [] };
@@ -56,7 +58,7 @@ export function lister(root: string, env: Environment, own: string): () => Listi
       for (const path of view.files) listing.files.push(path);
       for (const path of view.ignored) listing.ignored.push(path);
       if (listing.files.length > MOST_FILES) throw new Error("it has more than 100,000 files that are not ignored");
-      for (const inner of view.folders) if (inner !== own) visit(inner, view, hasSameRules);
+      for (const inner of view.folders) if (inner !== state) visit(inner, view, hasSameRules);
     }
     visit(root, undefined, true);
     known = next;

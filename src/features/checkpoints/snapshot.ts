@@ -7,17 +7,17 @@ import type { Environment } from "../../core/tool.ts";
 import { namesIn } from "../../store/files.ts";
 import { readText } from "../../store/read.ts";
 import { realPath } from "../../store/real-path.ts";
-import { contentAt, hasSettled, isUnkept, LARGEST_KEPT_BYTES, statsAt, unkeptMark } from "./file-state.ts";
+import { contentAt, hasNoLinks, hasSettled, isUnkept, LARGEST_KEPT_BYTES, statsAt, unkeptMark } from "./file-state.ts";
 import { lister } from "./listing.ts";
-import { isDueForPruning, keep, kept, openStore, prune, storeAt, storeName, writeWhole } from "./store.ts";
+import { getContent, isDueForPruning, openStore, prune, putContent, storeAt, storeName, writeWhole } from "./store.ts";
 
 const MOST_BYTES = 1024 ** 3;
 const BYTES_BETWEEN_PRUNINGS = 128 * 1024 * 1024;
 /** With more differences than this, a snapshot is saved whole. */
 const MOST_DIFFERENCES = 200;
 
-/** A file as a snapshot has it. A `ctime` of 0 says that its times prove nothing. */
-export type FileState = { hash: string; mode: number; size: number; ino: number; ctime: number };
+/** A file as a snapshot has it. `ctime` is 0 if it had only just changed, so that the next snapshot reads it again. */
+type FileState = { hash: string; mode: number; size: number; ino: number; ctime: number };
 type Files = Map<string, FileState>;
 
 export interface Snapshot {
@@ -33,7 +33,7 @@ export interface SavedSnapshot extends Omit<Snapshot, "files"> {
   differences: [string, FileState | null][];
 }
 
-export interface Camera {
+export interface Snapshotter {
   /** The name of the store. */
   name: string;
   /** The files of an earlier snapshot are looked at even if they are ignored by now. */
@@ -59,14 +59,14 @@ export function differing(before: Files, after: Files): string[] {
   return paths;
 }
 
-/** What takes the snapshots of one tree. It starts from what the last process knew of the files. */
-export function openCamera(state: string, root: string, env: Environment): Camera {
+/** It starts from what the last process knew of the files. */
+export function openSnapshotter(state: string, root: string, env: Environment): Snapshotter {
   const name = storeName(root);
   const store = storeAt(state, name);
   const list = lister(root, env, realPath(state));
   openStore(store);
   const filesIn = (blob: string): Files | undefined =>
-    attempt(() => new Map(JSON.parse(String(kept(store, blob))) as [string, FileState][]));
+    attempt(() => new Map(JSON.parse(String(getContent(store, blob))) as [string, FileState][]));
   const latest = String(attempt(() => parseJson(readText(join(store, "latest")) ?? "")));
   let base = { name: latest, files: filesIn(latest) };
   const stored = new Set(namesIn(store));
@@ -77,7 +77,7 @@ export function openCamera(state: string, root: string, env: Environment): Camer
     const { mode, size, ino, ctimeMs } = stats;
     const bytes = size > LARGEST_KEPT_BYTES ? undefined : attempt(() => contentAt(path, stats));
     addedBytes += bytes?.length ?? 0;
-    const hash = bytes ? keep(store, bytes) : unkeptMark(stats);
+    const hash = bytes ? putContent(store, bytes) : unkeptMark(stats);
     return { hash, mode, size, ino, ctime: hasSettled(stats, time) ? ctimeMs : 0 };
   }
 
@@ -101,8 +101,7 @@ export function openCamera(state: string, root: string, env: Environment): Camer
     for (const path of paths) look(path);
     if (earlier && ignored.join() !== earlier.ignored.join()) {
       const listed = new Set(paths);
-      for (const path of earlier.files.keys())
-        if (!listed.has(path) && attempt(() => realPath(dirname(path))) === dirname(path)) look(path);
+      for (const path of earlier.files.keys()) if (!listed.has(path) && hasNoLinks(dirname(path))) look(path);
     }
     if (bytes > MOST_BYTES) throw new Error("it holds more than 1 GB in files that are not ignored");
     const files: Files = unread.length || same.length < last.size ? new Map() : last;
@@ -115,7 +114,7 @@ export function openCamera(state: string, root: string, env: Environment): Camer
   function save({ files, ...rest }: Snapshot): SavedSnapshot {
     let paths = base.files && statsAt(join(store, base.name)) && differing(base.files, files);
     if (!paths || paths.length > MOST_DIFFERENCES) {
-      base = { name: keep(store, Buffer.from(JSON.stringify([...files]))), files };
+      base = { name: putContent(store, Buffer.from(JSON.stringify([...files]))), files };
       writeWhole(store, "latest", JSON.stringify(base.name));
       paths = [];
     }

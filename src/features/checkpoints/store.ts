@@ -29,20 +29,20 @@ export function writeWhole(folder: string, name: string, content: Uint8Array | s
 }
 
 /** Stores bytes, and gives their name. */
-export function keep(store: string, bytes: Uint8Array): string {
+export function putContent(store: string, bytes: Uint8Array): string {
   const name = hashOf(bytes);
   if (statSync(join(store, name), { throwIfNoEntry: false })?.size === bytes.length) renew(store, name);
   else writeWhole(store, name, bytes);
   return name;
 }
 
-/** Starts a file's time in the store afresh. */
+/** Sets a file's time to now. Pruning goes by that time. */
 export function renew(folder: string, name: string): void {
   attempt(() => utimesSync(join(folder, name), new Date(), new Date()));
 }
 
 /** The bytes of that name, unless they are gone or damaged. */
-export function kept(folder: string, name: string): Buffer | undefined {
+export function getContent(folder: string, name: string): Buffer | undefined {
   const bytes = /^[0-9a-f]{64}$/.test(name) ? attempt(() => readFileSync(join(folder, name))) : undefined;
   return bytes && hashOf(bytes) === name ? bytes : undefined;
 }

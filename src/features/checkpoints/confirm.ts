@@ -1,20 +1,23 @@
-/** A session can span folders, and a person who undoes in one of them does not expect another to change. */
+/** The questions that are asked before an undo or a redo that may surprise the person. */
 import { dirname } from "node:path";
 import { placeOf } from "../../config/projects.ts";
 import { type LoggedTurn, ofKind } from "../../core/entries.ts";
 import { attempt } from "../../core/errors.ts";
 import { isInside } from "../../store/real-path.ts";
 import type { Caller } from "../../turn/caller.ts";
+import type { Change } from "./changes.ts";
+import type { Action } from "./outcome.ts";
+import { previewRestoring } from "./restore.ts";
 
 /**
- * Asks before turns are undone that were made in another project or folder, or that changed another project's files.
- * Returns why they stay, or undefined if they may go.
+ * A session can span folders, and a person who undoes in one of them does not expect another to change.
+ * So this asks if the turns were made elsewhere, or changed another project's files. It returns why not to go on, if so.
  */
-export async function refusalToUndo(
+export async function refusalIfElsewhere(
   caller: Caller,
   turns: LoggedTurn[],
   question: string,
-  action: "undo" | "redo" = "undo",
+  action: Action,
 ): Promise<string | undefined> {
   const { runtime, options, front } = caller;
   const rootOf = (folder: string): string => attempt(() => placeOf(folder, runtime.paths).root) ?? folder;
@@ -38,8 +41,16 @@ export async function refusalToUndo(
   return (await confirm(caller, `${title} ${question}`, reason, detail)) ? undefined : refusal;
 }
 
+/** Shows the plan and asks, if a file would have to be left alone. */
+export async function agreesToPartialUndo(caller: Caller, changes: Change[], question: string): Promise<boolean> {
+  const plan = previewRestoring(caller.runtime.paths.state, changes);
+  if (!plan.some(({ fault }) => fault)) return true;
+  const detail = plan.map(({ text }) => text).join("\n");
+  return confirm(caller, `Undo ${question}`, "Not every file can be put back.", detail);
+}
+
 /** True if the person says yes. */
-export async function confirm({ front }: Caller, title: string, reason: string, detail: string): Promise<boolean> {
+async function confirm({ front }: Caller, title: string, reason: string, detail: string): Promise<boolean> {
   const request = { name: "undo", arguments: {}, title, reason, detail, isDiff: false, rules: [] };
   const answer = await front.approve?.(request, front.signal);
   return Boolean(typeof answer === "object" ? answer.approved : answer);

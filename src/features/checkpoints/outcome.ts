@@ -1,0 +1,29 @@
+/** What undo and redo both tell the person. */
+import { asWritten, type LoggedTurn, ofKind } from "../../core/entries.ts";
+import { oneLine } from "../../core/text.ts";
+import type { Report } from "../../turn/caller.ts";
+import type { Restoration } from "./restore.ts";
+
+export type Action = "undo" | "redo";
+
+/** The start of a turn's message, in quotes. */
+export function titleOf({ entries }: LoggedTurn): string {
+  const [message] = ofKind(entries, "user");
+  return `"${oneLine(message ? asWritten(message) : "", 60)}"`;
+}
+
+export const refusal = (text: string): Report => ({ data: null, text, isFault: true });
+
+export const hasFailed = (restored: Restoration[]): boolean => restored.some((each) => each.hasFailed);
+
+/** Lists what became of each file, and then the remarks. If a file could not be written, it says what to do. */
+export function outcomeOf(action: Action, turn: LoggedTurn, restored: Restoration[], remarks: string[] = []): Report {
+  const data = { turn: turn.id, files: restored.map(({ path, fault }) => ({ path, restored: !fault, fault })) };
+  const lines = [...restored.map(({ text }) => text), ...remarks];
+  if (hasFailed(restored)) {
+    const remedy = `Free some space or make the files writable, and ${action} again.`;
+    return { data, text: [...lines, `${titleOf(turn)} is not ${action}ne yet. ${remedy}`].join("\n"), isFault: true };
+  }
+  const heading = `${action === "undo" ? "Undid" : "Redid"} ${titleOf(turn)}.`;
+  return { data, text: [heading, ...lines].join("\n"), changesContext: true };
+}
