@@ -2,23 +2,48 @@
 
 import { existsSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
-import { until } from "../test/support/sandbox.js";
+import { call } from "../test/support/fake-server.js";
+import { jsonLines, until } from "../test/support/sandbox.js";
 import { openTerminal } from "../test/support/terminal.js";
-import { prose, writeLog } from "./inputs.mjs";
+import { prose, rounds, turn, writeLog } from "./inputs.mjs";
 import { footprint, mb, median, ms, row, rowsBesideBare, withBoxes } from "./measure.mjs";
 
 /** Resolves when the terminal next receives output that matches. */
 const output = (terminal, pattern) =>
   new Promise((resolve) => {
-    const listener = terminal.child.onData((data) => pattern.test(data) && resolve(listener.dispose()));
+    let recent = "";
+    const listener = terminal.child.onData((data) => {
+      recent = recent.slice(-100) + data;
+      if (pattern.test(recent)) resolve(listener.dispose());
+    });
   });
 
-async function opened(box) {
+async function opened(box, args = []) {
   const start = performance.now();
-  const terminal = openTerminal(box, []);
+  const terminal = openTerminal(box, args);
   await output(terminal, /tokens/);
   return { terminal, time: performance.now() - start };
 }
+
+/** Sends keys and waits for an output. Its row also gives the chat's own CPU time, which a busy machine distorts less. */
+async function timeKeys(terminal, work, keys, pattern) {
+  await sleep(500);
+  const [before, start] = [footprint(terminal.child.pid), performance.now()];
+  terminal.child.write(keys);
+  await output(terminal, pattern);
+  const [time, after] = [performance.now() - start, footprint(terminal.child.pid)];
+  row(work, ms(time), `${ms(after.cpuMs - before.cpuMs)} of CPU, ${mb(after.megabytes)}`);
+}
+
+/** Runs work in an open chat that has a sandbox of its own. `prepare` fills the sandbox first. */
+const inChat = ({ args, prepare, ...settings }, work) =>
+  withBoxes([settings], async (box) => {
+    prepare?.(box);
+    const { terminal } = await opened(box, args);
+    await work((...step) => timeKeys(terminal, ...step), terminal);
+  });
+
+const numbered = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 
 const untilReady = (box) => async () => {
   const { terminal, time } = await opened(box);
@@ -66,13 +91,13 @@ export const chatStreaming = () => {
       await Promise.all([output(terminal, /Ask anything/), terminal.type("\x15")]);
 
       const sizes = [];
-      const start = performance.now();
-      for (let turn = 0; turn < 3; turn++)
+      const [start, cpuAtStart] = [performance.now(), footprint(terminal.child.pid).cpuMs];
+      for (let reply = 0; reply < 3; reply++)
         sizes.push(await ask("more").then(() => mb(footprint(terminal.child.pid).megabytes)));
       row(
         "Chat showing 50,000 deltas",
         ms((performance.now() - start) / 3),
-        `memory after each of three: ${sizes.join(", ")}`,
+        `${ms((footprint(terminal.child.pid).cpuMs - cpuAtStart) / 3)} of CPU; memory after each of three: ${sizes.join(", ")}`,
       );
       // V8 shrinks its heap once, within a minute of the last work.
       await sleep(60_000);
@@ -97,13 +122,90 @@ export const chatMemory = () =>
     async (box) => {
       const { terminal } = await opened(box);
       const sizes = [];
-      for (let turn = 1; turn <= 500; turn++) {
+      for (let count = 1; count <= 500; count++) {
         const answered = output(terminal, /Finished\./);
-        terminal.child.write(`question ${turn}\r`);
+        terminal.child.write(`question ${count}\r`);
         await answered;
         await until(() => !existsSync(`${box.logPath()}.lock`));
-        if (turn % 100 === 0) sizes.push(footprint(terminal.child.pid).megabytes);
+        if (count % 100 === 0) sizes.push(footprint(terminal.child.pid).megabytes);
       }
       row("A chat's memory after 500 turns", mb(sizes.at(-1)), `after each 100: ${sizes.map(mb).join(", ")}`);
     },
   );
+
+export async function chatDiffs() {
+  const source = (lines, name) =>
+    numbered(lines, (n) => `  const ${name}${n} = check("${prose(6, n)}", ${n});\n`).join("");
+  const rewrite = [
+    call("read_file", { path: "a.js" }),
+    call("write_file", { path: "a.js", content: source(5000, "after") }),
+    "Finished.",
+  ];
+  await inChat(
+    { script: rewrite, config: { compaction: false }, files: { "a.js": source(5000, "before") } },
+    async (time) => {
+      await time("Asking to approve an edit of 5,000 lines", "go\r", /Allow it/);
+      await time("Approving it, until the turn ends", "\r", /Finished\./);
+      await time("/diff of that file, whole", "/diff a.js\r", /after4999/);
+    },
+  );
+  const calls = numbered(500, (n) => ({
+    name: "write_file",
+    args: { path: `f${1000 + n}.js`, content: source(100, "v") },
+  }));
+  await inChat({ script: [{ calls }, "Finished."], config: { compaction: false }, args: ["--yes"] }, async (time) => {
+    await time("Showing 500 new files of 100 lines", "go\r", /Finished\./);
+    await time("/diff of those files", "/diff\r", /f1499/);
+  });
+}
+
+export async function chatHistory() {
+  function prepare(box) {
+    for (let n = 0; n < 1000; n++)
+      box.write(
+        box.logPath(`s${n}`),
+        jsonLines(
+          numbered(10, (each) => turn(n + each))
+            .flat()
+            .map((entry) => ({ ...entry, folder: box.work })),
+        ),
+      );
+  }
+  await inChat({ prepare }, async (time) => {
+    await time("/resume among 1,000 sessions", "/resume\r", /Tab: all/);
+    await time("Narrowing that list", "s777", /· s777/);
+  });
+  await inChat({ prepare: (box) => writeLog(box, 25e6) }, async (time) => {
+    await time("The first Up after 10,000 turns", "\x1b[A", /Ask anything|›/);
+    await time("/export of 10,000 turns", "\x15/export a.md\r", /· .*a\.md/);
+    await time("Esc Esc after 10,000 turns", "\x1b[27u\x1b[27u", /which message/);
+    await time("Going back from there", "\r", /Went back/);
+  });
+}
+
+export async function chatInput() {
+  await inChat({ config: { compaction: false } }, async (time) => {
+    await time("A paste of 5 MB", `\x1b[200~${`${prose(10)}\r`.repeat(100_000)}\x1b[201~`, /paste #1/);
+    await time("Sending it", "\r", /Hello there|✗/);
+  });
+  function prepare(box) {
+    for (let n = 0; n < 50_000; n++) box.write(`p${n % 50}/m${n % 1000}/file${n}.ts`, "");
+    box.write("zz/needle.ts", "");
+  }
+  await inChat({ prepare }, async (time) => {
+    await time("@ finding the last of 50,000 files", "@needl", /zz\/needle/);
+    await time("The next key there", "e", /@needle/);
+  });
+}
+
+export async function chatLongWork() {
+  await inChat({}, async (time) => {
+    await time("A command that prints 50 MB", `!yes '${prose(10)}' | head -c 50000000\r`, /more lines/);
+    await time("Opening that output with Ctrl+O", "\x0f", /That was the last/);
+  });
+  const script = rounds(500, (n) => ({ name: "read_file", args: { path: `f${n}.txt` } }));
+  const files = Object.fromEntries(numbered(501, (n) => [`f${n}.txt`, prose(50, n)]));
+  await inChat({ script, files, config: { limits: { max_steps: 1000 } } }, (time) =>
+    time("A turn of 500 rounds in the chat", "go\r", /Done\./),
+  );
+}

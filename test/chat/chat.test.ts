@@ -60,7 +60,8 @@ test("a 300-line code block streams into 80x24: each line once, unbroken, with t
   });
   await terminal.send("go");
   expect(terminal.text()).toContain(`› go\n\n\`\`\`js\n${lines.join("\n")}\n\`\`\`\nDone.\n`);
-  expect([occurrences(terminal.text(), "v17 "), occurrences(terminal.text(), "question 0")]).toEqual([1, 1]);
+  expect(occurrences(terminal.text(), "v17 ")).toBe(1);
+  expect(occurrences(terminal.text(), "question 0")).toBe(1);
   expect(terminal.raw).not.toMatch(/\x1b\[[23]J/);
   expect(terminal.raw).toContain("\x1b[35mconst");
 });
@@ -71,7 +72,7 @@ test("turns from another process appear live, marked, and are sent on; idle, it 
   await box.ask("from a script");
   await terminal.sees(/from another process ──\n› from a script\n\n· search_files · nothing found\n\ntheirs/);
   expect((await terminal.send("two")).text).toContain("theirs");
-  expect(["mine", "theirs", "› two"].map((part) => occurrences(terminal.text(), part))).toEqual([1, 1, 1]);
+  for (const part of ["mine", "theirs", "› two"]) expect(occurrences(terminal.text(), part), part).toBe(1);
   await sleep(300);
   const painted = terminal.raw.length;
   await sleep(1000);
@@ -172,7 +173,8 @@ test("approvals: inert detail, for this chat, no with a reason, and always", asy
   await answer("  touch kept", DOWN, DOWN, ENTER);
   await terminal.sees(/\nok\n/);
   expect(box.requests.at(-1).results[2]).toContain("not now");
-  expect([box.exists("f"), box.exists("kept")]).toEqual([false, true]);
+  expect(box.exists("f"), "the denied write").toBe(false);
+  expect(box.exists("kept"), "the allowed command").toBe(true);
   expect(box.read("../agent/config.yaml")).toBe(
     `${config}projects:\r\n  ${box.work}:\r\n    permissions:\r\n      allow:\r\n        - shell(touch kept)\r\n`,
   );
@@ -334,7 +336,8 @@ test("an approval waits for an open picker, and fits a tiny window", async () =>
   await terminal.sees(/Thinking is low[\s\S]*Allow it/);
   terminal.resize(30, 6);
   await terminal.sees(/Allow it.*\n❯ 1\. Yes, once\n.*\n.*\n› .*$/);
-  expect([box.exists("made"), /\x1b\[[23]J/.test(terminal.raw)]).toEqual([false, false]);
+  expect(box.exists("made")).toBe(false);
+  expect(terminal.raw).not.toMatch(/\x1b\[[23]J/);
 });
 
 test("a folded paste stays whole, an unmarked one is not sent, and a failed turn gives the queue back", async () => {
@@ -347,7 +350,8 @@ test("a folded paste stays whole, an unmarked one is not sent, and a failed turn
   await terminal.sees("› one\n  !touch made");
   await terminal.type(ENTER, "queued", "\t");
   await terminal.sees(/refused the key[\s\S]*› queued/);
-  expect([box.requests.length, box.exists("made")]).toEqual([2, false]);
+  expect(box.requests).toHaveLength(2);
+  expect(box.exists("made")).toBe(false);
 });
 
 test("keys are not doubled after two redraws at once, a removed session is still followed, and SIGTERM ends a picker", async () => {

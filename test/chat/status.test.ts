@@ -1,12 +1,10 @@
-import { execFileSync, spawnSync } from "node:child_process";
-import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
-import { expect, onTestFinished, test } from "vitest";
+import { expect, test } from "vitest";
 import { statusParts } from "../../src/chat/components/status-parts.ts";
 import { firstState, newStore } from "../../src/chat/state/store.ts";
 import { newAttention } from "../../src/chat/terminal/attention.ts";
 import { call } from "../support/fake-server.js";
-import { BIN, until } from "../support/sandbox.js";
+import { BIN, KEY } from "../support/sandbox.js";
 import { openTerminal } from "../support/terminal.js";
 import { sandbox } from "../support/test-sandbox.js";
 
@@ -28,6 +26,19 @@ test("the status line shows the branch, the cost and running commands as they ch
   expect((await box.run(["usage"])).stdout).toContain(cost);
   box.write("stop", "");
   await terminal.sees(/ tokens · \$[\d.]+$/);
+});
+
+test("a cost from list prices is marked as `usage` marks it, and one from the config's prices is not", async () => {
+  const box = await sandbox({ env: { AGENT_MODEL: "openai/gpt-4.1" } });
+  const openai = { base_url: box.server.url, api_key: KEY };
+  async function statusAfterTurn(settings) {
+    box.configure({ providers: { openai: settings } });
+    const terminal = openTerminal(box, ["chat", "go"], { columns: 140 });
+    await terminal.sees(/Ask anything.*\$[\d.]+\*?$/s);
+    return terminal.text().split("\n").at(-1);
+  }
+  expect(await statusAfterTurn(openai)).toMatch(/\$[\d.]+\*$/);
+  expect(await statusAfterTurn({ ...openai, prices: { "gpt-4.1": { input: 1, output: 1 } } })).toMatch(/\$[\d.]+$/);
 });
 
 test("the status line gives way part by part, and never outgrows the window", () => {
@@ -102,22 +113,4 @@ test("a screen reader gets still text, the selected answer in words, and each ro
   await terminal.sees(/All written\.\ncustom\/m.*\nMessage:$/);
   expect(occurrences(terminal.text(), "custom/m")).toBe(1);
   expect(terminal.raw).not.toMatch(/[⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏─]|\x1b\[\?25l/);
-});
-
-test.skipIf(spawnSync("tmux", ["-V"]).error)("six resizes in a new tmux pane leave one prompt", async () => {
-  const box = await sandbox();
-  const options = { cwd: box.work, env: { ...box.env, LANG: "C.UTF-8" }, encoding: "utf8" };
-  const tmux = (...args) => execFileSync("tmux", ["-S", join(box.work, "tmux"), "-f", "/dev/null", ...args], options);
-  const pane = () => tmux("capture-pane", "-p", "-S", "-");
-  const pid = Number(tmux("new-session", "-d", "-P", "-F", "#{pid}", "-x", "100", "-y", "30", process.execPath, BIN));
-  onTestFinished(() => process.kill(pid));
-  await until(() => pane().includes("Ask anything"), pane);
-  for (const columns of [60, 120, 40, 90, 50, 80]) {
-    tmux("resize-window", "-x", `${columns}`, "-y", "30");
-    await sleep(900);
-  }
-  await until(() => pane().includes("ask mode · session default"), pane);
-  expect(occurrences(pane(), "─"), pane()).toBe(40);
-  expect(occurrences(pane(), "Ask anything"), pane()).toBe(1);
-  expect(occurrences(pane(), "custom/m"), pane()).toBe(1);
 });

@@ -36,7 +36,7 @@ export function statusParts(status: Status, seconds: number | undefined, width: 
     session: `session ${session}`,
     place: branch ? `${project} (${branch})` : project,
     used: `${compact(tokens)} tokens${share && ` (${share})`}`,
-    cost: cost === undefined ? "" : `$${cost.toFixed(cost < 0.1 ? 3 : 2)}`,
+    cost: cost === undefined ? "" : `$${cost.toFixed(cost < 0.1 ? 3 : 2)}${status.isListPrice ? "*" : ""}`,
     processes: processes ? `${count(processes, "command")} running` : "",
     elapsed: seconds === undefined ? "" : seconds ? formatDuration(seconds * 1000) : "0s",
   };

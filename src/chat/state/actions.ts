@@ -41,7 +41,7 @@ const settings = {
   },
   updateStatus: ({ status }, news: Partial<Status>) => ({ status: { ...status, ...news } }),
   enterSession: ({ status }, session: string) => ({
-    status: { ...status, session, tokens: 0, cost: undefined },
+    status: { ...status, session, tokens: 0, cost: undefined, isListPrice: false },
     prompts: undefined,
   }),
   addCost: ({ status }, cost: number) => ({ status: { ...status, cost: (status.cost ?? 0) + cost } }),

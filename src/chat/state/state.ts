@@ -112,6 +112,8 @@ export interface Status {
   branch?: string;
   /** USD that this chat's turns have cost in this session, where a price is known. */
   cost?: number;
+  /** Some of the cost comes from the table of published prices, so the bill may differ. */
+  isListPrice?: boolean;
   /** How many background commands are running. */
   processes?: number;
 }

@@ -5,7 +5,7 @@ import type { Chat } from "../chat.ts";
 import { SPINNER_MS } from "../components/spinner.ts";
 import { askApproval } from "../dialogs/approval.ts";
 import { draftOf } from "../editor/draft.ts";
-import { metered } from "../live-status.ts";
+import { statusMeter } from "../live-status.ts";
 import { loadLanguages } from "../markdown/code.ts";
 import type { SteeringMessage, Task } from "../state/state.ts";
 import { turnView } from "../transcript/turn-view.ts";
@@ -47,12 +47,14 @@ function startNext(chat: Chat): void {
   const [task] = chat.state.queue;
   if (!task) return;
   const controller = new AbortController();
-  // At once, as a turn that is ending moves what it has accepted into the log.
+  // This cannot wait for the end of the task, because a turn that ends moves its steering messages into the log.
   controller.signal.addEventListener("abort", () => giveBack(chat));
-  const draw = metered(chat, turnView(chat, { show: chat.act.showActivity }));
+  const draw = turnView(chat, { show: chat.act.showActivity });
+  const meter = statusMeter(chat);
   const front: Caller["front"] = {
     onEvent(event) {
       draw(event);
+      meter(event);
       if (event.type !== "turn_start") return;
       forgetDelivered(chat);
       deliverSteering(chat);

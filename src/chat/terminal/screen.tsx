@@ -1,5 +1,4 @@
 /** The output side of the terminal: Ink draws the live area, and finished rows go above it into the scrollback. */
-import { PassThrough } from "node:stream";
 import { type Instance, render, renderToString } from "ink";
 import { LiveArea } from "../components/LiveArea.tsx";
 import { layoutOf } from "../components/layout.ts";
@@ -7,6 +6,7 @@ import { SpokenArea } from "../components/SpokenArea.tsx";
 import type { View } from "../components/use-chat.ts";
 import type { ChatState } from "../state/state.ts";
 import { widthOf } from "./cells.ts";
+import { frameWriter } from "./frame-writer.ts";
 import { Scrollback } from "./Scrollback.tsx";
 
 export interface Screen {
@@ -26,7 +26,8 @@ export interface Screen {
 const FRAME_MS = 33;
 /** While a window is dragged, the size that we are told is already out of date. */
 const RESIZE_SETTLES_MS = 300;
-const SYNCHRONISED = /\x1b\[\?2026[hl]/g;
+/** Resizes that are at most this far apart are steps of one change, and more steps are likely. */
+const SLOWEST_RESIZE_STEP_MS = 600;
 /** Starts one cell in, because tmux takes clearing from the top left corner as a reason to save the screen in the scrollback. */
 const CLEAR_FROM_THIS_ROW = "\x1b[C\x1b[J\r\x1b[K";
 
@@ -44,13 +45,14 @@ export function newScreen(currentState: () => ChatState, isScreenReaderEnabled: 
   const { stdout } = process;
   const width = (): number => stdout.columns || 80;
   const height = (): number => stdout.rows || 24;
-  const sink = batchedOutput(stdout, width, height);
+  const sink = frameWriter(stdout, width, height);
   let ink: Instance | undefined;
   let drawn: View | undefined;
   let finished = "";
   let timer: NodeJS.Timeout | undefined;
   let immediate: NodeJS.Immediate | undefined;
   let resizing: NodeJS.Timeout | undefined;
+  let resizedAt = Number.NEGATIVE_INFINITY;
   let isOpen = false;
 
   function draw(): void {
@@ -86,12 +88,16 @@ export function newScreen(currentState: () => ChatState, isScreenReaderEnabled: 
   }
 
   stdout.on("resize", () => {
+    // A redraw that meets the next step would count its rows for the wrong width, so it waits until that step is overdue.
+    const step = performance.now() - resizedAt;
+    const wait = RESIZE_SETTLES_MS + (step <= SLOWEST_RESIZE_STEP_MS ? step : 0);
+    resizedAt = performance.now();
     clearTimeout(resizing);
     resizing = setTimeout(() => {
       resizing = undefined;
       erase();
       draw();
-    }, RESIZE_SETTLES_MS);
+    }, wait);
   });
 
   return {
@@ -118,38 +124,4 @@ export function newScreen(currentState: () => ChatState, isScreenReaderEnabled: 
       [finished, isOpen] = ["", false];
     },
   };
-}
-
-interface BatchedOutput {
-  stream: NodeJS.WriteStream;
-  write(text: string): void;
-  flush(): void;
-  drop(): void;
-}
-
-/** Gathers the writes of one frame into one synchronised write, so that the terminal never shows half of it. */
-function batchedOutput(stdout: NodeJS.WriteStream, width: () => number, height: () => number): BatchedOutput {
-  let pending = "";
-
-  function flush(): void {
-    if (pending) stdout.write(`\x1b[?2026h${pending.replace(SYNCHRONISED, "")}\x1b[?2026l`);
-    pending = "";
-  }
-
-  function write(text: string): boolean {
-    if (!pending) queueMicrotask(flush);
-    pending += text;
-    return true;
-  }
-
-  const stream = Object.defineProperties(new PassThrough(), {
-    isTTY: { value: true },
-    columns: { get: width },
-    rows: { get: height },
-    write: { value: write },
-  }) as unknown as NodeJS.WriteStream;
-  const drop = (): void => {
-    pending = "";
-  };
-  return { stream, write, flush, drop };
 }

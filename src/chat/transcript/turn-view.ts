@@ -10,6 +10,8 @@ import { noticeableTime } from "./call-summary.ts";
 import { printBlock, printCall, printNotice, printPrompt, printRun } from "./print.ts";
 import { replyView } from "./reply-view.ts";
 
+const RECENT_THOUGHT_CHARACTERS = 400;
+
 type EventOf<Type> = Extract<TranscriptEvent, { type: Type }>;
 
 export interface ViewOptions {
@@ -66,7 +68,7 @@ export function turnView(chat: Chat, { show, sourceOf }: ViewOptions): (event: T
     if (event.type === "reasoning_delta") {
       thought ??= { text: "", recent: "", started: performance.now() };
       thought.text += event.text;
-      thought.recent = (thought.recent + event.text).slice(-400);
+      thought.recent = (thought.recent + event.text).slice(-RECENT_THOUGHT_CHARACTERS);
       return;
     }
     foldThought();
@@ -83,7 +85,7 @@ export function turnView(chat: Chat, { show, sourceOf }: ViewOptions): (event: T
         chat.act.updateStatus({ model: event.model });
         break;
       case "text_delta":
-        if (event.text.trim()) printRun(chat);
+        if (chat.state.run.looks.length && event.text.trim()) printRun(chat);
         reply.add(event.text, event.phase);
         break;
       case "message":
@@ -116,10 +118,12 @@ export function turnView(chat: Chat, { show, sourceOf }: ViewOptions): (event: T
   }
 
   return (event) => {
+    const [callsBefore, thoughtBefore] = [calls, thought?.recent];
     if (event.type === "notice") printNotice(chat, event.text, event.topic === "warning" ? "warning" : "dim");
     else if (event.type === "tool_call" || event.type === "tool_progress" || event.type === "tool_result")
       onToolEvent(event);
     else if (!event.agent) onOwnEvent(event);
-    show?.({ calls, thought: thought?.recent });
+    // Most events are deltas of text, which change neither.
+    if (calls !== callsBefore || thought?.recent !== thoughtBefore) show?.({ calls, thought: thought?.recent });
   };
 }
