@@ -13,8 +13,8 @@ import { lastTurn } from "../turn/repair.ts";
 import { configFlags } from "../turn/setup.ts";
 import type { Chat } from "./chat.ts";
 import { connectEarly } from "./connect-early.ts";
-import { unfolded } from "./editor/composer.ts";
 import { onKey } from "./editor/input.ts";
+import { unfolded } from "./editor/pastes.ts";
 import { watchBranch } from "./live-status.ts";
 import { firstState, newStore } from "./state/store.ts";
 import { refreshStatus, restartBackground, watchConfig } from "./status.ts";
@@ -53,9 +53,9 @@ export async function openChat(caller: Caller, files: string[], firstMessage = "
   const screen = newScreen(() => store.state, env.INK_SCREEN_READER === "true");
   const keyboard = newKeyboard(
     (key) => {
+      if (key.type === "background") return chat.act.learnShades({ background: key.isLight ? "light" : "dark" }, env);
       const draftBefore = store.state.draft.text;
-      if (key.type !== "background") guarded(chat, () => onKey(chat, key));
-      else chat.act.learnShades({ background: key.isLight ? "light" : "dark" }, env);
+      guarded(chat, () => onKey(chat, key));
       connectEarly(chat, draftBefore);
     },
     // During a turn the field may belong to an approval, which no paste may answer.
@@ -125,7 +125,7 @@ export async function openChat(caller: Caller, files: string[], firstMessage = "
     else await hintIfEmpty(chat);
     await ended.promise;
   } finally {
-    // The turn of another process goes on, and keeps what it has accepted.
+    // A turn in another process outlives this chat, so the steering messages that it has accepted stay with it.
     if (!chat.state.work) chat.act.setSteering(chat.state.steering.filter(({ posted }) => !posted));
     for (const typed of [...takeBackSteering(chat), ...chat.state.queue.map((task) => task.typed)])
       if (typed) printNotice(chat, `Not sent: ${unfolded(chat, typed)}`, "warning");

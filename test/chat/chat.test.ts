@@ -6,7 +6,9 @@ import { BIN, plainTurns, until } from "../support/sandbox.js";
 import { openTerminal } from "../support/terminal.js";
 import { sandbox } from "../support/test-sandbox.js";
 
-const [ESC, UP, DOWN, LEFT, ENTER, BACKSPACE] = ["\x1b", "\x1b[A", "\x1b[B", "\x1b[D", "\r", "\x7f"];
+const [ESC, UP, DOWN, LEFT, BACKSPACE] = ["\x1b", "\x1b[A", "\x1b[B", "\x1b[D", "\x7f"];
+/** In this form, lines that a busy machine delivers in one read are not taken for a paste. */
+const ENTER = "\x1b[13u";
 const ctrl = (letter) => String.fromCharCode(letter.charCodeAt(0) - 96);
 const occurrences = (text, part) => text.split(part).length - 1;
 const READING_TIME = 600;

@@ -146,3 +146,10 @@ test("/thinking offers the default, and opens on the current level", async () =>
   await terminal.enter("high", "Thinking is high");
   await terminal.enter("/thinking", "❯ high");
 });
+
+test("moving the cursor in a list's field keeps the selected item", async () => {
+  const terminal = openTerminal(await sandbox(), ["chat", "/mode"]);
+  await terminal.sees("❯ ask");
+  await terminal.type("\x1b[D", "\r");
+  await terminal.sees("This chat is in ask mode.");
+});

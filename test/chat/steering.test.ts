@@ -5,7 +5,9 @@ import { plainTurns, until } from "../support/sandbox.js";
 import { openTerminal } from "../support/terminal.js";
 import { sandbox } from "../support/test-sandbox.js";
 
-const [ESC, UP, ENTER, TAB] = ["\x1b", "\x1b[A", "\r", "\t"];
+const [ESC, UP, TAB] = ["\x1b", "\x1b[A", "\t"];
+/** In this form, lines that a busy machine delivers in one read are not taken for a paste. */
+const ENTER = "\x1b[13u";
 
 /** A chat whose model holds its first reply until `release` gives it. */
 async function chat({ script = [], ...settings } = {}) {
@@ -20,9 +22,10 @@ async function chat({ script = [], ...settings } = {}) {
 
 test("Enter steers the turn, Tab waits for its end, and a later chat draws both", async () => {
   const { box, terminal, release, said } = await chat({ script: ["with tabs", "tested"] });
-  await terminal.type("go", ENTER, "then test", TAB, "use tabs", ENTER);
-  await terminal.sees("steering: use tabs\nqueued: then test");
+  await terminal.type("go", ENTER);
   await until(() => box.requests.length);
+  await terminal.type("then test", TAB, "use tabs", ENTER);
+  await terminal.sees("steering: use tabs\nqueued: then test");
   release(call("search_files"));
   const drawn = /search_files.*\n\n› use tabs\n\nwith tabs\n\n› then test\n\ntested/;
   await terminal.sees(drawn);
@@ -73,7 +76,11 @@ test("a message that comes too late for a turn becomes the next one", async () =
 
 test("a message after a queued command waits for that command", async () => {
   const { terminal, release, said } = await chat({ script: ["afresh"] });
-  await terminal.type("go", ENTER, "/new", ENTER, "another topic", ENTER);
+  await terminal.type("go", ENTER);
+  await terminal.sees("Working");
+  await terminal.type("/new", ENTER);
+  await terminal.sees("queued: /new");
+  await terminal.type("another topic", ENTER);
   await terminal.sees("queued: /new\nqueued: another topic");
   release("done");
   await terminal.sees("afresh");

@@ -12,7 +12,7 @@ import { askLine, pick, pickName, waitFor } from "../dialogs/dialogs.ts";
 import { refreshStatus } from "../status.ts";
 import { printNotice } from "../transcript/print.ts";
 
-interface Choice {
+interface ProviderChoice {
   provider: string;
   settings: JsonObject;
 }
@@ -37,7 +37,7 @@ export async function firstRun(chat: Chat): Promise<boolean> {
   for (;;) {
     const way = await pick(chat, { title: "No model is set up yet. What would you like to use?", items: ways });
     if (!way) return false;
-    const choice: Choice | undefined = await way.choose(chat);
+    const choice: ProviderChoice | undefined = await way.choose(chat);
     try {
       if (choice && (await checkAndSave(chat, choice))) return true;
     } catch (error) {
@@ -46,7 +46,7 @@ export async function firstRun(chat: Chat): Promise<boolean> {
   }
 }
 
-async function chooseHosted(chat: Chat): Promise<Choice | undefined> {
+async function chooseHosted(chat: Chat): Promise<ProviderChoice | undefined> {
   const hosted = Object.entries(BUILT_IN_PROVIDERS).flatMap(([label, { model, keyVariable }]) =>
     model ? { label, hint: model, keyVariable } : [],
   );
@@ -56,7 +56,7 @@ async function chooseHosted(chat: Chat): Promise<Choice | undefined> {
   return chosen && key ? { provider: chosen.label, settings: { api_key: key } } : undefined;
 }
 
-async function chooseLocal(chat: Chat): Promise<Choice | undefined> {
+async function chooseLocal(chat: Chat): Promise<ProviderChoice | undefined> {
   const chosen = await pick(chat, { title: "Which server?", items: LOCAL_SERVERS });
   const placeholder = `Enter takes the usual one, ${BUILT_IN_PROVIDERS[chosen?.provider ?? ""]?.baseUrl}`;
   const address = chosen && (await askLine(chat, { title: `The address of ${chosen.label}`, placeholder }));
@@ -65,7 +65,7 @@ async function chooseLocal(chat: Chat): Promise<Choice | undefined> {
   return { provider: chosen.provider, settings: address ? { base_url } : {} };
 }
 
-async function checkAndSave(chat: Chat, { provider, settings }: Choice): Promise<boolean> {
+async function checkAndSave(chat: Chat, { provider, settings }: ProviderChoice): Promise<boolean> {
   const { runtime } = chat.caller;
   const file = runtime.paths.configFile;
   let model = DEMO;

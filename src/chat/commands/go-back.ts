@@ -8,11 +8,11 @@ import { sessionFiles } from "../../store/paths.ts";
 import type { Caller } from "../../turn/caller.ts";
 import type { Chat } from "../chat.ts";
 import { pick } from "../dialogs/dialogs.ts";
-import { typedPart } from "../editor/draft.ts";
+import { typedPart } from "../editor/earlier-prompts.ts";
 import type { MenuItem } from "../state/state.ts";
 import { giveBack } from "../tasks/work.ts";
 import { printNotice } from "../transcript/print.ts";
-import { age, enter, firstName, isFree } from "./switching.ts";
+import { age, enterSession, firstFittingName, isUnusedSession } from "./switching.ts";
 
 const SEARCHED_LOG_BYTES = 32 * 1024 * 1024;
 
@@ -47,9 +47,9 @@ export async function goBack(chat: Chat, caller: Caller): Promise<void> {
   );
   if (!chosen) return;
   const stem = original.replace(/-v\d+$/, "");
-  const fork = firstName(stem, (name) => name !== stem && isFree(chat, name));
+  const fork = firstFittingName(stem, (name) => name !== stem && isUnusedSession(chat, name));
   await forkSession(caller, fork, { before: chosen.turn });
-  await enter(chat, fork);
+  await enterSession(chat, fork);
   giveBack(chat, chosen.text);
   printNotice(
     chat,

@@ -2,7 +2,6 @@
 
 import { REPORT_COMMANDS, type ReportCommand } from "../../commands/slash.ts";
 import { AgentError } from "../../core/errors.ts";
-import { columns } from "../../core/format.ts";
 import { MODES } from "../../core/mode.ts";
 import { inert, oneLine } from "../../core/text.ts";
 import { THINKING_LEVELS } from "../../core/thinking.ts";
@@ -11,14 +10,13 @@ import type { Chat } from "../chat.ts";
 import { refreshStatus } from "../status.ts";
 import { sendMessage } from "../tasks/send-message.ts";
 import { enqueue, queuePause } from "../tasks/work.ts";
-import { wrapText } from "../terminal/cells.ts";
-import { printBlock, printNotice, printPrompt, printText } from "../transcript/print.ts";
+import { printNotice, printPrompt, printText } from "../transcript/print.ts";
 import { chooseMode } from "./mode.ts";
-import { chooseThinking } from "./options.ts";
 import { configReport, memoryReport, switchSession } from "./reports.ts";
 import { refreshSkills } from "./skills.ts";
+import { chooseThinking } from "./thinking.ts";
 
-export interface Command {
+interface Command {
   about: string;
   takes?: string;
   /** Words to complete its argument with. */
@@ -46,10 +44,11 @@ const reporting =
       },
     });
 
+/** A command that editors have too. */
 const shared = ({ report, ...words }: ReportCommand): Command => ({ ...words, run: reporting(report) });
 
 /** A command that waits for the running turn, and then works on the conversation that the log holds. */
-const onStored =
+const needingHistory =
   (action: (chat: Chat, caller: Caller, argument: string) => Promise<void>): Command["run"] =>
   (chat, argument, typed) => {
     if (chat.caller.options.history === false)
@@ -71,32 +70,9 @@ async function copyAnswer(chat: Chat): Promise<void> {
 
 const ABOUT_CHARACTERS = 40;
 
-const KEY_HELP = [
-  ["@path", "attach a file"],
-  ["!command", "run it yourself and show the model"],
-  ["Shift+Enter, Ctrl+J", "new line"],
-  ["Enter, Tab", "during a turn: steer it; queue for after it"],
-  ["Alt+Up", "take back what is not delivered yet"],
-  ["Shift+Tab", "next mode: ask, auto, read"],
-  ["Up, Ctrl+R", "earlier prompts"],
-  ["Ctrl+G", "write in $EDITOR"],
-  ["Ctrl+O", "open any output whole"],
-  ["Esc", "stop the turn"],
-  ["Esc Esc", "go back to an earlier message"],
-  ["Ctrl+C, Ctrl+D", "clear, then quit; quit"],
-];
-
 async function help(chat: Chat): Promise<void> {
   await refreshSkills(chat);
-  const entries = [
-    ...[...commandsOf(chat)].map(([name, { takes, about }]) => [`/${name} ${takes ?? ""}`.trim(), about]),
-    ["", ""],
-    ...KEY_HELP,
-  ];
-  const width = chat.screen.width();
-  const table = columns(entries).split("\n");
-  const fits = table.every((row) => row.length <= width);
-  printBlock(chat, fits ? table : entries.flatMap(([name, about]) => wrapText(name ? `${name}: ${about}` : "", width)));
+  (await import("./help.ts")).printHelp(chat, commandsOf(chat));
 }
 
 /** In the order in which /help and completion list them. */
@@ -140,11 +116,11 @@ export const COMMANDS: Record<string, Command> = {
   },
   resume: {
     about: "find an earlier conversation",
-    run: onStored(async (chat, caller) => (await import("./resume.ts")).resume(chat, caller)),
+    run: needingHistory(async (chat, caller) => (await import("./resume.ts")).resume(chat, caller)),
   },
   back: {
     about: "go back to a message and say it differently",
-    run: onStored(async (chat, caller) => (await import("./go-back.ts")).goBack(chat, caller)),
+    run: needingHistory(async (chat, caller) => (await import("./go-back.ts")).goBack(chat, caller)),
   },
   session: { takes: "[NAME | fork NAME]", about: "switch to another conversation", run: reporting(switchSession) },
   agents: shared(REPORT_COMMANDS.agents),
@@ -159,7 +135,7 @@ export const COMMANDS: Record<string, Command> = {
     choices: ["show", "edit"],
     run: reporting(configReport),
   },
-  export: { takes: "[FILE]", about: "write this conversation as Markdown", run: onStored(exportChat) },
+  export: { takes: "[FILE]", about: "write this conversation as Markdown", run: needingHistory(exportChat) },
   copy: { about: "copy the last answer", run: copyAnswer },
   quit: { about: "leave the chat", run: (chat) => chat.quit() },
 };

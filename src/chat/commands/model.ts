@@ -8,12 +8,12 @@ import type { Chat } from "../chat.ts";
 import { pick, waitFor } from "../dialogs/dialogs.ts";
 import type { MenuItem } from "../state/state.ts";
 import { printNotice } from "../transcript/print.ts";
-import { change } from "./options.ts";
+import { changeOptions } from "./options.ts";
 
 /** A model, or a provider that has not answered. */
 type Item = MenuItem & { model?: string; awaited?: Promise<unknown> };
 
-/** Asks the person, from the models of every provider that is set up. */
+/** Lets the person choose among the models of every provider that is set up. */
 async function pickModel(chat: Chat, listings: Listing[]): Promise<string | undefined> {
   const answers = new Map<string, Awaited<Listing["answer"]>>();
   const arrivals = listings.map(async ({ provider, answer }) => answers.set(provider, await answer));
@@ -53,6 +53,6 @@ export async function chooseModel(chat: Chat, argument: string): Promise<void> {
   // A bare name means the provider in use here, which may not be the configured one.
   const model = await (argument ? withCurrentProvider(chat.caller, argument) : askForModel(chat));
   if (!model) return;
-  await change(chat, { model });
+  await changeOptions(chat, { model });
   printNotice(chat, `This chat now uses ${chat.state.status.model}.`);
 }

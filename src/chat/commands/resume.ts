@@ -13,12 +13,12 @@ import { type List, pick } from "../dialogs/dialogs.ts";
 import type { MenuItem } from "../state/state.ts";
 import { queuePause } from "../tasks/work.ts";
 import { printNotice, shortPath } from "../transcript/print.ts";
-import { age, enter, firstName, isFree } from "./switching.ts";
+import { age, enterSession, firstFittingName, isUnusedSession } from "./switching.ts";
 
 const NAME_WORDS = 4;
 const NAME_CHARACTERS = 24;
 
-/** The same for a closed conversation and for its copies, which every later fork of its session carries. */
+/** A fork copies the closed conversations of its session. This is equal for a conversation and all its copies. */
 const identity = ({ title, lastTurn, updated }: Conversation): string => `${lastTurn} ${updated} ${title}`;
 
 /** The last two names of a longer path, which tell projects apart better than its start does. */
@@ -56,8 +56,8 @@ async function reopen(chat: Chat, caller: Caller, closed: Conversation): Promise
     return false;
   }
   const stem = `${readable}-${fingerprint(identity(closed)).slice(-4)}`;
-  const session = firstName(stem, (name) => isFree(chat, name) || goesOnIn(name));
-  if (!isFree(chat, session))
+  const session = firstFittingName(stem, (name) => isUnusedSession(chat, name) || goesOnIn(name));
+  if (!isUnusedSession(chat, session))
     return { session, text: `That conversation was reopened before, and goes on here in the session "${session}".` };
   await forkSession({ ...caller, options: { ...caller.options, session: closed.session } }, session, {
     at: closed.lastTurn,
@@ -77,7 +77,7 @@ export async function resume(chat: Chat, caller: Caller): Promise<void> {
     ? { session: chosen.session, text: `This chat is now in the session "${chosen.session}".` }
     : await reopen(chat, caller, chosen);
   if (session === chat.state.status.session) return printNotice(chat, "This chat is in that conversation already.");
-  await enter(chat, session);
+  await enterSession(chat, session);
   printNotice(chat, text);
   if (chosen.folder && chosen.folder !== (projectOf(folder, realPath(paths.home)) ?? folder))
     printNotice(

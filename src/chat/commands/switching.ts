@@ -4,7 +4,7 @@ import { namesIn } from "../../store/files.ts";
 import { sessionFiles } from "../../store/paths.ts";
 import type { Chat } from "../chat.ts";
 import { printBlock, sourceRow } from "../transcript/print.ts";
-import { change } from "./options.ts";
+import { changeOptions } from "./options.ts";
 
 /** Leaves room for a number within the 64 characters of a session's name. */
 const LONGEST_STEM = 56;
@@ -22,20 +22,20 @@ export function age(time: string | undefined): string {
 }
 
 /** Whether no session has this name. */
-export const isFree = (chat: Chat, name: string): boolean =>
+export const isUnusedSession = (chat: Chat, name: string): boolean =>
   !namesIn(sessionFiles(chat.caller.runtime.paths, name).folder).length;
 
-/** The first of "stem", "stem-v2", "stem-v3" and so on that will do. */
-export function firstName(stem: string, willDo: (name: string) => boolean): string {
+/** The first of "stem", "stem-v2", "stem-v3" and so on that fits. */
+export function firstFittingName(stem: string, fits: (name: string) => boolean): string {
   const start = [...stem].slice(0, LONGEST_STEM).join("");
   for (let number = 1; ; number++) {
     const name = number === 1 ? stem : `${start}-v${number}`;
-    if (willDo(name)) return name;
+    if (fits(name)) return name;
   }
 }
 
 /** Moves the chat into a session, whose last turns are shown under a line that names it. */
-export async function enter(chat: Chat, session: string): Promise<void> {
+export async function enterSession(chat: Chat, session: string): Promise<void> {
   printBlock(chat, [sourceRow(chat, `session ${session}`)]);
-  await change(chat, { session });
+  await changeOptions(chat, { session });
 }

@@ -1,6 +1,7 @@
 import { Text } from "ink";
 import type { ReactNode } from "react";
 import { inert, oneLine } from "../../core/text.ts";
+import { fitEnd } from "../terminal/cells.ts";
 import { spinnerAt } from "./spinner.ts";
 import { useChat } from "./use-chat.ts";
 
@@ -14,7 +15,7 @@ export function Working(): ReactNode {
   const text =
     line === undefined
       ? "Working · Esc stops"
-      : `Thinking: ${inert(oneLine(line, 400)).slice(LABEL_CELLS - layout.width)}`;
+      : `Thinking: ${fitEnd(inert(oneLine(line, 400)), Math.max(1, layout.width - LABEL_CELLS))}`;
   return (
     <Text wrap="truncate">
       {theme.accent(spinnerAt(now))} {theme.dim(text)}

@@ -10,8 +10,8 @@ import { type Canvas, tailRows } from "../transcript/call-rows.ts";
 
 export const PROMPT_CELLS = 2;
 export const MOST_QUEUED_ROWS = 3;
-/** The rule, the gap and the status line. */
-const TRIMMING_ROWS = 3;
+/** The rows around the draft: the rule, the gap and the status line. */
+const FRAME_ROWS = 3;
 const LOWEST_ROOMY_WINDOW = 12;
 const MOST_INPUT_ROWS = 10;
 const MOST_MENU_ROWS = 8;
@@ -34,7 +34,7 @@ export interface Layout {
 export const draftWidth = (width: number): number => Math.max(4, width - PROMPT_CELLS - 1);
 
 function rowsWantedAbove(
-  { dialog, work, steering, queue, activity }: ChatState,
+  { dialog, work, steering, queue, activity, run }: ChatState,
   canvas: Canvas,
   menuRows: number,
 ): number {
@@ -42,14 +42,14 @@ function rowsWantedAbove(
   if (dialog) return 1 + queued + 1 + (dialog.question ? menuRows : 0);
   if (!work) return 1 + queued;
   const calls = activity.calls.reduce((sum, { tail }) => sum + 1 + tailRows(canvas, tail).length, 0);
-  return activity.reply.length + 1 + Math.max(1, calls) + queued;
+  return activity.reply.length + 1 + Math.min(1, run.lookups.length) + Math.max(1, calls) + queued;
 }
 
 export function layoutOf(state: ChatState, width: number, height: number): Layout {
   const { dialog, draft, completion, theme } = state;
   const canvas = { theme, screen: { width: () => width } };
   const isRoomy = height >= LOWEST_ROOMY_WINDOW;
-  const room = Math.max(1, height - (isRoomy ? TRIMMING_ROWS + 2 : 1));
+  const room = Math.max(1, height - (isRoomy ? FRAME_ROWS + 2 : 1));
   const field = dialog?.field ?? draft;
   const visible = dialog?.isSecret ? draftOf("•".repeat(field.text.length)) : field;
   const { rows: input, cursor } = draftRows(

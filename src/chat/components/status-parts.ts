@@ -40,6 +40,7 @@ export function statusParts(status: Status, seconds: number | undefined, width: 
     processes: processes ? `${count(processes, "command")} running` : "",
     elapsed: seconds === undefined ? "" : seconds ? formatDuration(seconds * 1000) : "0s",
   };
+  // These are applied in order, until the line fits.
   const savings: Partial<Parts>[] = [
     { thinking, processes: processes ? `${processes} running` : "" },
     { session, mode, used: share || compact(tokens) },

@@ -1,4 +1,4 @@
-/** Asks whether a call may run. No key that was meant for the draft can answer. */
+/** Asks whether a call may run. */
 
 import { describeRequest } from "../../core/describe.ts";
 import type { Approval, ApprovalRequest } from "../../core/events.ts";
@@ -8,24 +8,15 @@ import { detailLines } from "../../print/style.ts";
 import type { Chat } from "../chat.ts";
 import { autoOffer } from "../commands/mode.ts";
 import { diffRows } from "../diff/view.ts";
-import type { Input } from "../editor/bindings.ts";
-import { draftOf } from "../editor/draft.ts";
-import { selectedAnswer, typedAnswer } from "../state/question.ts";
-import type { Dialog, MenuItem } from "../state/state.ts";
 import { guarded } from "../tasks/guarded.ts";
 import { wrapText } from "../terminal/cells.ts";
 import { printBlock, printNotice } from "../transcript/print.ts";
-import { askLine, movedIn, show } from "./dialogs.ts";
+import { type Choice, chooseCarefully } from "./choose.ts";
+import { askLine } from "./dialogs.ts";
 import { commandPattern, editRules } from "./edit-rule.ts";
 
-/** Until the question has stood this long, a key was pressed without seeing it. */
-const REACTION_MS = 400;
+/** The column at which a rule starts, beside its choice. */
 const RULE_COLUMN = 26;
-
-export interface Choice<T> extends MenuItem {
-  /** `reason` is what followed a typed "no". */
-  answer(reason?: string): T | Promise<T>;
-}
 
 /** Prints the exact command or diff, whole, into the scrollback. */
 export function printRequest(chat: Chat, request: Omit<ApprovalRequest, "rules">): void {
@@ -105,53 +96,4 @@ export async function askWhyNot(
     reason:
       given ?? (await askLine(chat, { title: "Why not?", placeholder: "The model is told. Enter skips." }, signal)),
   };
-}
-
-/**
- * A question that may appear while the person is typing. The first choice is yes, and the last is no.
- * Only Enter answers: on a choice picked with the arrows, on the first while there is no draft, or on a typed answer.
- */
-export async function chooseCarefully<T>(
-  chat: Chat,
-  title: string,
-  choices: Choice<T>[],
-  signal?: AbortSignal,
-): Promise<T> {
-  const items = choices.map((choice, index) => ({ ...choice, label: `${index + 1}. ${choice.label}` }));
-
-  function dialog(answer: (choose: () => T | Promise<T>) => void): Dialog {
-    const shownAt = performance.now();
-    const hasSeenIt = (): boolean => performance.now() - Math.max(shownAt, chat.state.terminalTakenAt) > REACTION_MS;
-    return {
-      title,
-      placeholder: "↑ ↓ or a number, then Enter · Esc stops",
-      question: { items },
-      handle(input, { question: before = { items } }) {
-        const { draft, completion } = chat.state;
-        const startsAnswer = hasSeenIt() && input.action === undefined && !input.isPaste;
-        const question = draft.text ? before : { ...before, wasTypedAsAnswer: startsAnswer };
-        chat.act.changeDialog({ question });
-        if (!hasSeenIt()) return false;
-        const selected = selectedAnswer(question, draft);
-        // In a draft of several lines the arrows move the cursor, so Tab serves there.
-        const step: Input = input.action === "complete" && !completion ? { action: "down" } : input;
-        const moved = (step !== input || !draft.text.includes("\n")) && movedIn({ items, selected }, step);
-        if (moved) {
-          chat.act.changeDialog({ question: { ...question, picked: { index: moved.selected, draft } } });
-          return true;
-        }
-        if (input.action !== "submit") return false;
-        const choice = choices[selected];
-        if (!choice) {
-          chat.act.changeDialog({ question: { ...question, hasSentMessage: true } });
-          return false;
-        }
-        const typed = typedAnswer(question, draft);
-        if (typed) chat.act.setDraft(draftOf(""));
-        answer(() => choice.answer(typed?.reason));
-        return true;
-      },
-    };
-  }
-  return (await show(chat, dialog, signal))();
 }

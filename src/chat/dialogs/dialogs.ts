@@ -8,9 +8,9 @@ import { guarded } from "../tasks/guarded.ts";
 
 /**
  * Shows a dialog until `answer` is called, or the signal aborts.
- * It waits for an open one, whose keys it must not get.
+ * If another dialog is open it waits, so that it gets no key that was meant for that one.
  */
-export async function show<T>(
+export async function showDialog<T>(
   chat: Chat,
   build: (answer: (value: T) => void) => Dialog,
   signal = new AbortController().signal,
@@ -42,7 +42,7 @@ export async function waitFor<T>(
     if (cancels(input)) controller.abort();
     return true;
   };
-  const shown = show(
+  const shown = showDialog(
     chat,
     () => ({ title, field: draftOf(""), placeholder: "Esc gives up", handle }),
     controller.signal,
@@ -69,7 +69,7 @@ const cancels = ({ action }: Input): boolean =>
   action === "stop" || action === "clearOrQuit" || action === "deleteOrQuit";
 
 /** A dialog's one-line field after an input. */
-function typedInto({ field = draftOf("") }: Dialog, input: Input): Draft {
+export function typedInto({ field = draftOf("") }: Dialog, input: Input): Draft {
   const line: Input = input.action ? input : { text: input.text.replaceAll("\n", "") };
   return (input.action !== "newline" && edited(field, line)) || field;
 }
@@ -92,9 +92,10 @@ export function pick<Item extends MenuItem>(
 
   function narrowed(field = draftOf("")): Menu {
     const words = field.text.toLowerCase().split(" ");
-    const items = list.items.filter(({ label, hint = "" }) =>
-      words.every((word) => `${label} ${hint}`.toLowerCase().includes(word)),
-    );
+    const items = list.items.filter(({ label, hint = "" }) => {
+      const text = `${label} ${hint}`.toLowerCase();
+      return words.every((word) => text.includes(word));
+    });
     return { items, selected: 0, keepsHints: list.keepsHints };
   }
 
@@ -118,11 +119,12 @@ export function pick<Item extends MenuItem>(
       else if (input.action === "submit" && menu.items.length)
         answer(list.items.find((item) => item === menu.items[menu.selected]));
       else if (input.action === "complete") guarded(chat, () => swap(dialog));
-      else chat.act.changeDialog(moved ? { menu: moved } : { field, menu: narrowed(field) });
+      else if (moved) chat.act.changeDialog({ menu: moved });
+      else chat.act.changeDialog({ field, menu: field.text === dialog.field?.text ? menu : narrowed(field) });
       return true;
     },
   });
-  return show(chat, build, signal);
+  return showDialog(chat, build, signal);
 }
 
 /** The same for a list of plain names, starting at the current one. */
@@ -154,5 +156,5 @@ export function askLine(
       return true;
     },
   });
-  return show(chat, build, signal);
+  return showDialog(chat, build, signal);
 }

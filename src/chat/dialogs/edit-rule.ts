@@ -3,9 +3,9 @@
 import { parseRule } from "../../core/rule.ts";
 import { isNarrow } from "../../policy/prefixes.ts";
 import type { Chat } from "../chat.ts";
-import { draftOf, edited } from "../editor/draft.ts";
+import { draftOf } from "../editor/draft.ts";
 import type { Dialog } from "../state/state.ts";
-import { show } from "./dialogs.ts";
+import { showDialog, typedInto } from "./dialogs.ts";
 
 const TOO_WIDE = "That could run any code. Keep more of the command, or take out the *.";
 
@@ -32,15 +32,15 @@ function editPattern(chat: Chat, offered: string, signal: AbortSignal): Promise<
   const build = (answer: (pattern?: string) => void): Dialog => ({
     title: "Commands to allow in this project · Enter saves · Esc goes back",
     field: draftOf(offered),
-    handle(input, { field = draftOf("") }) {
-      const pattern = field.text.trim();
+    handle(input, dialog) {
+      const pattern = dialog.field?.text.trim() ?? "";
       if (input.action === "clearOrQuit") chat.state.work?.controller.abort();
       else if (input.action === "stop") answer(undefined);
-      else if (input.action !== "submit") chat.act.changeDialog({ field: edited(field, input) ?? field });
+      else if (input.action !== "submit") chat.act.changeDialog({ field: typedInto(dialog, input) });
       else if (isNarrow(pattern)) answer(pattern);
       else chat.act.changeDialog({ title: TOO_WIDE });
       return true;
     },
   });
-  return show(chat, build, signal);
+  return showDialog(chat, build, signal);
 }

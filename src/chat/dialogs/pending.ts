@@ -8,7 +8,8 @@ import { findPauses, resumeTurn } from "../../turn/resume.ts";
 import { basicTools } from "../../turn/toolkit.ts";
 import type { Chat } from "../chat.ts";
 import { printNotice } from "../transcript/print.ts";
-import { askWhyNot, type Choice, chooseCarefully, printRequest } from "./approval.ts";
+import { askWhyNot, printRequest } from "./approval.ts";
+import { type Choice, chooseCarefully } from "./choose.ts";
 
 /**
  * Asks about the waiting calls and resumes their turn.

@@ -7,13 +7,13 @@ import { graphemes, widthOf, wrapText } from "../terminal/cells.ts";
 import type { Theme } from "../terminal/theme.ts";
 import { changedWords, type Span } from "./words.ts";
 
-export interface DiffLimit {
+interface DiffLimit {
   rows: number;
   /** Ends the sentence that says how much was left out, as in "Ctrl+O shows all". */
   remedy: string;
 }
 
-export interface FileDiff {
+interface FileDiff {
   name: string;
   status: string;
   patch: string;
@@ -31,7 +31,6 @@ const SIGNS: Record<string, string> = { added: "+", removed: "-" };
 const TAB = "→   ";
 /** Words are marked in this many lines, which is more than anyone reads word by word. */
 const MOST_MARKED_LINES = 2000;
-const PLAIN = /^[ -~]*$/;
 /** Finding the characters of a long text takes quadratic time, so it is done in pieces. */
 const PIECE = /.{1,500}\p{M}*/gsu;
 
@@ -42,17 +41,17 @@ function breakLine(spans: Span[], room: number, most: number): Row[] {
   for (const { text, isChanged } of spans)
     for (const [piece] of text.matchAll(PIECE)) {
       const shown = inert(piece).replaceAll("\t", TAB);
-      const isPlain = PLAIN.test(shown);
-      for (const character of isPlain ? shown : graphemes(shown)) {
-        const cells = isPlain ? 1 : widthOf(character);
+      // Only a piece that crosses the edge is taken apart.
+      for (const part of row.carets.length + widthOf(shown) <= room ? [shown] : graphemes(shown)) {
+        const cells = widthOf(part);
         if (row.carets.length + cells > room) {
           if (rows.length > most) return rows;
           row = { spans: [], carets: "" };
           rows.push(row);
         }
         const last = row.spans.at(-1);
-        if (last?.isChanged === isChanged) last.text += character;
-        else row.spans.push({ text: character, isChanged });
+        if (last?.isChanged === isChanged) last.text += part;
+        else row.spans.push({ text: part, isChanged });
         row.carets += (isChanged ? "^" : " ").repeat(cells);
       }
     }
@@ -93,8 +92,11 @@ function drawLines(lines: DiffLine[], width: number, theme: Theme, most: number)
 const remark = (text: string, width: number, theme: Theme): string[] => wrapText(text, width, "  ").map(theme.dim);
 
 /** The unified diff of one file as rows no wider than `width`. Without a limit it is shown whole. */
-export function diffRows(diff: string, width: number, theme: Theme, limit?: DiffLimit): string[] {
-  const { rows, left } = drawLines(parseDiff(diff), width, theme, limit?.rows ?? Number.POSITIVE_INFINITY);
+export const diffRows = (diff: string, width: number, theme: Theme, limit?: DiffLimit): string[] =>
+  limitedRows(parseDiff(diff), width, theme, limit);
+
+function limitedRows(lines: DiffLine[], width: number, theme: Theme, limit?: DiffLimit): string[] {
+  const { rows, left } = drawLines(lines, width, theme, limit?.rows ?? Number.POSITIVE_INFINITY);
   return left && limit ? [...rows, ...remark(`… ${count(left, "more line")} (${limit.remedy})`, width, theme)] : rows;
 }
 
@@ -113,7 +115,7 @@ export function changesRows(files: FileDiff[], width: number, theme: Theme, limi
       added ? theme.good(`+${added}`) : "",
       removed ? theme.bad(`-${removed}`) : "",
     ];
-    const body = diffRows(patch, width, theme, used < limit.rows ? share : { ...limit, rows: 0 });
+    const body = limitedRows(lines, width, theme, used < limit.rows ? share : { ...limit, rows: 0 });
     used += body.length;
     return [
       ...(index ? [""] : []),

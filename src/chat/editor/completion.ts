@@ -80,7 +80,7 @@ function commandItems(chat: Chat, name: string, argument: string | undefined): M
     .map(([each, { about }]) => ({ label: `/${each}`, hint: about }));
 }
 
-/** The entries of the folder typed so far, then files deeper down whose names hold the word. Full names lead. */
+/** The entries of the folder typed so far, then files deeper down whose names hold the word. Exact matches come first. */
 function pathItems(typed: string, folder: string, find: FindFiles): MenuItem[] {
   const parent = typed.slice(0, typed.lastIndexOf("/") + 1);
   const start = typed.slice(parent.length).toLowerCase();

@@ -12,14 +12,14 @@ export interface Draft {
 
 /** Stands in the draft for a long paste. */
 export const FOLDED_PASTE = /\[paste #\d+: [\d,]+ \w+\]/g;
-/** More than any grapheme or word needs. */
+/** An edit looks at this much text on each side of the cursor, which is more than any character or word needs. */
 const NEARBY = 200;
 
 /** A draft with the cursor at its end. */
 export const draftOf = (text: string, cut = ""): Draft => ({ text, cursor: text.length, cut });
 
 const before = ({ text, cursor }: Draft): string => text.slice(Math.max(0, cursor - NEARBY), cursor);
-const behind = ({ text, cursor }: Draft): string => text.slice(cursor, cursor + NEARBY);
+const after = ({ text, cursor }: Draft): string => text.slice(cursor, cursor + NEARBY);
 const lengthOf = (pattern: RegExp, text: string): number => pattern.exec(text)?.[0].length ?? 0;
 
 /** A place that falls inside a folded paste moves on to its edge, so that the label is never broken. */
@@ -32,18 +32,19 @@ export function outsidePastes({ text, cursor }: Draft, place: number): number {
   return place;
 }
 
-const REACHES = {
+/** How far each motion takes the cursor. */
+const MOTIONS = {
   left: (draft) => -(graphemes(before(draft)).at(-1)?.length ?? 0),
-  right: (draft) => graphemes(behind(draft))[0]?.length ?? 0,
+  right: (draft) => graphemes(after(draft))[0]?.length ?? 0,
   wordLeft: (draft) => -lengthOf(/[\p{L}\p{M}\p{N}]*[^\p{L}\p{N}]*$/u, before(draft)),
-  wordRight: (draft) => lengthOf(/^[^\p{L}\p{N}]*[\p{L}\p{M}\p{N}]*/u, behind(draft)),
+  wordRight: (draft) => lengthOf(/^[^\p{L}\p{N}]*[\p{L}\p{M}\p{N}]*/u, after(draft)),
   space: (draft) => -lengthOf(/\S*\s*$/, before(draft)),
   lineStart: ({ text, cursor }) => (cursor ? text.lastIndexOf("\n", cursor - 1) + 1 - cursor : 0),
   lineEnd: ({ text, cursor }) => `${text}\n`.indexOf("\n", cursor) - cursor,
 } satisfies Record<string, (draft: Draft) => number>;
 
-const placeOf = (draft: Draft, motion: keyof typeof REACHES): number =>
-  outsidePastes(draft, draft.cursor + REACHES[motion](draft));
+const placeOf = (draft: Draft, motion: keyof typeof MOTIONS): number =>
+  outsidePastes(draft, draft.cursor + MOTIONS[motion](draft));
 
 /** The draft with the text between the cursor and a place replaced. */
 export function replaceTo(draft: Draft, place: number, text: string): Draft {
@@ -102,6 +103,3 @@ export function edited(draft: Draft, { action, text }: Input): Draft | undefined
       return undefined;
   }
 }
-
-/** A logged message without the files and the output that were added to it. */
-export const typedPart = (text: string): string => text.replace(/\n\n<(file name=|output>).*/s, "");

@@ -7,7 +7,10 @@ const REPORT_MS = 200;
 const MOST_FILES = 1_000_000;
 
 export interface FileIndex {
-  /** The paths so far whose names hold a lower-case word, full names first. The last caller is told of later ones. */
+  /**
+   * The files listed so far whose names hold a lower-case word, with exact matches first.
+   * As more are listed, the `onMore` of the latest call gets the new result.
+   */
   find(word: string, most: number, onMore: (paths: string[]) => void): string[];
   stop(): void;
 }

@@ -1,4 +1,4 @@
-/** The blocks of some Markdown in one flat row, each with the quotes and list items that it stands in. */
+/** The blocks of some Markdown in one flat list, each with the quotes and list items that it stands in. */
 import type { MarkedToken, Token } from "marked";
 import { lexBlocks, withPipes } from "./lexer.ts";
 
@@ -58,7 +58,7 @@ export function blocksOf(lines: Line[]): Block[] {
 
   function add(token: MarkedToken, containers: Container[]): void {
     const [printed, rest] = token.raw.split(/(?<=\x02)\s*\n(?![\s\S]*\x02)/);
-    // In odd nesting the parser runs a stand-in and new text together.
+    // In some nested lists the parser joins a stand-in and the text after it into one token, so they are split again.
     if (printed && rest?.trim()) {
       for (const text of [printed, rest]) add({ type: "text", raw: text, text }, containers);
       return;

@@ -1,4 +1,4 @@
-/** Markdown as models write it. Where the standard would eat characters of maths, paths or names, they stay. */
+/** Markdown as models write it. Where CommonMark would eat characters of maths, paths or names, they stay. */
 
 import { Lexer, type Links, Marked, type MarkedToken, type TokenizerExtension } from "marked";
 import { attempt } from "../../core/errors.ts";
@@ -10,7 +10,7 @@ const VERBATIM = [
   /\b\w+(?:\*\*?\w+)+(?![\w*])/,
 ];
 const ANY_VERBATIM = new RegExp(VERBATIM.map(({ source }) => source).join("|"));
-/** The standard does not see bold that ends in punctuation and runs straight on into CJK text. */
+/** CommonMark does not see bold that ends in punctuation and runs straight on into CJK text. */
 const CJK_BOLD = /^\*\*([^*]*[\u2e80-\u9fff\uff00-\uffef][^*]*)\*\*/;
 
 const MATHS = /^ {0,3}(?:\$\$|\\\[) *(?=\n|$)[\s\S]*?(?:(?:\$\$|\\\]) *(?=\n|$)|$)/;
@@ -55,7 +55,7 @@ export interface References {
 }
 
 const CODE_SPAN = /`[^`\n]*`/g;
-/** Stands for a pipe inside code, where the standard would end a table's cell. No text holds this control code. */
+/** Stands for a pipe inside code, where the parser would end a table's cell. No text holds this control code. */
 const PIPE = "\x01";
 
 /** Puts back the pipes that `lexBlocks` hid. */

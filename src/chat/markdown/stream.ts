@@ -11,7 +11,7 @@ import type { Theme } from "../terminal/theme.ts";
 import { type Block, blocksOf, isBlank, isClosed, isStandIn, type Line, openersOf } from "./blocks.ts";
 import { codeColourer } from "./code.ts";
 import { awaitsDefinition, hasOpenEmphasis, type References } from "./lexer.ts";
-import { type Look, marginsOf, renderBlock } from "./render.ts";
+import { marginsOf, renderBlock, type Style } from "./render.ts";
 
 export interface MarkdownStream {
   /** Adds text, and gives the rows that are now final. */
@@ -24,7 +24,7 @@ export interface MarkdownStream {
 
 /** A longer line of prose is broken between words, so that no step works on more. */
 const LONGEST_LINE = 2000;
-/** A paragraph is printed in parts of about this size, and of four times as much to keep emphasis whole. */
+/** A paragraph is printed in parts of about this size. A part grows up to four times as large to keep emphasis whole. */
 const PART = { lines: 6, characters: 1000 };
 /** How many lines a reference link waits for its address. After that the address is shown where it is defined. */
 const LONGEST_WAIT = 20;
@@ -114,12 +114,12 @@ export function markdownStream(theme: Theme): MarkdownStream {
     lines = [...openersOf(last, lines, last.start), ...own];
   }
 
-  function rowsOf({ block, code }: Omit<Finished, "at">, look: Look): string[] {
+  function rowsOf({ block, code }: Omit<Finished, "at">, style: Style): string[] {
     if (code) return code;
-    const { lead, gap } = marginsOf(block, look);
+    const { lead, gap } = marginsOf(block, style);
     const opensItem = block.containers.slice(block.inherited).some(({ kind }) => kind === "item");
     const fence = block.kind === "maths" ? (block.source[0] ?? "").trim() : theme.dim(`\`\`\`${languageOf(block)}`);
-    const rows = isCode(block) ? [(opensItem ? lead : "") + fence] : renderBlock(block, look);
+    const rows = isCode(block) ? [(opensItem ? lead : "") + fence] : renderBlock(block, style);
     return block.followsGap && rows.length ? [gap, ...rows] : rows;
   }
 
@@ -134,7 +134,7 @@ export function markdownStream(theme: Theme): MarkdownStream {
 
   function takeLine(source: string, width: number): string[] {
     const text = inert(source.replace(/\r$/, ""));
-    // The standard would take a sentence right under a table for one of its rows.
+    // The parser would take a sentence right under a table for one of its rows.
     if (open?.rows.length && !text.includes("|")) lines.push({ text: "" });
     lines.push({ text, followsGap });
     followsGap = isBlank(text);
@@ -162,7 +162,7 @@ export function markdownStream(theme: Theme): MarkdownStream {
   }
 
   function preview(width: number): string[] {
-    const look = { width, theme, references: { ...references, used: new Set(references.used) } };
+    const style = { width, theme, references: { ...references, used: new Set(references.used) } };
     const text = inert(partial.slice(0, LONGEST_LINE).replace(/\r$/, ""));
     const all = [...lines.map((line) => ({ ...line, numbers: line.numbers?.slice() })), { text, followsGap }];
     const unfinished = blocksOf(all)
@@ -173,7 +173,7 @@ export function markdownStream(theme: Theme): MarkdownStream {
         const code = codeRows(block, all, (rows) => rows.map((row) => fit(row, width)));
         return known ? { block, code } : [{ block }, { block, code }];
       });
-    return [...finished, ...unfinished].flatMap((each) => rowsOf(each, look));
+    return [...finished, ...unfinished].flatMap((each) => rowsOf(each, style));
   }
 
   return {

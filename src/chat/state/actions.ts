@@ -8,7 +8,7 @@ import { modeOf } from "../../turn/setup.ts";
 import type { TurnOptions } from "../../turn/types.ts";
 import { type Draft, draftOf } from "../editor/draft.ts";
 import { newTheme } from "../terminal/theme.ts";
-import { type Look, NO_RUN } from "../transcript/call-summary.ts";
+import { type Lookup, NO_RUN } from "../transcript/call-summary.ts";
 import type {
   Activity,
   ChatState,
@@ -63,7 +63,7 @@ const editing = {
     draft: draftOf(prompt, draft.cut),
     recall: { index, stashed: recall?.stashed ?? draft },
   }),
-  /** What was being written before an earlier prompt was recalled comes back. Otherwise the draft is this one. */
+  /** Brings back the draft from before a prompt was recalled. If none was recalled, the draft becomes `otherwise`. */
   endRecall: ({ recall }, otherwise: Draft) => ({ draft: recall?.stashed ?? otherwise, recall: undefined }),
   setSkills: (_, skills: readonly SkillCommand[]) => ({ skills }),
   detachFiles: () => ({ files: [] }),
@@ -98,7 +98,7 @@ const transcript = {
   showActivity: ({ activity }, news: Partial<Activity>) => ({ activity: { ...activity, ...news } }),
   keepAnswer: (_, lastAnswer: string | undefined) => ({ lastAnswer }),
   keepOutput: ({ outputs }, output: Output) => ({ outputs: [...outputs, output].slice(-KEPT_OUTPUTS) }),
-  joinRun: ({ run }, look: Look) => ({ run: { ...run, looks: [...run.looks, look] } }),
+  joinRun: ({ run }, lookup: Lookup) => ({ run: { ...run, lookups: [...run.lookups, lookup] } }),
   thinkInRun: ({ run }, ms: number) => ({ run: { ...run, thoughtMs: run.thoughtMs + ms } }),
   endRun: () => ({ run: NO_RUN }),
   markBlock: (_, lastBlock: string | undefined) => ({ lastBlock }),

@@ -10,6 +10,7 @@ export interface Question {
   picked?: { index: number; draft: Draft };
   /** The draft was begun after the person had seen the question. */
   wasTypedAsAnswer?: boolean;
+  /** After a message has been sent past the question, a second Enter must not answer yes. */
   hasSentMessage?: boolean;
 }
 

@@ -44,7 +44,7 @@ export interface Completion extends Menu {
   from: number;
 }
 
-/** Something that waits for the turn before it. */
+/** A message or a command in the queue. Tasks run one at a time. */
 export interface Task {
   /** What was typed. It goes back into the draft if the task is never sent. */
   typed: string;
@@ -120,7 +120,7 @@ export interface Status {
 
 /** Shows what other processes add to the session. */
 export interface Follower {
-  /** What is appended while we hold the lock is ours, and has been shown as events. */
+  /** Entries that are appended while this chat holds the lock were shown as events, and are not shown again. */
   onLock(isHeld: boolean): void;
   close(): void;
 }

@@ -24,7 +24,7 @@ export function startBackground(chat: Chat): () => Promise<void> {
   const running = runUntilStopped({ runtime, session, signal: stop.signal, log, warn });
 
   function showUnread(isOpening: boolean): void {
-    // In the middle of a reply they would break it up.
+    // Items wait for the end of the task, so that they do not land in the middle of a reply.
     if (chat.state.work) {
       chat.state.work.done.then(() => attempt(() => showUnread(isOpening)));
       return;

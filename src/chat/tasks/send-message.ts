@@ -61,7 +61,7 @@ function turnFor(chat: Chat, typed: string, question: Question, overrides: TurnO
       if (!hasStarted && chat.state.files.length)
         printNotice(chat, `${chat.state.files.join(", ")} is no longer attached. Attach a file with @.`, "warning");
       chat.act.detachFiles();
-      // What is queued was written for a turn that went well.
+      // The queued messages assumed that this turn would work, so they go back into the draft.
       if (error) giveBack(chat, hasStarted ? "" : typed);
     },
   };

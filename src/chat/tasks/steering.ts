@@ -14,7 +14,7 @@ export function isTurnRunning({ state, caller }: Chat): boolean {
 export const canSteer = (chat: Chat): boolean =>
   chat.caller.options.history !== false && isTurnRunning(chat) && chat.state.queue.every(({ isTurn }) => isTurn);
 
-/** Hands the turn the messages that it has not accepted yet. One that is still starting accepts none. */
+/** Hands the turn the messages that it has not accepted yet. A turn that is still starting cannot accept any. */
 export async function postSteering(chat: Chat): Promise<void> {
   if (chat.state.steering.every(({ posted }) => posted)) return;
   const send = await (await import("../../turn/send-steering.ts")).reachTurn(chat.caller);

@@ -1,4 +1,4 @@
-/** Tells a person who is looking elsewhere how the chat stands: by the window's title, and by a bell or notification. */
+/** Tells a person who is looking elsewhere what the chat is doing, by the window's title, and by a bell or notification. */
 
 import { inert, oneLine } from "../../core/text.ts";
 import type { Environment } from "../../core/tool.ts";
@@ -36,8 +36,8 @@ export function newAttention(env: Environment, write: (codes: string) => void): 
   let attendedAt = 0;
 
   function titleOf({ dialog, work, status }: ChatState): string {
-    const stand = dialog?.question ? NEEDS_ANSWER : work ? "Working" : isDone && DONE;
-    return [stand, "turnlog", status.project && inert(oneLine(status.project, 60))].filter(Boolean).join(" · ");
+    const stage = dialog?.question ? NEEDS_ANSWER : work ? "Working" : isDone && DONE;
+    return [stage, "turnlog", status.project && inert(oneLine(status.project, 60))].filter(Boolean).join(" · ");
   }
 
   function showTitle(): void {

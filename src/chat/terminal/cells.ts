@@ -5,20 +5,26 @@ import wrapAnsi from "wrap-ansi";
 
 /** Stands for a space at which no row may end. */
 export const KEPT_TOGETHER = "\xa0";
+/** Chinese and Japanese have no spaces to break a line at. */
 const WITHOUT_SPACES = /[\u2e80-\u9fff]/;
+const PRINTABLE_ASCII = /^[ -~]*$/;
 const segmenter = new Intl.Segmenter();
 
 /** The characters of a text as a person counts them. */
 export const graphemes = (text: string): string[] => Array.from(segmenter.segment(text), ({ segment }) => segment);
 
 /** The cells that a text fills, not counting its styles. */
-export const widthOf = (text: string): number => stringWidth(text);
+export const widthOf = (text: string): number => (PRINTABLE_ASCII.test(text) ? text.length : stringWidth(text));
 
 /** One row of at most this width, ending in an ellipsis if it was cut. */
 export function fit(line: string, width: number): string {
   const row = line.slice(0, width * 16).replaceAll("\t", "  ");
   return widthOf(row) <= width ? row : cliTruncate(row, width);
 }
+
+/** The end of a line, as much of it as fits in the width. */
+export const fitEnd = (line: string, width: number): string =>
+  widthOf(line) <= width ? line : cliTruncate(line, width, { position: "start" });
 
 /**
  * A line broken between words. A longer word, such as an address, is left for the terminal to break, so it copies

@@ -7,7 +7,7 @@ const MODES_ON = "\x1b[?2004h\x1b[>5u\x1b[>4;2m";
 const MODES_OFF = "\x1b[?2004l\x1b[<u\x1b[>4;0m\x1b[?25h";
 /** Asks for the background colour. The answer arrives as a key. */
 export const ASK_BACKGROUND = "\x1b]11;?\x1b\\";
-/** A lone Esc is a key only if no sequence follows it, and a paste whose end was lost must not swallow all keys. */
+/** How long to wait for the rest of a sequence, before it counts as Esc, and for the end of a paste, which may be lost. */
 const WAIT_MS = { sequence: 40, paste: 3000 };
 /** Several lines in one read were not typed, although the terminal did not mark them as a paste. */
 const isUnmarkedPaste = (input: string): boolean => /\r[^\r\n]/.test(input) && !/[\x00-\x08\x0e-\x1f\x7f]/.test(input);

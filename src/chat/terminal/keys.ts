@@ -52,7 +52,7 @@ const KEYPAD = [
   ",",
   ..."left right up down pageup pagedown home end insert delete".split(" "),
 ];
-/** Keys that a terminal without the protocol cannot tell apart, and that people's fingers do not either. */
+/** Older terminals send the same code for both keys of each pair, so people expect them to do the same. */
 const SAME_AS: Record<string, string> = { "ctrl+[": "escape", "ctrl+m": "enter", "ctrl+i": "tab" };
 /** The usual Cyrillic letters on the keys from A to Z, for a terminal that does not say which key it was. */
 const CYRILLIC = "фисвуапршолдьтщзйкыегмцчня";

@@ -8,7 +8,7 @@ interface Call {
   arguments: string;
 }
 
-export interface Found {
+interface Found {
   amount: number;
   unit: "line" | "result";
   /** The output was cut short, so there are more than these. */
@@ -16,20 +16,24 @@ export interface Found {
 }
 
 /** A read or a search that worked. */
-export interface Look {
+export interface Lookup {
   call: Call;
   found?: Found;
   ms?: number;
+  /** What it was about, and the file if it was a read. A run is described for every frame, so they are worked out once. */
+  subject: string;
+  path?: string;
 }
 
 /** Reads and searches that follow each other, and the time that the model thought between them. */
 export interface Run {
-  looks: readonly Look[];
+  lookups: readonly Lookup[];
   thoughtMs: number;
 }
 
-export const NO_RUN: Run = { looks: [], thoughtMs: 0 };
+export const NO_RUN: Run = { lookups: [], thoughtMs: 0 };
 
+const LOOKUP_TOOLS = ["read_file", "search_files", "search_history"];
 const SHORTEST_TOLD_MS = 1000;
 const NOTHING = /^Nothing found\./;
 /** A tool's own remark, on a line of its own. */
@@ -39,19 +43,23 @@ const READ_REMARK = /^\[(The file |This line is longer|This page ).*\]$/;
 /** A duration if it was long enough to notice, and otherwise "". */
 export const noticeableTime = (ms = 0): string => (ms < SHORTEST_TOLD_MS ? "" : formatDuration(ms));
 
-/** Whether a call only looks, so that it may fold into a run. */
-export const isLook = ({ name }: Call): boolean => ["read_file", "search_files", "search_history"].includes(name);
+/** The call as a lookup, or undefined if it does more than read or search. */
+export function asLookup(call: Call, output: string, ms?: number): Lookup | undefined {
+  if (!LOOKUP_TOOLS.includes(call.name)) return undefined;
+  const path = call.name === "read_file" ? asString(asObject(parseJson(call.arguments)).path) : undefined;
+  return { call, found: foundBy(call, output), ms, subject: describeArguments(call.arguments, 60), path };
+}
 
 /** How much a read or a search gave, judging by its output. */
-export function foundBy(call: Call, output: string): Found | undefined {
-  if (!isLook(call)) return undefined;
+function foundBy(call: Call, output: string): Found | undefined {
   const lines = output.replace(/\n$/, "").split("\n");
   if (call.name === "read_file") {
     if (/^Image, image\/.*\.$/.test(output)) return undefined;
     return { amount: lines.filter((line) => !READ_REMARK.test(line)).length, unit: "line", hasMore: false };
   }
   if (NOTHING.test(output)) return { amount: 0, unit: "result", hasMore: false };
-  const results = lines.filter((line) => !REMARK.test(line) && resultPattern(call).test(line));
+  const result = resultPattern(call);
+  const results = lines.filter((line) => !REMARK.test(line) && result.test(line));
   return { amount: results.length, unit: "result", hasMore: lines.some((line) => REMARK.test(line)) };
 }
 
@@ -68,10 +76,9 @@ export function describeFound({ amount, unit, hasMore }: Found): string {
 }
 
 /** A run as its counts, such as "Read 2 files, searched once (5 results)", and as what it was about. */
-export function describeRun(looks: readonly Look[]): { counts: string; subjects: string } {
-  const reads = looks.filter(({ call }) => call.name === "read_file");
-  const searches = looks.filter((look) => !reads.includes(look));
-  const files = new Set(reads.map(({ call }) => asString(asObject(parseJson(call.arguments)).path)));
+export function describeRun(lookups: readonly Lookup[]): { counts: string; subjects: string } {
+  const searches = lookups.filter(({ path }) => path === undefined);
+  const files = new Set(lookups.flatMap(({ path }) => path ?? []));
   const results = describeFound({
     amount: searches.reduce((sum, { found }) => sum + (found?.amount ?? 0), 0),
     unit: "result",
@@ -83,7 +90,7 @@ export function describeRun(looks: readonly Look[]): { counts: string; subjects:
   ]
     .filter(Boolean)
     .join(", ");
-  const subjects = new Set(looks.map(({ call }) => describeArguments(call.arguments, 60)));
+  const subjects = new Set(lookups.map(({ subject }) => subject));
   return {
     counts: counts.replace(/^./, (first) => first.toUpperCase()),
     subjects: [...subjects].filter(Boolean).join(", "),

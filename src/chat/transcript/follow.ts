@@ -73,7 +73,7 @@ export async function follow(chat: Chat, files: SessionFiles): Promise<Follower>
     seen = end;
     if (isOurs) return;
     entries.forEach(print);
-    // A followed turn has no live area in which a run could wait.
+    // The turn of another process has no live area, so its reads and searches are printed at once.
     if (entries.some(({ kind }) => kind === "tool_result")) printRun(chat);
   }
 

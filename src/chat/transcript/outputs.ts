@@ -1,24 +1,22 @@
 /** Ctrl+O: opens any output of this chat whole. */
 import { formatBytes } from "../../core/format.ts";
-import { readBytes } from "../../store/read.ts";
 import type { Chat } from "../chat.ts";
 import { pick } from "../dialogs/dialogs.ts";
 import { diffRows } from "../diff/view.ts";
 import type { Output } from "../state/state.ts";
 import { printBlock, printNotice, printText, sourceRow } from "./print.ts";
+import { endOfOutput } from "./saved-output.ts";
 
 const LONGEST_SHOWN_BYTES = 2 * 1024 * 1024;
 const TITLE = "Open which output?";
 
 function printOutput(chat: Chat, { label, text, isDiff, file }: Output): void {
-  const whole = file ? readBytes(file, Number.POSITIVE_INFINITY) : undefined;
-  const shown = whole?.subarray(-LONGEST_SHOWN_BYTES).toString() ?? text;
+  const saved = file ? endOfOutput(file, LONGEST_SHOWN_BYTES) : undefined;
   printBlock(chat, [sourceRow(chat, label)], "output");
   if (isDiff) printBlock(chat, diffRows(text, chat.screen.width(), chat.theme), "output");
-  else printText(chat, shown.trimEnd(), "output");
+  else printText(chat, (saved?.text ?? text).trimEnd(), "output");
   chat.act.markBlock(undefined);
-  if (whole && whole.length > LONGEST_SHOWN_BYTES)
-    printNotice(chat, `That was the last ${formatBytes(LONGEST_SHOWN_BYTES)} of ${file}`);
+  if (saved?.isCut) printNotice(chat, `That was the last ${formatBytes(LONGEST_SHOWN_BYTES)} of ${file}`);
 }
 
 /** Lists the outputs, newest first. A second Ctrl+O takes the selected one. */

@@ -7,7 +7,8 @@ import type { Activity, RunningCall } from "../state/state.ts";
 import { forgetDelivered } from "../tasks/steering.ts";
 import { callRow } from "./call-rows.ts";
 import { noticeableTime } from "./call-summary.ts";
-import { printBlock, printCall, printNotice, printPrompt, printRun } from "./print.ts";
+import { printBlock, printNotice, printPrompt, printRun } from "./print.ts";
+import { printCall } from "./print-call.ts";
 import { replyView } from "./reply-view.ts";
 
 const RECENT_THOUGHT_CHARACTERS = 400;
@@ -34,7 +35,7 @@ export function turnView(chat: Chat, { show, sourceOf }: ViewOptions): (event: T
     chat.act.keepOutput({ label: "Reasoning", hint: inert(oneLine(text, 40)), text });
     const ms = performance.now() - thought.started;
     const took = noticeableTime(ms);
-    if (took && chat.state.run.looks.length) chat.act.thinkInRun(ms);
+    if (took && chat.state.run.lookups.length) chat.act.thinkInRun(ms);
     else if (took) printBlock(chat, [chat.theme.dim(`∴ Thought for ${took} (Ctrl+O)`)], "activity");
     thought = undefined;
   }
@@ -85,7 +86,7 @@ export function turnView(chat: Chat, { show, sourceOf }: ViewOptions): (event: T
         chat.act.updateStatus({ model: event.model });
         break;
       case "text_delta":
-        if (chat.state.run.looks.length && event.text.trim()) printRun(chat);
+        if (chat.state.run.lookups.length && event.text.trim()) printRun(chat);
         reply.add(event.text, event.phase);
         break;
       case "message":

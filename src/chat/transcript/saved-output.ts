@@ -1,0 +1,46 @@
+/** Reads the file that holds the whole of a long output. It may be huge, so it is read a block at a time. */
+import { closeSync, openSync, readSync } from "node:fs";
+import { attempt } from "../../core/errors.ts";
+import { logSize } from "../../store/log-reader.ts";
+
+const NEWLINE = 10;
+const BLOCK_BYTES = 256 * 1024;
+
+/** The bytes from an offset to the end. Each block is valid until the next one is asked for. */
+function* blocksFrom(file: string, start: number): Generator<Buffer> {
+  const descriptor = openSync(file, "r");
+  const buffer = Buffer.allocUnsafe(BLOCK_BYTES);
+  try {
+    for (let position = start; ; ) {
+      const length = readSync(descriptor, buffer, { position });
+      if (!length) return;
+      position += length;
+      yield buffer.subarray(0, length);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+function countLines(blocks: Iterable<Buffer>): number {
+  let lines = 0;
+  let isLineOpen = false;
+  for (const block of blocks) {
+    for (let at = block.indexOf(NEWLINE); at >= 0; at = block.indexOf(NEWLINE, at + 1)) lines++;
+    isLineOpen = block.length > 0 && block.at(-1) !== NEWLINE;
+  }
+  return lines + Number(isLineOpen);
+}
+
+/** The lines of the whole output, of which the text may be only the two ends. */
+export const lineCount = (text: string, file?: string): number =>
+  (file && attempt(() => countLines(blocksFrom(file, 0)))) || countLines([Buffer.from(text.trimEnd())]);
+
+/** The last bytes of a saved output as text, or undefined if the file is gone. */
+export function endOfOutput(file: string, most: number): { text: string; isCut: boolean } | undefined {
+  const size = logSize(file);
+  if (!size) return undefined;
+  const bytes = Buffer.concat(Array.from(blocksFrom(file, Math.max(0, size - most)), (block) => Buffer.from(block)));
+  // The cut may fall inside a character.
+  return { text: bytes.toString().replace(/^\ufffd+/, ""), isCut: size > most };
+}
