@@ -1,7 +1,7 @@
 // The turn itself, through the command.
 import { rmSync, statSync, truncateSync } from "node:fs";
 import { BIN } from "../test/support/sandbox.js";
-import { rounds, SAME_CONTEXT, writeLog } from "./inputs.mjs";
+import { commitAll, rounds, SAME_CONTEXT, writeLog, writeTree } from "./inputs.mjs";
 import { mb, ms, peakMegabytes, race, row, rowsBesideBare, times, withBoxes } from "./measure.mjs";
 import { peersFor, shellCallFor } from "./peers.mjs";
 
@@ -33,32 +33,31 @@ async function peerRows(box, work, results) {
 }
 
 export const startUp = () =>
-  withBoxes(
-    [{}, { config: "thinking: low\nlimits:\n  max_steps: 20\n" }, { files: { ".git/HEAD": "" } }],
-    async (box, configured, project) => {
-      const results = await race({ bare: box.bare, ours: fromSameLog(box), ...peerJobs(box) });
-      row("Bare Node", `${ms(results.bare)}, ${mb(await peakMegabytes(box, [process.execPath, "empty.cjs"]))}`);
-      row(
-        "One-shot `ask`",
-        `${ms(results.ours)}, ${mb(await peakMegabytes(box, [process.execPath, BIN, ...ASK]))}`,
-        times(results.ours, results.bare, "bare Node"),
-      );
-      await peerRows(box, "One-shot", results);
-      await rowsBesideBare(box, {
-        "One-shot with a config.yaml": fromSameLog(configured),
-        "One-shot inside a project": {
-          before: () => rmSync(project.path("../agent/sessions"), { recursive: true, force: true }),
-          run: project.job(ASK),
-        },
-        "One-shot, Responses": fromSameLog(configured, ASK, { env: { AGENT_PROTOCOL: "responses" } }),
-        "One-shot, Messages": fromSameLog(configured, ASK, { env: { AGENT_PROTOCOL: "anthropic" } }),
-        "`--help`": box.job(["--help"]),
-        "`--version`": box.job(["--version"]),
-      });
-      const { stdout } = await box.run([...ASK, "--dry-run", "-s", "fresh"]);
-      row("A default request", `${Buffer.byteLength(stdout) - 1} bytes`);
-    },
-  );
+  withBoxes([{}, { config: "thinking: low\nlimits:\n  max_steps: 20\n" }, {}], async (box, configured, project) => {
+    writeTree(project, 200);
+    commitAll(project);
+    const results = await race({ bare: box.bare, ours: fromSameLog(box), ...peerJobs(box) });
+    row("Bare Node", `${ms(results.bare)}, ${mb(await peakMegabytes(box, [process.execPath, "empty.cjs"]))}`);
+    row(
+      "One-shot `ask`",
+      `${ms(results.ours)}, ${mb(await peakMegabytes(box, [process.execPath, BIN, ...ASK]))}`,
+      times(results.ours, results.bare, "bare Node"),
+    );
+    await peerRows(box, "One-shot", results);
+    await rowsBesideBare(box, {
+      "One-shot with a config.yaml": fromSameLog(configured),
+      "One-shot inside a project": {
+        before: () => rmSync(project.path("../agent/sessions"), { recursive: true, force: true }),
+        run: project.job(ASK),
+      },
+      "One-shot, Responses": fromSameLog(configured, ASK, { env: { AGENT_PROTOCOL: "responses" } }),
+      "One-shot, Messages": fromSameLog(configured, ASK, { env: { AGENT_PROTOCOL: "anthropic" } }),
+      "`--help`": box.job(["--help"]),
+      "`--version`": box.job(["--version"]),
+    });
+    const { stdout } = await box.run([...ASK, "--dry-run", "-s", "fresh"]);
+    row("A default request", `${Buffer.byteLength(stdout) - 1} bytes`);
+  });
 
 export const toolRounds = () => {
   const reads = rounds(20, (n) => ({ name: "read_file", args: { path: "a.txt", limit: n } }));

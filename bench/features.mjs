@@ -4,11 +4,10 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { jsonLines, ROOT } from "../test/support/sandbox.js";
 import { fromSameLog } from "./core.mjs";
-import { prose, rounds, turn, writeLog } from "./inputs.mjs";
+import { many, prose, rounds, turn, writeLog } from "./inputs.mjs";
 import { footprint, mb, ms, race, row, rowsBesideBare, times, withBoxes } from "./measure.mjs";
 
 const ASK = ["ask", "hello"];
-const many = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 const oneCall = (name, args) => rounds(1, () => ({ name, args }));
 const skills = (count) =>
   Object.fromEntries(

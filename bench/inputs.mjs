@@ -1,5 +1,6 @@
 // Made-up inputs with the mix of real ones: prose, code, several scripts, and tool traffic.
-import { appendFileSync, mkdirSync, readFileSync } from "node:fs";
+import { execFileSync } from "node:child_process";
+import { appendFileSync, mkdirSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { jsonLines, ROOT } from "../test/support/sandbox.js";
 
@@ -8,6 +9,8 @@ const WORDS =
   "the build fails when a request for über naïve 日本語 config is retried because its timeout was never set in that file".split(
     " ",
   );
+
+export const many = (count, make) => Array.from({ length: count }, (_, n) => make(n));
 
 export const prose = (words, seed = 0) =>
   Array.from({ length: words }, (_, index) => WORDS[(index * 7 + seed * 13 + (index >> 3)) % WORDS.length]).join(" ");
@@ -44,4 +47,25 @@ export const SAME_CONTEXT = `{"kind":"new"}\n${turns(20)}`;
 export function rounds(count, makeCall) {
   let step = 0;
   return ({ body }) => (step++ % (count + 1) < count ? { calls: [makeCall(step, body)] } : "Done.");
+}
+
+const git = (box, ...args) => execFileSync("git", args, { cwd: box.work, env: box.env });
+
+/** A repository with copies of this project's source files, twenty to a folder. A few hold a rare word. */
+export function writeTree(box, count) {
+  const sources = readdirSync(join(ROOT, "src"), { recursive: true })
+    .filter((name) => name.endsWith(".ts"))
+    .map((name) => readFileSync(join(ROOT, "src", name), "utf8"));
+  for (let n = 0; n < count; n++) {
+    const rare = n % 10_000 ? "" : "zebraCrossing(12); // XZX2030\n";
+    const folder = `packages/package-${Math.floor(n / 1000)}/src/part-${Math.floor(n / 20)}`;
+    box.write(`${folder}/module-${n}.ts`, sources[n % sources.length] + rare);
+  }
+  box.write(".gitignore", "node_modules/\ndist/\n/coverage\n*.log\n*.tmp\n.cache\n.DS_Store\n**/generated/*.js\n");
+  git(box, "init", "-q");
+}
+
+export function commitAll(box) {
+  git(box, "add", ".");
+  git(box, "-c", "user.name=bench", "-c", "user.email=bench@example.com", "-c", "gc.auto=0", "commit", "-qm", "Start");
 }

@@ -5,6 +5,7 @@ import { bill } from "./bill.mjs";
 import * as chat from "./chat.mjs";
 import { hugeOutput, largeLog, queue, startUp, takeover, toolRounds } from "./core.mjs";
 import * as features from "./features.mjs";
+import { interfaces } from "./interfaces.mjs";
 import * as library from "./library.mjs";
 import { sandbox } from "./sandbox.mjs";
 import { search } from "./search.mjs";
@@ -25,6 +26,7 @@ const all = {
   sandbox,
   snapshots,
   bill,
+  interfaces,
 };
 const names = process.argv.length > 2 ? process.argv.slice(2) : Object.keys(all);
 const unknown = names.find((name) => !all[name]);

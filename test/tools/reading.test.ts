@@ -4,8 +4,8 @@ import { editYamlFile } from "../../src/config/edit.ts";
 import { rewriteMemory } from "../../src/features/memory/storage.ts";
 import { pdfText } from "../../src/tools/pdf.ts";
 import { call } from "../support/fake-server.js";
+import { samplePdf } from "../support/pdf-sample.js";
 import { sandbox } from "../support/test-sandbox.js";
-import { samplePdf } from "./pdf-sample.ts";
 
 const LOCK = `/ID[<00><00>]/Encrypt<</Filter/Standard/V 1/R 2/P -4/O<${"11".repeat(32)}>/U<${"22".repeat(32)}>>>`;
 

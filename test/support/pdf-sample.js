@@ -1,5 +1,5 @@
 /** A small PDF with these lines on each page. `trailer` adds to its trailer dictionary. */
-export function samplePdf(pages: string[][], trailer = ""): Buffer {
+export function samplePdf(pages, trailer = "") {
   const font = "<</Font<</F<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>>>>>";
   const objects = [
     "<</Type/Catalog/Pages 2 0 R>>",
