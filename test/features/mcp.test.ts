@@ -31,7 +31,9 @@ test("the official servers over stdio: rules, the overflow guard, images, and no
   const { results, last } = box.requests[1];
   for (const [index, pattern] of [/Echo: hi/, /"GIVEN": "yes"/, /\[Image\]/, /bytes left out/, /denied/].entries())
     expect(results[index]).toMatch(pattern);
-  expect([results[1].includes('"AGENT_API_KEY":'), last.images, box.exists("made")]).toEqual([false, 1, false]);
+  expect(results[1]).not.toContain('"AGENT_API_KEY":');
+  expect(last.images).toBe(1);
+  expect(box.exists("made")).toBe(false);
 });
 
 test("Streamable HTTP, behind a loopback server of our own", async () => {
@@ -65,7 +67,8 @@ test("dead, slow and chatty servers cost one warning each, and none outlives us"
   };
   const box = await sandbox({ config: { mcp_servers } });
   const { code, stderr } = await box.ask("go");
-  expect([code, stderr.trimEnd().split("\n").length]).toEqual([0, 4]);
+  expect(code).toBe(0);
+  expect(stderr.trimEnd().split("\n")).toHaveLength(4);
   expect(stderr).toMatch(/missing.*ENOENT[\s\S]*dead.*bad token[\s\S]*slow.*within 1 s/);
   await until(() => ["slow", "chatty"].every((name) => !isRunning(Number(box.read(`../agent/${name}.pid`)))));
   expect((await box.json("doctor")).filter(({ ok }) => !ok)).toHaveLength(4);
@@ -87,6 +90,8 @@ const offered = (request) =>
   request.body.tools.map((each) => each.function).filter(({ name }) => name.startsWith("mcp__"));
 const names = (request) => offered(request).map(({ name }) => name.replace("mcp__s__", ""));
 const logOf = (box) => box.read("s.json.log").trim().split("\n");
+/** A server tidies up after the command has ended. */
+const tidied = (box) => until(() => logOf(box).at(-1) === "tidied");
 const cacheOf = (box) => readdirSync(join(box.home, "mcp")).map((name) => join(box.home, "mcp", name));
 
 /** A sandbox with our own small server, named s. */
@@ -101,14 +106,44 @@ test("a known server starts only for a call, which renews its list for later tur
   const box = await withServer({ tools: [tool("a")] });
   await box.ask("one");
   await box.ask("two");
+  await tidied(box);
   expect(logOf(box)).toEqual(["start", "tidied"]);
   expect(offered(box.requests[1])).toEqual(offered(box.requests[0]));
   box.write("s.json", JSON.stringify({ tools: [tool("a"), tool("b")] }));
   box.server.script = ({ last }) => (last.text === "three" ? call("mcp__s__a", {}) : "ok");
   await box.ask("-y", "three");
   await box.ask("four");
+  await tidied(box);
   expect(box.requests.slice(2).map(names)).toEqual([["a"], ["a"], ["a", "b"]]);
   expect(logOf(box)).toEqual(["start", "tidied", "start", "a", "tidied"]);
+});
+
+/** A server that, once its input has ended, prints to both outputs and then saves a file. It never exits by itself. */
+const lingering = (box) =>
+  `echo $$ > pid; "${process.execPath}" "${join(ROOT, "test/support/mcp-server.js")}" "${box.path("s.json")}"; echo saving; echo saving >&2; echo whole > saved; exec sleep 300`;
+
+test.each(["exits", "is killed"])(
+  "when the agent %s, a server may print and save, and is then stopped",
+  async (how) => {
+    const box = await withServer({ tools: [tool("a")] });
+    box.configure({ mcp_servers: { s: { command: lingering(box), cwd: "." } } });
+    box.server.script = [how === "exits" ? "ok" : { delay: 60_000 }];
+    const run = box.start(["ask", "go"]);
+    await until(() => box.requests.length);
+    if (how === "is killed") run.child.kill("SIGKILL");
+    await run.done;
+    await until(() => !isRunning(Number(box.read("pid"))));
+    expect(box.read("saved")).toBe("whole\n");
+  },
+);
+
+test("a call that takes too long names the setting", async () => {
+  const box = await sandbox({
+    config: { mcp_servers: { all: { ...everything, timeout_seconds: 1 } } },
+    script: [call("mcp__all__trigger-long-running-operation", { duration: 60, steps: 1 })],
+  });
+  await box.ask("-y", "go");
+  expect(box.requests[1].last.text).toContain("did not answer within 1 s (timeout_seconds)");
 });
 
 test("an old or damaged list is renewed, doctor always connects, and no secret is stored", async () => {
@@ -163,6 +198,7 @@ test("instructions, structured content and a changed list are used", async () =>
   expect(box.requests[1].last.text).toBe('Found.\n{"rows":[7]}');
   await box.ask("again");
   expect(names(box.requests[2])).toEqual(["grow", "grown"]);
+  await tidied(box);
   expect(logOf(box)).toEqual(["start", "grow", "tidied"]);
 });
 
@@ -185,6 +221,7 @@ test("a server that crashes is started again, and the failed call is not repeate
   box.server.script = [call("mcp__s__crash", {}), call("mcp__s__a", {})];
   await box.ask("-y", "go");
   expect(box.requests[1].last.text).toContain("stopped during the call");
+  await tidied(box);
   expect(logOf(box)).toEqual(["start", "crash", "start", "a", "tidied"]);
 });
 

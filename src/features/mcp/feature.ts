@@ -6,8 +6,7 @@ import { findSecrets } from "../../config/secrets.ts";
 import { abortable } from "../../core/abort.ts";
 import { fill, paragraphs } from "../../core/text.ts";
 import { isNeverAllowed } from "../../turn/toolkit.ts";
-import type { Runtime } from "../../turn/types.ts";
-import { type Feature, isRestricted } from "../../turn/types.ts";
+import { type Feature, isRestricted, type Runtime } from "../../turn/types.ts";
 import type { McpServer, PoolOptions } from "./pool.ts";
 
 type Settings = Pick<LoadedConfig, "config" | "projectKeys" | "sourceOf"> & { folder?: string };
@@ -18,6 +17,7 @@ type Settings = Pick<LoadedConfig, "config" | "projectKeys" | "sourceOf"> & { fo
  */
 export async function mcpServers(runtime: Runtime, settings: Settings, mustConnect = false): Promise<McpServer[]> {
   const { config, projectKeys, sourceOf, folder = runtime.folder } = settings;
+  // A server that was given in code wins over the project's server of that name.
   const own = Object.entries<McpServerConfig>(
     Object.assign({}, ...projectKeys.map((key) => config.projects[key]?.mcp_servers)),
   ).filter(([name]) => sourceOf(["mcp_servers", name]) !== "code");
@@ -49,7 +49,7 @@ async function fromPool(
   return pool.servers(servers, host, options);
 }
 
-/** The tools of the servers that are known to work. Each other costs one warning. */
+/** Offers the tools of the servers that work, and warns once of each server that does not. */
 export const mcpFeature: Feature = {
   async contribute(setup) {
     const { runtime, options, signal, warnOnce } = setup;

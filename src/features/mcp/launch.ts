@@ -13,26 +13,26 @@ export interface Launch extends McpServerConfig {
   folder?: string;
 }
 
-/** A dot that is an argument and not the shell's own command, or else quoted text, which is passed over. */
+/**
+ * Finds each `.` that is an argument in a shell line, as group 2. At the start of a command, `.` is the shell's `source`.
+ * Escapes and quoted text match too, so that a dot inside them is passed over.
+ */
 const DOT_OR_QUOTED =
   /(?<=[^\s;&|({][ \t]+)(?<!\b(?:then|do|else)\s+)(["']?)(\.)\1(?=$|[\s;&|)])|\\.|'[^']*'|"(?:\\.|[^"\\])*"/g;
 
-function wordsOf({ command, args }: McpServerConfig, dot: (quote: (text: string) => string) => string): string[] {
+/** The program and its arguments, with the working folder in place of each argument that is just `.`. */
+function wordsOf({ command, args }: McpServerConfig, folder: string): string[] {
   if (command === undefined) return [];
-  if (typeof command === "string" && !args.length)
-    return ["/bin/sh", "-c", command.replace(DOT_OR_QUOTED, (text, _, isDot) => (isDot ? dot(shellQuoted) : text))];
-  return [command, args].flat().map((word) => (word === "." ? dot(String) : word));
+  if (typeof command !== "string" || args.length)
+    return [command, args].flat().map((word) => (word === "." ? folder : word));
+  return ["/bin/sh", "-c", command.replace(DOT_OR_QUOTED, (text, _, dot) => (dot ? shellQuoted(folder) : text))];
 }
 
 export function launchOf(config: McpServerConfig, folder: string, paths: Paths): Launch {
-  let usesFolder = false;
-  const dot = (quote: (text: string) => string): string => {
-    usesFolder = true;
-    return quote(folder);
-  };
-  const words = wordsOf(config, dot);
+  const words = wordsOf(config, folder);
+  const usesFolder = config.cwd === "." || `${words}` !== `${wordsOf(config, "")}`;
   // The default is never the working folder, where a cloned repository could supply what `npx` or `python -m` runs.
   const usual = [dirname(paths.configFile), paths.home].find(existsSync) ?? "/";
-  const cwd = config.cwd === "." ? dot(String) : configPath(config.cwd ?? usual, paths);
+  const cwd = config.cwd === "." ? folder : configPath(config.cwd ?? usual, paths);
   return { ...config, words, cwd, folder: usesFolder ? folder : undefined };
 }

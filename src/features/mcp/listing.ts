@@ -47,10 +47,10 @@ export function recall(file: string): Listing {
 
 export const forget = (file: string): void => attempt(() => rmSync(file, { force: true }));
 
-/** Also clears away the files that are too old to be used. They only save time, so a failure is no error. */
+/** Stores a listing, and removes those that are too old to be used. They only save time, so a failure is no error. */
 export function remember(file: string, listing: Listing, secrets: readonly string[]): void {
   const text = JSON.stringify(listing);
-  // Names cannot be masked, as calls need them.
+  // A secret that is left by now is in a tool's name, which calls need as it is.
   if (secrets.some((secret) => text.includes(secret))) forget(file);
   else attempt(() => storeFile(file, text));
   attempt(() => {

@@ -14,7 +14,10 @@ export function outputOf({ content, structuredContent, isError }: CallToolResult
   return texts.join("\n");
 }
 
-/** Most servers give the same twice: as JSON in the text, or as the text or the parts wrapped in one field. */
+/**
+ * True if the structured content adds nothing. Most servers also give it as JSON text,
+ * and some only wrap their text or their parts in an object of one field.
+ */
 function isRepeated(structured: unknown, content: unknown, texts: string[]): boolean {
   const fields = Object.values(structured ?? {});
   const forms = [content, ...texts, ...texts.map(parseJson)];

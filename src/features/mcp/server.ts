@@ -1,4 +1,4 @@
-/** One configured server. It is started when a tool is called, or when nobody knows what it offers. */
+/** One configured server. It is started only when a tool is called, or when its list of tools is not known. */
 import { join } from "node:path";
 import { abortable } from "../../core/abort.ts";
 import type { JsonObject } from "../../core/json.ts";
@@ -6,8 +6,8 @@ import { fingerprint } from "../../core/text.ts";
 import type { ToolContext } from "../../core/tool.ts";
 import type { Connection } from "./connection.ts";
 import type { Launch } from "./launch.ts";
+import type { ServerHost } from "./link.ts";
 import { faulty, forget, isFresh, type Listing, recall, remember } from "./listing.ts";
-import type { ServerHost } from "./transports.ts";
 
 export interface Server {
   /** `mustConnect` asks the server itself, whatever is remembered. */
@@ -27,7 +27,7 @@ export function newServer(launch: Launch, host: ServerHost): Server {
   async function learn(): Promise<void> {
     const listing = connection?.isOpen() ? await connection.list().catch(() => connection?.close()) : undefined;
     if (listing) return keep(listing);
-    const { connect } = await import("./connection.ts");
+    const { connect } = await import("./connect.ts");
     if (stopping.signal.aborted) return;
     const outcome = await connect(launch, host, stopping.signal, onChanged);
     if ("connection" in outcome) {
@@ -35,7 +35,7 @@ export function newServer(launch: Launch, host: ServerHost): Server {
       return keep(outcome.listing);
     }
     if (outcome.isStuck) return keep(faulty(outcome.fault));
-    // A quick failure is cheap to meet again, and its cause may be mended by then.
+    // A quick failure is not stored: it is cheap to try again, and its cause may be mended by then.
     known = faulty(outcome.fault);
     if (!stopping.signal.aborted) forget(file);
   }
@@ -45,7 +45,7 @@ export function newServer(launch: Launch, host: ServerHost): Server {
     remember(file, listing, host.secrets);
   }
 
-  /** Those who ask at the same time share one attempt. */
+  /** Connects if need be, and fetches the list. Callers that ask at the same time share one attempt. */
   function renew(): Promise<void> {
     renewing ??= (async () => {
       hasChanged = false;
@@ -61,7 +61,7 @@ export function newServer(launch: Launch, host: ServerHost): Server {
     return renewing;
   }
 
-  /** The list is fetched for the next turn, or else before the server is closed. */
+  /** The new list is not needed before the next turn. If none comes, `close` fetches it for the next process. */
   function onChanged(): void {
     hasChanged = true;
     forget(file);
@@ -75,7 +75,8 @@ export function newServer(launch: Launch, host: ServerHost): Server {
     },
     async call(name, args, context) {
       if (renewing || !connection?.isOpen()) await abortable(renew(), context.signal);
-      if (stopping.signal.aborted) throw new Error("The server's settings have changed. The next turn can use it.");
+      if (stopping.signal.aborted)
+        throw new Error("The server was stopped because its settings changed. It can be used again in the next turn.");
       if (known.fault || !connection) throw new Error(`The server could not be started: ${known.fault}`);
       const tool = known.tools.find((each) => each.name === name);
       if (!tool) throw new Error("The server no longer has this tool.");
