@@ -4,6 +4,7 @@ import { describeArguments } from "../core/describe.ts";
 import { type DiffLine, parseDiff } from "../core/diff-lines.ts";
 import { attempt } from "../core/errors.ts";
 import { asObject, asString } from "../core/json.ts";
+import { newId } from "../core/text.ts";
 import { toolPath } from "../store/paths.ts";
 
 const KINDS = new Map<string, ToolKind>([
@@ -18,16 +19,20 @@ const KINDS = new Map<string, ToolKind>([
   ["fetch_url", "fetch"],
 ]);
 
-export interface Call {
+export const isEdit = (tool: string): boolean => KINDS.get(tool) === "edit";
+
+interface Call {
   name: string;
   arguments: unknown;
   agent?: string;
 }
 
-export function describeCall({ name, arguments: args, agent }: Call, folder: string): Omit<ToolCall, "toolCallId"> {
+/** Each call gets a new id. */
+export function describeCall({ name, arguments: args, agent }: Call, folder: string): ToolCall {
   const written = KINDS.has(name) && asString(asObject(args).path);
   const path = written && attempt(() => toolPath(written, folder));
   return {
+    toolCallId: newId(),
     title: [agent && `${agent}:`, name, describeArguments(args)].filter(Boolean).join(" "),
     kind: KINDS.get(name) ?? "other",
     locations: path ? [{ path }] : [],
@@ -37,7 +42,8 @@ export function describeCall({ name, arguments: args, agent }: Call, folder: str
 
 /** Markdown that shows a text exactly, whatever it holds. */
 export function fenced(text: string): string {
-  const fence = "`".repeat((text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 2) + 1);
+  const longestRun = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
+  const fence = "`".repeat(Math.max(3, longestRun + 1));
   return `${fence}\n${text.replace(/\n$/, "")}\n${fence}`;
 }
 

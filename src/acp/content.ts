@@ -4,8 +4,6 @@ import type { ContentBlock } from "@agentclientprotocol/sdk";
 import { AgentError, attempt } from "../core/errors.ts";
 import type { Question } from "../turn/message.ts";
 
-const pathOf = (uri: string): string | undefined => attempt(() => fileURLToPath(uri));
-
 /** A resource as the model's tools would name it. A fragment stays, as it tells which lines were selected. */
 const nameOf = (uri: string): string => attempt(() => fileURLToPath(uri) + new URL(uri).hash) ?? uri;
 
@@ -28,7 +26,7 @@ export function questionOf(blocks: ContentBlock[]): Question {
         return nameOf(resource.uri);
       }
       case "resource_link": {
-        const path = pathOf(block.uri);
+        const path = attempt(() => fileURLToPath(block.uri));
         if (path && attempt(() => statSync(path).isFile())) files.add(path);
         return nameOf(block.uri);
       }
@@ -37,6 +35,7 @@ export function questionOf(blocks: ContentBlock[]): Question {
     }
   }
 
+  // A space goes between two blocks, unless one of them brings its own.
   const text = blocks
     .map(take)
     .reduce(

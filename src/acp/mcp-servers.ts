@@ -16,7 +16,7 @@ function settingsOf(server: McpServer): JsonObject {
 
 /**
  * The editor's servers as `mcp_servers` of the config, and why any is left out.
- * The config keeps its own names, as merged settings could send one server's key to another.
+ * A name that the config already uses is left out, as merging the two could send one server's key to the other.
  */
 export function editorServers(
   given: McpServer[],

@@ -3,9 +3,10 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { SessionConfigOption, SessionModeState } from "@agentclientprotocol/sdk";
 import { askProviders, PATIENCE_MS, withCurrentProvider } from "../commands/models.ts";
 import { findEndpoint, modelId } from "../config/endpoint.ts";
+import type { LoadedConfig } from "../config/load.ts";
 import { checkMode, checkThinking } from "../config/options.ts";
 import { AgentError, attempt } from "../core/errors.ts";
-import { ABOUT_MODE, MODES, narrowest } from "../core/mode.ts";
+import { ABOUT_MODE, MODES, type Mode, narrowest } from "../core/mode.ts";
 import { THINKING_LEVELS } from "../core/thinking.ts";
 import { sessionFiles } from "../store/paths.ts";
 import type { Caller } from "../turn/caller.ts";
@@ -27,35 +28,58 @@ interface SessionOptions {
   choose(option: string, value: string): Promise<Choices>;
 }
 
-const plain = (values: Iterable<string>): { value: string; name: string }[] =>
-  [...values].map((value) => ({ value, name: value }));
-
-/** The model that these options lead to, with its provider. */
-async function fullModel({ runtime }: Caller, options: TurnOptions): Promise<string> {
-  return modelId(findEndpoint(await runtime.loadConfig(configFlags(options)), runtime.env));
+/** The options as an editor lists them. */
+function choicesOf(
+  { mode, model, thinking }: { mode: Mode; model: string; thinking: string },
+  models: string[],
+): Choices {
+  const plain = (values: string[]): { value: string; name: string }[] =>
+    values.map((value) => ({ value, name: value }));
+  const modes = MODES.map((name) => ({ name, description: ABOUT_MODE[name] }));
+  return {
+    modes: { currentModeId: mode, availableModes: modes.map((each) => ({ ...each, id: each.name })) },
+    configOptions: [
+      {
+        type: "select",
+        id: "mode",
+        name: "Mode",
+        category: "mode",
+        currentValue: mode,
+        options: modes.map((each) => ({ ...each, value: each.name })),
+      },
+      { type: "select", id: "model", name: "Model", category: "model", currentValue: model, options: plain(models) },
+      {
+        type: "select",
+        id: "thinking",
+        name: "Thinking",
+        category: "thought_level",
+        currentValue: thinking,
+        options: plain(["default", ...THINKING_LEVELS]),
+      },
+    ],
+  };
 }
 
-/** The caller's options with the stored choices that still work. A mode among those options is the widest. */
-async function restored(caller: Caller, folder: string): Promise<TurnOptions> {
-  const { mode, model, thinking } = readChoices(folder);
-  const options = { ...caller.options };
-  if (mode) options.mode = narrowest(mode, options.mode);
-  if (thinking)
-    Object.assign(
-      options,
-      attempt(() => ({ thinking: checkThinking(thinking) })),
-    );
-  if (model) options.model = await fullModel(caller, { ...options, model }).catch(() => options.model);
-  return options;
-}
-
-export async function sessionOptions(id: string, first: Caller): Promise<SessionOptions> {
+/** The options of a session. They start as the caller's, with the stored choices that still work. */
+export function sessionOptions(id: string, first: Caller, atOpening: LoadedConfig): SessionOptions {
   const { runtime } = first;
   const { folder } = sessionFiles(runtime.paths, id);
-  let options: TurnOptions = { ...(await restored(first, folder)), currentMode: () => options.mode };
-  const caller = (): Caller => ({ ...first, options });
+  const options: TurnOptions = { ...first.options, currentMode: () => options.mode };
+  const caller = (): Caller => ({ ...first, options: { ...options } });
+  /** A model's name with its provider. Throws if it cannot be used. */
+  const fullName = (loaded: LoadedConfig, name?: string): string => modelId(findEndpoint(loaded, runtime.env, name));
   const models = new Set<string>();
-  let listing: Promise<unknown> | undefined;
+  let listing: Promise<void> | undefined;
+
+  const stored = readChoices(folder);
+  // A mode that was given as a flag is the widest that a stored one can bring back.
+  if (stored.mode) options.mode = narrowest(stored.mode, options.mode);
+  if (stored.thinking) attempt(() => Object.assign(options, { thinking: checkThinking(stored.thinking ?? "") }));
+  if (stored.model) options.model = attempt(() => fullName(atOpening, stored.model)) ?? options.model;
+
+  /** The config without the choices, which are laid over it afterwards. So one load serves before and after a change. */
+  const loadConfig = (): Promise<LoadedConfig> =>
+    runtime.loadConfig(configFlags({ ...options, model: undefined, thinking: undefined }));
 
   async function listModels(): Promise<void> {
     const arrivals = (await askProviders(caller())).map(async ({ answer }) => {
@@ -64,54 +88,34 @@ export async function sessionOptions(id: string, first: Caller): Promise<Session
     await Promise.race([Promise.all(arrivals), sleep(PATIENCE_MS, true, { ref: false })]);
   }
 
-  async function choicesUnder(wanted: TurnOptions): Promise<Choices> {
-    const loaded = await runtime.loadConfig(configFlags(wanted));
-    const model = modelId(findEndpoint(loaded, runtime.env)).replace(/\/$/, "");
-    const mode = modeOf(wanted, loaded.config.mode);
+  async function choicesUnder(loaded: LoadedConfig): Promise<Choices> {
+    // A server that has only one model needs no name for it.
+    const model = fullName(loaded, options.model).replace(/\/$/, "");
     models.add(model);
     listing ??= listModels();
     await listing;
-    const modes = MODES.map((name) => ({ name, description: ABOUT_MODE[name] }));
-    return {
-      modes: { currentModeId: mode, availableModes: modes.map((each) => ({ ...each, id: each.name })) },
-      configOptions: [
-        {
-          type: "select",
-          id: "mode",
-          name: "Mode",
-          category: "mode",
-          currentValue: mode,
-          options: modes.map((each) => ({ ...each, value: each.name })),
-        },
-        { type: "select", id: "model", name: "Model", category: "model", currentValue: model, options: plain(models) },
-        {
-          type: "select",
-          id: "thinking",
-          name: "Thinking",
-          category: "thought_level",
-          currentValue: loaded.config.thinking ?? "default",
-          options: plain(["default", ...THINKING_LEVELS]),
-        },
-      ],
-    };
+    const thinking = options.thinking ?? loaded.config.thinking ?? "default";
+    return choicesOf({ mode: modeOf(options, loaded.config.mode), model, thinking }, [...models]);
   }
 
   async function changeFor(option: string, value: string): Promise<TurnOptions> {
     if (option === "mode") return { mode: checkMode(value) };
-    if (option === "model") return { model: await withCurrentProvider(caller(), value) };
     if (option === "thinking") return { thinking: checkThinking(value) };
+    // The listed names all have their provider. Only one that was typed may need it added.
+    if (option === "model") return { model: value.includes("/") ? value : await withCurrentProvider(caller(), value) };
     throw new AgentError("usage", `There is no option "${option}". The options are mode, model and thinking.`);
   }
 
   return {
     caller,
-    choices: () => choicesUnder(options),
+    choices: async () => choicesUnder(await loadConfig()),
     async choose(option, value) {
       const change = await changeFor(option, value);
-      await choicesUnder({ ...options, ...change });
-      storeChoice(folder, option, change.model ? await fullModel(first, { ...options, ...change }) : value);
-      options = { ...options, ...change };
-      return choicesUnder(options);
+      const loaded = await loadConfig();
+      const model = fullName(loaded, change.model ?? options.model);
+      storeChoice(folder, option, option === "model" ? model : value);
+      Object.assign(options, change);
+      return choicesUnder(loaded);
     },
   };
 }

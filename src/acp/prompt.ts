@@ -1,7 +1,7 @@
 /** What a prompt means: a slash command, a skill, or a message for the model. */
 import type { AvailableCommand, ContentBlock, StopReason } from "@agentclientprotocol/sdk";
 import { noSuchCommand, parseCommand, REPORT_COMMANDS, type ReportCommand } from "../commands/slash.ts";
-import { AgentError } from "../core/errors.ts";
+import { AgentError, type EarlyStop } from "../core/errors.ts";
 import { type SkillCommand, skillCommands } from "../features/skills/commands.ts";
 import type { Caller } from "../turn/caller.ts";
 import type { Question } from "../turn/message.ts";
@@ -9,6 +9,8 @@ import { runTurn } from "../turn/turn.ts";
 import { fenced } from "./calls.ts";
 import { questionOf } from "./content.ts";
 import type { Updates } from "./updates.ts";
+
+const STOP_REASONS: Record<EarlyStop, StopReason> = { cut_off: "max_tokens", refused: "refusal" };
 
 const COMMANDS = new Map<string, ReportCommand>(
   Object.entries({
@@ -24,7 +26,7 @@ const COMMANDS = new Map<string, ReportCommand>(
   }),
 );
 
-/** The skills whose names are free. It is left to a turn to report a broken config. */
+/** The skills whose names no command has. A broken config gives none, and the next turn reports it. */
 const skillsOf = async (caller: Caller): Promise<SkillCommand[]> =>
   (await skillCommands(caller).catch(() => [])).filter(({ name }) => !COMMANDS.has(name));
 
@@ -63,5 +65,5 @@ async function ask({ runtime, options, front }: Caller, question: Question, upda
   if (error.kind !== "limit" && !error.stop) throw new AgentError(error.kind, error.message);
   // A stop reason has no room for the remedy.
   updates.say(error.message);
-  return error.stop ? ({ cut_off: "max_tokens", refused: "refusal" } as const)[error.stop] : "max_turn_requests";
+  return error.stop ? STOP_REASONS[error.stop] : "max_turn_requests";
 }

@@ -1,7 +1,7 @@
 /** The Agent Client Protocol: one more front end to the turn. */
 import { agent, type InitializeRequest, type InitializeResponse, RequestError } from "@agentclientprotocol/sdk";
 import manifest from "../../package.json" with { type: "json" };
-import type { Launch } from "./session.ts";
+import type { AcpFlags } from "./session.ts";
 import type { Sessions } from "./sessions.ts";
 import { takeStdio } from "./stdio.ts";
 
@@ -25,23 +25,19 @@ const introduce = ({ clientCapabilities }: InitializeRequest): InitializeRespons
   authMethods: clientCapabilities?.auth?.terminal ? [SET_UP] : [],
 });
 
-/** Serves an editor until it goes away or the signal aborts. By then every turn has ended, and every child. */
-export async function serve(launch: Launch, signal: AbortSignal): Promise<void> {
-  let loading: Promise<{ sessions: Sessions; asRequestError(error: unknown): RequestError }> | undefined;
+/** Serves an editor until it goes away or the signal aborts. When it returns, every turn has ended. */
+export async function serve(flags: AcpFlags, signal: AbortSignal): Promise<void> {
+  let loading: Promise<Sessions> | undefined;
 
   /** A handler that needs the sessions. They are loaded on first use, so that `initialize` is answered at once. */
   const handle =
     <Params, Result>(work: (sessions: Sessions, params: Params, signal: AbortSignal) => Result | Promise<Result>) =>
     async (request: { params: Params; signal: AbortSignal }): Promise<Result> => {
-      loading ??= import("./sessions.ts").then(({ newSessions, asRequestError }) => ({
-        sessions: newSessions(launch, connection.client),
-        asRequestError,
-      }));
-      const { sessions, asRequestError } = await loading;
+      loading ??= import("./sessions.ts").then(({ newSessions }) => newSessions(flags, connection.client));
       try {
-        return await work(sessions, request.params, request.signal);
+        return await work(await loading, request.params, request.signal);
       } catch (error) {
-        throw asRequestError(error);
+        throw (await import("./errors.ts")).asRequestError(error);
       }
     };
 
@@ -66,7 +62,7 @@ export async function serve(launch: Launch, signal: AbortSignal): Promise<void> 
     )
     .onRequest(
       "session/list",
-      handle((sessions, params) => sessions.list(params)),
+      handle(async (_, params) => (await import("./session-list.ts")).sessionPage(params, flags.config)),
     )
     .onRequest(
       "session/close",
@@ -92,5 +88,5 @@ export async function serve(launch: Launch, signal: AbortSignal): Promise<void> 
 
   signal.addEventListener("abort", () => connection.close());
   await connection.closed;
-  await (await loading)?.sessions.closeAll();
+  await (await loading)?.closeAll();
 }

@@ -13,7 +13,7 @@ interface StoredChoices {
 
 const fileIn = (folder: string): string => join(folder, "choices.json");
 
-/** A mode that cannot be read may have been the narrowest, so it counts as that. */
+/** A damaged file or an unknown mode gives read mode, since that may be what the person chose. */
 export function readChoices(folder: string): StoredChoices {
   if (!existsSync(fileIn(folder))) return {};
   const stored = readJson(fileIn(folder));

@@ -12,9 +12,9 @@ async function chosen(choices) {
   for (const [configId, value] of Object.entries(choices))
     await editor.agent.request("session/set_config_option", { sessionId, configId, value });
   const file = readdirSync(box.root, { recursive: true }).find((path) => path.endsWith("choices.json"));
-  async function reopen({ method = "session/resume", args = [] } = {}) {
+  async function reopen({ method = "session/resume", args = [], id = sessionId } = {}) {
     const later = await openEditor(box, { args });
-    const { configOptions } = await later.agent.request(method, { sessionId, cwd: box.work, mcpServers: [] });
+    const { configOptions } = await later.agent.request(method, { sessionId: id, cwd: box.work, mcpServers: [] });
     return { later, values: configOptions.map(({ currentValue }) => currentValue) };
   }
   return { box, sessionId, reopen, overwrite: (text) => writeFileSync(join(box.root, file), text) };
@@ -49,4 +49,24 @@ test.each(['{"mode":"re', '{"mode":"plan"}'])("the damaged file %s opens in read
   const { reopen, overwrite } = await chosen({ mode: "read" });
   overwrite(text);
   expect((await reopen()).values[0]).toBe("read");
+});
+
+test("a fork keeps the choices, and a removed session leaves none to a new one of its name", async () => {
+  const { box, sessionId, reopen } = await chosen({ mode: "read", thinking: "high" });
+  await box.run(["sessions", "fork", "-s", sessionId, "copy"]);
+  expect((await reopen({ id: "copy" })).values).toEqual(["read", "custom/m", "high"]);
+  expect(await box.run(["sessions", "remove", "copy"])).toMatchObject({ code: 0 });
+  await box.ask("-s", "copy", "hi");
+  expect((await reopen({ id: "copy" })).values).toEqual(["auto", "custom/m", "default"]);
+});
+
+test("choices that are made at once all hold, and a bare name is a model of the session's provider", async () => {
+  const box = await sandbox();
+  box.configure({ providers: { second: { base_url: box.server.url } } });
+  const editor = await openEditor(box);
+  const sessionId = await editor.start();
+  const set = (configId, value) => editor.agent.request("session/set_config_option", { sessionId, configId, value });
+  await Promise.all([set("model", "second/a"), set("mode", "read"), set("thinking", "low")]);
+  const { configOptions } = await set("model", "b");
+  expect(configOptions.map(({ currentValue }) => currentValue)).toEqual(["read", "second/b", "low"]);
 });

@@ -116,3 +116,47 @@ test("a background command ends when the editor dies", async () => {
   expect((await editor.run.done).code).toBe(0);
   await until(() => !isRunning(pid));
 });
+
+test("a lasting no is not asked again in its session, and the model is told", async () => {
+  const touch = (name) => call("shell", { command: `touch ${name}` });
+  const box = await sandbox({ script: [touch("made"), "ok", touch("made"), "ok", touch("made")] });
+  const editor = await openEditor(box, {
+    answer: ({ options }) => options.find(({ kind }) => kind === "reject_always").optionId,
+  });
+  const sessionId = await editor.start();
+  for (const text of ["one", "two"]) await editor.prompt(sessionId, text);
+  expect(editor.questions).toHaveLength(1);
+  expect(box.requests.at(-1).last.text).toMatch(/shell\(touch.*\) is refused for the rest of this session/);
+  await editor.prompt(await editor.start(), "go");
+  expect(editor.questions).toHaveLength(2);
+  expect(box.exists("made")).toBe(false);
+});
+
+test("the cost is that of the whole session, also of a turn in a terminal, and of no other session", async () => {
+  const custom = { context_tokens: 50_000, prices: { m: { input: 1000, output: 1000 } } };
+  const box = await sandbox({ config: { providers: { custom } } });
+  const editor = await openEditor(box);
+  const sessionId = await editor.start();
+  await editor.prompt(sessionId, "one");
+  await box.ask("-s", sessionId, "two");
+  await box.ask("elsewhere");
+  await editor.prompt(sessionId, "three");
+  const [one, two, three] = box.entries(sessionId).flatMap(({ cost }) => cost ?? []);
+  expect(editor.of("usage_update").map(({ cost }) => cost)).toEqual([
+    { amount: one, currency: "USD" },
+    { amount: expect.closeTo(one + two + three, 8), currency: "USD" },
+  ]);
+});
+
+test("a skill that a turn writes becomes a command, and an unchanged list is not sent again", async () => {
+  const content = "---\nname: greet\ndescription: Greets\n---\nWave.";
+  const box = await sandbox({ script: ["ok", call("write_file", { path: ".agents/skills/greet/SKILL.md", content })] });
+  const editor = await openEditor(box);
+  const sessionId = await editor.start();
+  const lists = () =>
+    editor.of("available_commands_update").map((each) => each.availableCommands.map(({ name }) => name));
+  await until(() => lists().length);
+  for (const text of ["one", "two"]) await editor.prompt(sessionId, text);
+  await until(() => lists().at(-1).includes("greet"));
+  expect(lists()).toHaveLength(2);
+});

@@ -49,6 +49,7 @@ export async function openEditor(box, { answer = () => "once", args = [], env } 
     run,
     agent,
     questions,
+    updates,
     of,
     hello: await agent.request("initialize", { protocolVersion: 2, clientCapabilities: { auth: { terminal: true } } }),
     text: (kind = "agent_message_chunk") =>
