@@ -9,10 +9,10 @@ import type { Caller } from "../turn/caller.ts";
 import { pointToEarlierTurns } from "../turn/earlier-turns.ts";
 import { withHeldLock } from "../turn/held-locks.ts";
 import { underLock, withResultEvent } from "../turn/lifecycle.ts";
-import { userEntry } from "../turn/message.ts";
 import { repairLog, turnToRepair } from "../turn/repair.ts";
 import { roundScope } from "../turn/scopes.ts";
 import { setUp } from "../turn/setup.ts";
+import { userEntry } from "../turn/user-entry.ts";
 
 /** The person can stop it with Esc, so it needs no timeout of its own. */
 const TIMEOUT_SECONDS = 24 * 3600;

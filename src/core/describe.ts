@@ -1,11 +1,13 @@
+/** Puts calls and pauses into words, in the same way for every front end. */
 import type { PendingCall } from "./entries.ts";
 import type { ApprovalRequest, TurnResult } from "./events.ts";
 import { asObject, parseArguments } from "./json.ts";
 import { inert, oneLine } from "./text.ts";
 
+/** The arguments that say most about a call, best first. */
 const TELLING = ["command", "pattern", "query", "path", "url", "glob", "name", "id", "template", "text", "prompt"];
 
-/** What a call is about, on one inert line: its command, its path, or failing those its arguments. */
+/** What a call is about, on one line that is safe to print: its command, its path, or failing those its arguments. */
 export function describeArguments(args: unknown, length = 100): string {
   const values = asObject(typeof args === "string" ? parseArguments(args) : args);
   const telling = TELLING.map((name) => values[name]).filter((value) => typeof value === "string" && value);
@@ -30,7 +32,7 @@ export function describePause({ id, calls }: NonNullable<TurnResult["pause"]>): 
   return `${id ? "Paused" : "Stopped"}. These calls need approval:\n${describeCalls(calls)}\n${how}`;
 }
 
-/** Who wants to call what. For a diff it names the file, which the diff does not. */
+/** The heading of a request for approval. It names the file of an edit, because the diff does not. */
 export const describeRequest = ({
   title,
   agent,

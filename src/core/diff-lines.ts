@@ -10,7 +10,7 @@ export interface DiffLine {
 
 const KINDS: Record<string, DiffLine["kind"]> = { "+": "added", "-": "removed", " ": "same" };
 const HUNK = /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@/;
-/** The lines of git's header that say only what a title says better. */
+/** The lines of git's header that only name the file. They are dropped, as the caller shows a title. */
 const NAMES_THE_FILE = /^(diff --git|index|---|\+\+\+|(new|deleted) file mode 100644)( |$)/;
 
 /** The lines of a diff. One that it does not understand is kept as a note. */

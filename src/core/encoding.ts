@@ -1,4 +1,4 @@
-/** What goes with `decode`: streams, writing back, and the one way to report bytes that are not text. */
+/** Tells text from binary data, and writes text back in the encoding that it came in. */
 import { getBOMEncoding } from "@exodus/bytes/encoding-lite.js";
 import { AgentError } from "./errors.ts";
 import { decode } from "./text.ts";

@@ -16,7 +16,7 @@ export interface ImageRef {
   media_type: string;
 }
 
-/** A real path, and a mark that differs when its content does. */
+/** A real path, and a `version` that changes whenever the content does. */
 export interface FileVersion {
   path: string;
   version: string;
@@ -26,7 +26,7 @@ export interface FileVersion {
 export interface SeenFile extends FileVersion {
   /** The version that the model changed into this one. */
   from?: string;
-  /** It changed only a part, so it knows this version only if it knew that one. */
+  /** The model changed only a part, so it knows the new version only if it knew the version `from`. */
   isPartial?: boolean;
   /** The path that the model knows it by, if that only looks like the real one. */
   spelling?: string;
@@ -77,7 +77,7 @@ interface Replayable {
   native?: JsonObject;
 }
 
-export interface AssistantEntry extends Replayable {
+interface AssistantEntry extends Replayable {
   kind: "assistant";
   text: string;
   phase?: Phase;
@@ -142,7 +142,7 @@ export interface SummaryEntry extends ForModel {
   text: string;
   /** The first turn that the summary does not cover. Absent: it covers all before it. */
   before?: string;
-  /** How many rounds of that turn it covers all the same. */
+  /** How many of that turn's first rounds it also covers. */
   round?: number;
   /** The last turn that its writer saw, where that is more than it covers. */
   through?: string;
@@ -171,10 +171,10 @@ export interface ExcludeEntry {
 }
 
 /** Cancels the last undo of a turn. No `user` entry stands between the two. */
-export interface RedoEntry {
+interface RedoEntry {
   kind: "redo";
   turn: string;
-  /** Those of the undo. */
+  /** The keys of the summaries that the undo took back. */
   summaries?: string[];
 }
 
@@ -203,11 +203,14 @@ export interface TurnSettings {
   system?: string;
   memory?: string;
   maxSteps?: number;
-  /** Which tools are offered. `look` is `read` and `internal`. All but `all` deny what would be asked. */
+  /**
+   * Which tools are offered. `look` offers those with the effect `read` or `internal`.
+   * With any value but `all`, a call that would need approval is denied.
+   */
   access?: "all" | "look" | "read" | "none";
   /** The mode that was asked for, in place of the configured one. */
   mode?: Mode;
-  /** The mode of the turn that made this one, which it never goes beyond. */
+  /** The mode of the turn that paused or booked this one. This turn may never do more than that one could. */
   widestMode?: Mode;
   /** Rules that are allowed beside the configured ones. */
   allow?: string[];

@@ -1,4 +1,6 @@
-/** `usage` is a wrong command or config; `storage` is our own state on disk. */
+import { redactRemembered } from "./secrets.ts";
+
+/** `usage` means a wrong command or config. `storage` means that our own state on disk cannot be used. */
 export type ErrorKind = "usage" | "failed" | "storage" | "busy" | "limit" | "interrupted";
 
 /** How a reply ended before it was whole. */
@@ -48,15 +50,19 @@ export const isDebugging = (env: Record<string, string | undefined>): boolean =>
 /** The system's own codes, such as EACCES, name a cause outside the program. Node's, such as ERR_INVALID_URL, do not. */
 const isExpected = (error: unknown): boolean => error instanceof AgentError || /^E(?!RR_)[A-Z]/.test(codeOf(error));
 
-/** What the person is told of an error that ends a command or a turn. With AGENT_DEBUG=1, its stack goes to stderr. */
+/**
+ * What the person is told of an error that ends a command or a turn, with secrets masked.
+ * With AGENT_DEBUG=1, its stack goes to stderr.
+ */
 export function reportError(error: unknown): string {
   const isTraced = isDebugging(process.env);
   if (isTraced && error instanceof Error) {
-    // The message is left out, as it may quote a key and is not masked yet.
+    // The message is left out, as the caller prints it.
     const frames = error.stack?.replace(error.message, "").match(/^ {4}at .*/gm) ?? [];
     process.stderr.write(`debug: ${[error.name, ...frames].join("\n")}\n`);
   }
-  if (isExpected(error)) return messageOf(error);
+  const message = redactRemembered(messageOf(error));
+  if (isExpected(error)) return message;
   const trace = isTraced ? "that AGENT_DEBUG=1 has printed" : "that you get by running it again with AGENT_DEBUG=1";
-  return `Unexpected error: ${messageOf(error)}\nThis is a bug in turnlog, unless an extension caused it. Please report it with the stack trace ${trace}.`;
+  return `Unexpected error: ${message}\nThis is a bug in turnlog, unless an extension caused it. Please report it with the stack trace ${trace}.`;
 }

@@ -1,10 +1,10 @@
-/** HTTP, as those see it who do not own the connections. */
+/** HTTP requests and responses, for code that uses the connections without owning them. */
 import { attempt } from "./errors.ts";
 
-/** Gives the addresses that a name may be reached at. It refuses a name with an error that has no code. */
+/** Gives the addresses at which a name may be reached. To refuse a name, it throws an error that has no `code`. */
 export type Resolver = (name: string) => Promise<{ address: string; family: number }[]>;
 
-export interface HttpRequest {
+interface HttpRequest {
   url: string;
   /** Default: POST with a body, and GET without. */
   method?: string;

@@ -4,6 +4,6 @@ import type { Round } from "./rounds.ts";
 /** A list that the model is given in the place of rounds that are summarised or left out, such as the files changed. */
 export interface Reminder {
   label: string;
-  /** The list, oldest first, from the rounds that go, the list as it was before them, and the messages that go. */
+  /** The new list, oldest first. `rounds` and `messages` are leaving the context, and `earlier` is the list so far. */
   items(rounds: Round[], earlier: string[], messages: UserEntry[]): string[];
 }

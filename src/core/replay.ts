@@ -16,7 +16,7 @@ export function replayer(): (entry: Entry) => TranscriptEvent[] {
   let open: ToolCallEntry[] = [];
   let isBeat = false;
   return (entry) => {
-    // Most beats are silent. One that is not comes through the inbox, or is shown from where a person steered it.
+    // A heartbeat reports through the inbox, so it is shown here only from the point where a person steered it.
     if (entry.kind === "user") [isBeat, open] = [entry.origin === "heartbeat", []];
     if (entry.kind === "new") return [{ type: "fresh_start" }];
     if (entry.kind === "exclude") return entry.reason === "undo" ? [{ type: "undone" }] : [];
@@ -57,7 +57,7 @@ export function replayer(): (entry: Entry) => TranscriptEvent[] {
       }
       case "usage": {
         const { model, input, cached, output, cost, bytes } = entry;
-        // Without a size it was a request on the side, such as for a summary.
+        // An entry without a size does not measure the context, so it must not change what the front end shows.
         return bytes ? [{ type: "usage", model, usage: { input, cached, output, cost } }] : [];
       }
       case "pause":

@@ -14,7 +14,7 @@ import type {
 } from "./entries.ts";
 import { fill } from "./text.ts";
 
-export interface PairedCall {
+interface PairedCall {
   call: ToolCallEntry;
   started: boolean;
   result?: ToolResultEntry;
@@ -25,7 +25,7 @@ export interface Round {
   kind: "round";
   parts: ReplyPart[];
   calls: PairedCall[];
-  /** The pause that its calls wait in, until that is used. */
+  /** The pause that its calls wait in, until a person answers it. */
   pause?: PauseEntry;
   /** The counts of the request that got this reply. */
   usage?: UsageEntry;
@@ -103,7 +103,7 @@ export const standIns = (round: Round | undefined): ToolResultEntry[] =>
     started || index === 0 ? wasInterrupted(call.id) : neverStarted(call.id),
   );
 
-/** What closes the pause of a round as not approved; nothing if it has none. */
+/** The entries that close a round's pause as not approved. Empty if it has no pause. */
 export function unapproved(round: Round | undefined): Entry[] {
   if (!round?.pause) return [];
   const output = fill(denied, { reason: "The user did not approve this, and went on to something else." });

@@ -1,4 +1,4 @@
-/** A permission rule: an effect, a tool name in which * stands for anything, or either with a (pattern). */
+/** A permission rule, such as `write`, `mcp__*` or `shell(git *)`. Its name is that of an effect or of a tool. */
 export interface Rule {
   written: string;
   name: string;
@@ -11,7 +11,7 @@ export function parseRule(written: string): Rule | undefined {
   return name ? { written, name: name.toLowerCase(), pattern } : undefined;
 }
 
-/** Whether a text fits a pattern in which * is any run of characters, and a backslash makes * or itself plain. */
+/** Whether a text fits a pattern in which * is any run of characters. A backslash escapes * and itself. */
 export function matchesWildcard(pattern: string, text: string): boolean {
   const pieces = [""];
   for (const [token] of pattern.matchAll(/\\[*\\]|./gs)) {

@@ -11,7 +11,7 @@ export function redact<T>(value: T, secrets: readonly string[]): T {
 /** The fields of entries, events and results that hold what somebody wrote. All others are structure. */
 const CONTENT =
   /^(text|output|arguments|tail|diff|facts|native|error\.message|settings\.system|(pause\.)?calls\.\d+\.(arguments|reason))(\.|$)/;
-/** What a provider needs back byte for byte. */
+/** The fields that a provider needs back byte for byte, so they are never masked. */
 const SEALED = /^native\.(.*\.)?(id|type|data|redacted|encrypted_content|\w*signature)$/i;
 
 /** An entry, event or result with its content masked. Ids, paths, hashes and settings must stay usable. */
@@ -23,7 +23,7 @@ export function redactContent<T extends object>(record: T, secrets: readonly str
   });
 }
 
-export interface Redactor<Piece> {
+interface Redactor<Piece> {
   next(piece: Piece): Piece;
   /** Gives what was held back in case a secret started there. */
   end(): Piece;
@@ -48,8 +48,8 @@ export function textRedactor(secrets: readonly string[]): Redactor<string> {
 }
 
 /**
- * The same for bytes.
- * The middle of a chunk that holds no secret is passed on as it is, which keeps huge outputs fast.
+ * Masks secrets in streamed bytes.
+ * A chunk that can hold no part of a secret is passed on without being copied, which keeps huge outputs fast.
  */
 export function byteRedactor(secrets: readonly string[]): Redactor<Buffer> {
   const asText: string[] = [];
@@ -87,7 +87,7 @@ export const holdsCredentials = (url: string): boolean => /^\w+:\/\/[^/]*@/.test
 
 const found = new Set<string>();
 
-/** Notes secrets for the report of an error that ends the process, which has no config at hand. */
+/** Notes secrets, so that an error can be masked where no config is at hand. */
 export function rememberSecrets(secrets: string[]): string[] {
   for (const secret of secrets) found.add(secret);
   return secrets;

@@ -5,7 +5,7 @@ export function suggest(wrong: string, valid: readonly string[]): string {
   return valid.length ? `Did you mean "${closest(wrong.toLowerCase().slice(0, 100), valid)}"?` : "";
 }
 
-/** The valid spelling that a word is a slip of the finger away from, if there is one. */
+/** The valid spelling that a word differs from by one typo, if there is one. */
 export function nearMiss(word: string, valid: readonly string[]): string | undefined {
   return valid.find((each) => distance(word, each) <= (each.length > 6 || hasSameLetters(word, each) ? 2 : 1));
 }

@@ -40,9 +40,9 @@ export interface ToolContext {
 }
 
 /** What the permission rules judge in a call. */
-export type Subject = { path: string } | CommandSubject | { url: string };
+type Subject = { path: string } | CommandSubject | { url: string };
 
-export interface CommandSubject {
+interface CommandSubject {
   command: string;
   /**
    * True only if this call will run in a proven sandbox. It is asked in read and auto mode.
@@ -86,7 +86,7 @@ export interface Tool<Args = JsonObject> extends ToolDefinition {
   isLasting?: boolean;
 }
 
-/** A tool's effect, where none is stated too. */
+/** A tool's effect. One that states none is taken to write. */
 export const effectOf = (tool: Pick<Tool, "effect">): Effect => tool.effect ?? "write";
 
 /** Lets `run` take typed arguments, which the turn has checked against `parameters`. */

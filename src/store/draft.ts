@@ -1,4 +1,7 @@
-/** A person's file is written as a draft beside it. The name follows from the log, so a killed write can be cleared away. */
+/**
+ * New content for a person's file is first written to a draft beside it. The draft's name can be worked out from the
+ * log, so the next turn can remove one that a killed process has left.
+ */
 import { rmSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../core/errors.ts";

@@ -10,5 +10,5 @@ export const withFileLock = <T>(
   work: () => T | Promise<T>,
   signal?: AbortSignal,
 ): Promise<T> =>
-  // Some file systems ignore case, and two names that share a lock needlessly only wait a moment.
+  // Some file systems ignore case. On the others, two files then share a lock, which only costs a short wait.
   withLock(join(state, "locks", fingerprint(path.normalize().toLowerCase())), work, { name: path, signal });

@@ -34,9 +34,9 @@ export const namesIn = (folder: string): string[] => unlessMissing(() => readdir
 
 interface Replacing {
   modeIfNew?: number;
-  /** Throws to leave the file as it is. */
+  /** Runs just before the file is replaced. If it throws, the file stays as it is. */
   lastCheck?: () => void;
-  /** Where to write first, for a caller that holds the file's lock. */
+  /** Where to write first. No other process may use this path meanwhile. Default: a random name beside the file. */
   draft?: string;
 }
 
@@ -69,7 +69,7 @@ export function replaceFile(
   }
 }
 
-/** A new file's name is safe only once its folder is synced. Some file systems cannot, and need not. */
+/** A new file survives a power cut only once its folder is synced. A file system that refuses this does not need it. */
 export function syncFolder(path: string): void {
   const folder = openSync(path, "r");
   attempt(() => fsyncSync(folder));

@@ -41,17 +41,17 @@ export function freshStarts({ folder, log }: SessionFiles, size: number, maxByte
   return all.starts;
 }
 
-/** Much faster to rule out than the pattern, and its rare end is faster still. */
-const mayHoldOne = (bytes: Buffer): boolean => bytes.includes(MARK_END) && bytes.includes('"new"');
+/** A quick test before the pattern. The end of "new" is rare in a log, so searching for that first is fastest. */
+const mayHoldFreshStart = (bytes: Buffer): boolean => bytes.includes(MARK_END) && bytes.includes('"new"');
 
-/** The first entry of a short log that has no fresh start. Most logs are such, and this takes a single read. */
+/** The first entry of a short log that has no fresh start. That covers most logs, in a single read. */
 export function openingOfShortLog(log: string, size: number): Line["entry"] | undefined {
   if (size >= HINTED_FROM_BYTES) return undefined;
   shortLog ??= Buffer.allocUnsafe(HINTED_FROM_BYTES);
   const file = openSync(log, "r");
   try {
     const bytes = shortLog.subarray(0, readSync(file, shortLog, 0, size, 0));
-    return mayHoldOne(bytes) ? undefined : parseLine(bytes.toString("utf8", 0, bytes.indexOf(10) + 1));
+    return mayHoldFreshStart(bytes) ? undefined : parseLine(bytes.toString("utf8", 0, bytes.indexOf(10) + 1));
   } finally {
     closeSync(file);
   }
@@ -62,7 +62,7 @@ function scan(log: string, from: number, to: number, maxBytes: number): Scanned 
   for (const block of blocksBackward(log, { from, to })) {
     // A line that is still being written is scanned again next time.
     if (scanned.from === to) scanned.to = block.offset + block.bytes.lastIndexOf("\n") + 1;
-    const found = mayHoldOne(block.bytes) ? entriesIn(block, FRESH_START) : [];
+    const found = mayHoldFreshStart(block.bytes) ? entriesIn(block, FRESH_START) : [];
     for (const { entry, offset } of found) if (entry.kind === "new") scanned.starts.push(offset);
     scanned.from = block.offset;
     if (to - block.offset >= maxBytes) break;
@@ -70,7 +70,7 @@ function scan(log: string, from: number, to: number, maxBytes: number): Scanned 
   return scanned;
 }
 
-/** Differs if the log was replaced or edited since, as the lines before an offset are then others. */
+/** A fingerprint of the bytes before an offset. It shows whether the log was replaced or edited since the hint was made. */
 function checkOf(log: string, to: number): string {
   for (const { bytes, offset } of blocksBackward(log, { to, maxBytes: CHECKED_BYTES }))
     return fingerprint(`${offset} ${bytes.toString("latin1", Math.max(0, bytes.length - 512))}`);

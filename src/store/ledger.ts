@@ -7,7 +7,7 @@ import { makePrivateFolder, namesIn, PRIVATE_FILE, storing } from "./files.ts";
 import { appendToFile } from "./json-lines.ts";
 import { logSize, objectsBackward, type Range } from "./log-reader.ts";
 
-export interface UsageRecord extends Usage {
+interface UsageRecord extends Usage {
   model: string;
   session: string;
   agent?: string;

@@ -14,11 +14,11 @@ import { makePrivateFolder, namesIn, PRIVATE_FILE, storing } from "./files.ts";
 import { isAlive, newOwnerToken, parseOwnerToken } from "./owner.ts";
 
 const RENEW_MS = 2_000;
-/** For holders that we cannot ask about: how long their lease lasts unrenewed. */
+/** How long a lease lasts without renewal, for a holder whose process we cannot look up. */
 const LEASE_MS = 30_000;
 /** How long a folder of ours may be empty, half made or half removed, before its maker counts as dead. */
 const HALF_DONE_MS = 1_000;
-/** The sticky bit marks a lock folder as ours. Empty, ours is half done, while a plain proper-lockfile's is held. */
+/** The sticky bit marks our lock folders. An empty one of ours is half done, but an empty one of another program is held. */
 const OUR_MARK = 0o1000;
 
 export interface Lock {
@@ -35,8 +35,8 @@ export interface Holder {
   version: string;
   /** How long the lock must stay unchanged for its holder to count as dead. */
   leaseMs: number;
-  /** It may well be dead, which only watching can tell. */
-  isSuspect: boolean;
+  /** It is probably dead, but only watching it for `leaseMs` can prove that. */
+  looksDead: boolean;
 }
 
 /** True while the lock on a file is held under this token. */
@@ -51,12 +51,12 @@ export async function holderOf(folder: string): Promise<Holder | undefined> {
   const owner = parseOwnerToken(token);
   const lock = { names, version: `${stats.ino} ${stats.mtimeMs} ${stats.ctimeMs} ${token}` };
   if (!owner && stats.mode & OUR_MARK)
-    return { ...lock, name: "another process", leaseMs: HALF_DONE_MS, isSuspect: true };
+    return { ...lock, name: "another process", leaseMs: HALF_DONE_MS, looksDead: true };
   const alive = owner && (await isAlive(owner));
   if (alive !== undefined)
-    return { ...lock, name: `pid ${owner?.pid}`, leaseMs: alive ? Infinity : 0, isSuspect: false };
+    return { ...lock, name: `pid ${owner?.pid}`, leaseMs: alive ? Infinity : 0, looksDead: false };
   const name = owner ? `pid ${owner.pid} on another machine` : "another program";
-  return { ...lock, name, leaseMs: LEASE_MS, isSuspect: Math.abs(Date.now() - stats.mtimeMs) >= LEASE_MS };
+  return { ...lock, name, leaseMs: LEASE_MS, looksDead: Math.abs(Date.now() - stats.mtimeMs) >= LEASE_MS };
 }
 
 export function removeLock(folder: string, names: string[]): void {
@@ -100,7 +100,7 @@ export function tryLock(file: string): Lock | undefined {
   }
 }
 
-/** Throws EEXIST if the lock is another's. Only mkdir can tell: a rename would replace a plain lock's empty folder. */
+/** Throws EEXIST if the lock is another's. It uses mkdir, as a rename would replace another program's empty folder. */
 function placeLock(folder: string, token: string): void {
   makePrivateFolder(dirname(folder));
   fs.mkdirSync(folder, OUR_MARK | 0o700);

@@ -8,8 +8,9 @@ import { formatDuration } from "../core/format.ts";
 import { namesIn, storing } from "./files.ts";
 import { type Holder, holderOf, type Lock, removeLock, tryLock } from "./lock-folder.ts";
 
-/** A release wakes waiters at once; a death is only seen by looking. */
+/** A release wakes the waiters at once. They notice a holder's death only by looking, which they do this often. */
 const LOOK_AGAIN_MS = 200;
+/** A wait is announced only after this long. */
 const QUIET_WAIT_MS = 250;
 
 export interface LockOptions {
@@ -23,14 +24,15 @@ export interface LockOptions {
 /**
  * Takes the lock on a file, waiting for a live holder and replacing a dead one. Throws `busy` when time is up.
  *
- * Clocks differ between hosts, so a lease runs out only by the time that we have watched it. A suspect holder is
- * watched past the timeout, until it stirs: else a waiter with a short timeout would never get past a dead one.
+ * Clocks differ between machines, so a lease counts as expired only once we have watched it stay unchanged for its whole
+ * length. A holder that looks dead is watched past the timeout, until it shows a sign of life. Otherwise a waiter with a
+ * short timeout could never replace a dead holder.
  */
 export async function acquireLock(file: string, options: LockOptions): Promise<Lock> {
   const folder = `${file}.lock`;
   const started = performance.now();
   let announced = false;
-  let seen: { version: string; since: number; hasStirred: boolean } | undefined;
+  let seen: { version: string; since: number; hasChanged: boolean } | undefined;
   for (;;) {
     options.signal?.throwIfAborted();
     const holder = await holderOf(folder);
@@ -40,13 +42,13 @@ export async function acquireLock(file: string, options: LockOptions): Promise<L
       continue;
     }
     const now = performance.now();
-    if (seen?.version !== holder.version) seen = { version: holder.version, since: now, hasStirred: !!seen };
+    if (seen?.version !== holder.version) seen = { version: holder.version, since: now, hasChanged: !!seen };
     if (now - seen.since >= holder.leaseMs) {
       storing(folder, () => removeLock(folder, holder.names));
       continue;
     }
     const left = options.timeoutMs - (now - started);
-    if (left <= 0 && (seen.hasStirred || !holder.isSuspect)) throw busy(file, holder, options);
+    if (left <= 0 && (seen.hasChanged || !holder.looksDead)) throw busy(file, holder, options);
     if (now - started >= QUIET_WAIT_MS && !announced) {
       announced = true;
       options.onWait?.(holder.name);

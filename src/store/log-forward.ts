@@ -23,6 +23,7 @@ export function* entriesForward(path: string, from = 0, to = Number.POSITIVE_INF
         start = end;
       }
       if (isLast) return;
+      // With no whole line in the buffer, it is read again into a larger one, unless the line is too long to be ours.
       offset += whole || (buffer.length >= MAX_LINE_BYTES ? buffer.length : 0);
       if (buffer.length < (whole ? BLOCK_BYTES : MAX_LINE_BYTES)) buffer = Buffer.allocUnsafe(buffer.length * 2);
     }

@@ -8,7 +8,7 @@ import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 
 const NEWLINE = 10;
 const FIRST_BLOCK_BYTES = 64 * 1024;
-/** Node keeps a string of 1 MB or more outside the heap, where it is freed late. */
+/** Well below 1 MB, because Node keeps larger strings outside the heap and frees them late. */
 export const BLOCK_BYTES = 256 * 1024;
 /** A longer line is not one of ours, and is passed over without being held in memory. */
 export const MAX_LINE_BYTES = 64 * 1024 * 1024;
@@ -22,7 +22,7 @@ export interface Range {
   maxBytes?: number;
 }
 
-/** The first buffer of the last reading that ended. Fresh memory costs more than reading a short log into it. */
+/** A buffer kept from the last read, because allocating one costs more than reading a short log. */
 let spare: Buffer | undefined;
 
 /** Yields runs of whole lines, last run first. The bytes are valid until the next one is asked for. */
@@ -100,7 +100,7 @@ export function entriesIn({ bytes, offset }: { bytes: Buffer; offset: number }, 
   });
 }
 
-/** The same for a whole log. */
+/** Yields the entries of a log whose raw line matches a global pattern, newest first. */
 export function* entriesBackward(path: string, pattern: RegExp, range?: Range): Generator<Placed> {
   for (const block of blocksBackward(path, range)) yield* entriesIn(block, pattern);
 }

@@ -83,7 +83,7 @@ export function turnEnd(path: string, offset: number): number {
   }
 }
 
-/** A test that is given a log's entries newest first. It fails each redo, and the undo that it cancels. */
+/** A filter for a log's entries, which must come newest first. It drops each redo, and the undo that the redo cancels. */
 export function outlastsRedo(): (entry: Entry) => boolean {
   const redone = new Set<string>();
   return (entry) => {
@@ -92,7 +92,7 @@ export function outlastsRedo(): (entry: Entry) => boolean {
   };
 }
 
-/** Yields the summaries, the fresh starts and the undos that took a summary back, before an offset and newest first. */
+/** Yields the summaries, fresh starts and undos of summaries that stand before an offset, newest first. */
 export function* markersBackward(path: string, to: number): Generator<Placed> {
   const holds = outlastsRedo();
   for (const placed of entriesBackward(path, /"kind" ?: ?"(?:summary|new)"|"summaries" ?:/g, { to }))

@@ -51,7 +51,7 @@ async function lockUnlessRemoved(path: string, options: LockOptions): Promise<Lo
   }
 }
 
-/** Taking a lock makes the folders that lead to it. This throws at the first that holds anything. */
+/** Removes the folders that taking the lock has made again. It throws at the first one that is not empty. */
 function removeEmptyFolders(innermost: string): void {
   for (let folder = innermost; basename(folder) !== "sessions"; folder = dirname(folder)) rmdirSync(folder);
 }

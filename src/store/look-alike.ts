@@ -1,4 +1,4 @@
-/** Finds the file whose name only looks like the one that was typed, as that of a macOS screenshot does. */
+/** Finds a file whose name looks like the typed one, but has other spaces or quotes, as a macOS screenshot's does. */
 import { lstatSync, readdirSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { attempt } from "../core/errors.ts";
@@ -26,8 +26,8 @@ function respelt(path: string): string {
 }
 
 /**
- * The real path, in which a name that does not exist gives way to the only one beside it that looks the same.
- * That never leads through a link, which would escape a rule about the link's own name.
+ * The real path. A name in it that does not exist is replaced by its look-alike, if the folder has exactly one.
+ * A look-alike that is a link is not used, because following it would get round a rule about the link's own name.
  */
 export function realPathByLooks(written: string): string {
   const path = realPath(written);

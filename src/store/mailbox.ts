@@ -1,12 +1,12 @@
 /**
- * Carries messages to a running turn, from any process. Each race is decided by one call to the file system.
+ * Carries messages to a running turn, from any process. One call to the file system decides each race.
  *
  * A mailbox is a folder beside the log, named after the lock of its turn. A sender moves a file into it, which fails once
  * it is gone. The turn closes it with rmdir, which fails while a message is in it. The turn claims a message by renaming
  * it, and a sender takes one back by unlinking it. A message is removed only once the log has it.
  */
 import { existsSync, mkdirSync, readFileSync, renameSync, rmdirSync, rmSync, unlinkSync } from "node:fs";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import type { SteerEntry } from "../core/entries.ts";
 import { codeOf, unlessMissing } from "../core/errors.ts";
 import { newId } from "../core/text.ts";
@@ -24,7 +24,7 @@ const MESSAGE_NAME = /^(\d{16})-(\w+)(\.claimed)?$/;
 export interface Posted {
   /** False once a turn has it, or it was taken back. */
   isWaiting(): boolean;
-  /** True if no turn will ever get it. False if that is too late. */
+  /** Withdraws the message. False if a turn already has it. */
   takeBack(): boolean;
 }
 
@@ -33,7 +33,7 @@ export const isMailbox = (path: string): boolean =>
 
 const tokenOf = (mailbox: string): string => basename(mailbox).slice(PREFIX.length);
 
-/** That of the running turn, and any that a paused or killed one has left. */
+/** The running turn's mailbox, and any that a paused or killed turn has left. */
 const mailboxesIn = ({ folder }: SessionFiles): string[] =>
   namesIn(folder)
     .filter(isMailbox)
@@ -73,7 +73,7 @@ export function collect(files: SessionFiles, keep: (messages: SteerEntry[]) => v
 
 function claim(found: string): { path: string; entry: SteerEntry } | undefined {
   const [, microseconds, id, isClaimed] = MESSAGE_NAME.exec(basename(found)) ?? [];
-  // What a file manager has dropped here would keep the mailbox from closing.
+  // A stray file, such as .DS_Store, would keep the mailbox from closing.
   if (!id) return void rmSync(found, { recursive: true, force: true });
   const path = isClaimed ? found : found + CLAIMED;
   return unlessMissing(() => {
@@ -98,19 +98,17 @@ export async function findOpenMailbox(files: SessionFiles): Promise<{ mailbox: s
 export function post(mailbox: string, text: string): Posted | undefined {
   const id = newId();
   const path = join(mailbox, `${Math.round((performance.timeOrigin + performance.now()) * 1000)}-${id}`);
-  if (!findsItsTarget(path, () => replaceFile(path, text, { draft: join(mailbox, "..", `.${id}.tmp`) })))
-    return undefined;
-  return { isWaiting: () => existsSync(path), takeBack: () => findsItsTarget(path, () => unlinkSync(path)) };
+  // The draft lies outside, so that the turn never finds half a message.
+  const draft = join(dirname(mailbox), `.${id}.tmp`);
+  if (!isInTime(path, () => replaceFile(path, text, { draft }))) return undefined;
+  return { isWaiting: () => existsSync(path), takeBack: () => isInTime(path, () => unlinkSync(path)) };
 }
 
-/** Makes a change, and gives false if the turn was faster and has removed what it needs. */
-const findsItsTarget = (path: string, change: () => void): boolean =>
-  storing(path, () => {
-    try {
+/** Makes a change. False if the turn was faster, and has removed the mailbox or claimed the message. */
+const isInTime = (path: string, change: () => void): boolean =>
+  storing(path, () =>
+    unlessMissing(() => {
       change();
       return true;
-    } catch (error) {
-      if (codeOf(error) === "ENOENT") return false;
-      throw error;
-    }
-  });
+    }),
+  ) ?? false;

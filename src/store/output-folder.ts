@@ -35,7 +35,7 @@ export function makeOutputFolder(folder: string): void {
   scratches.add(folder);
 }
 
-/** Saves text that the log also holds, for a pointer to name. False if it was there already: it then stays a week more. */
+/** Saves a text from the log as the file that a pointer names. False if it was there already, and is now kept longer. */
 export function saveCopy(folder: string, name: string, text: string): boolean {
   const path = join(folder, name);
   const isSaved = attempt(() => statSync(path, { throwIfNoEntry: false })?.size) === Buffer.byteLength(text);
@@ -47,7 +47,7 @@ export function saveCopy(folder: string, name: string, text: string): boolean {
   return !isSaved;
 }
 
-/** Retention: a file goes after a week, or sooner once newer ones fill the folder's share. */
+/** Removes the files that are over a week old, and the oldest ones beyond the folder's size limit. */
 export function removeOldSpills(folder: string): void {
   const files = namesIn(folder).flatMap((name) => {
     const stats = statSync(join(folder, name), { throwIfNoEntry: false });

@@ -59,7 +59,7 @@ export async function descendsFrom(owner: Owner): Promise<boolean> {
   return pid === owner.pid;
 }
 
-/** Stands for the boot and the start time; "dead" for a zombie; undefined if /proc does not say. */
+/** A fingerprint of the boot and the start time. It is "dead" for a zombie, and undefined if /proc does not say. */
 function startFromProc(pid: number): string | undefined {
   const stat = procStat(pid);
   if (!stat) return undefined;

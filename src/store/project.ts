@@ -3,7 +3,7 @@ import { existsSync } from "node:fs";
 import { basename, dirname, join } from "node:path";
 import { fingerprint } from "../core/text.ts";
 
-/** The root of the project that holds a folder, if any does. Both paths must be real. The home folder and / are none. */
+/** The root of the project that holds a folder, if any does. Both paths must be real. The home folder and / never count. */
 export function projectOf(folder: string, home: string): string | undefined {
   for (let root = folder; root !== home && root !== dirname(root); root = dirname(root))
     if (existsSync(join(root, ".git"))) return root;

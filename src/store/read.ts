@@ -15,7 +15,10 @@ const takenIn = new Map<string, Buffer>();
 const unreadable = (path: string, error: unknown): AgentError =>
   new AgentError("usage", `Cannot read ${path}: ${messageOf(error)}. Check its permissions.`);
 
-/** The content of a file, a pipe or a device. No thread waits for it, as that would keep the process from ending. */
+const tooLarge = (path: string, size: string, limit: number): AgentError =>
+  new AgentError("usage", `${path} is ${size}; the most that can be read here is ${formatBytes(limit)}.`);
+
+/** The content of a file, a pipe or a device. It is read without blocking, so that Ctrl-C can end a wait for it. */
 export async function* chunksOf(path: string, signal: AbortSignal): AsyncGenerator<Buffer> {
   const [{ Socket }, tty, { addAbortSignal }] = await Promise.all([
     import("node:net"),
@@ -45,11 +48,7 @@ export async function takeIn(path: string | undefined, signal: AbortSignal): Pro
   } catch (error) {
     throw unreadable(path, error);
   }
-  if (size > MAX_TEXT_BYTES)
-    throw new AgentError(
-      "usage",
-      `${path} is too long; the most that can be read here is ${formatBytes(MAX_TEXT_BYTES)}.`,
-    );
+  if (size > MAX_TEXT_BYTES) throw tooLarge(path, "too long", MAX_TEXT_BYTES);
   takenIn.set(resolve(path), Buffer.concat(chunks));
 }
 
@@ -62,12 +61,7 @@ export function readBytes(path: string, limit: number): Buffer | undefined {
   if (stats.isDirectory()) throw new AgentError("usage", `${path} is a folder. Name a file.`);
   if (!stats.isFile() && stats.rdev !== statSync("/dev/null").rdev)
     throw new AgentError("usage", `${path} is a pipe or a device. Put an ordinary file in its place.`);
-  if (stats.size > limit) {
-    throw new AgentError(
-      "usage",
-      `${path} is ${formatBytes(stats.size)}; the most that can be read here is ${formatBytes(limit)}.`,
-    );
-  }
+  if (stats.size > limit) throw tooLarge(path, formatBytes(stats.size), limit);
   try {
     return unlessMissing(() => readFileSync(path));
   } catch (error) {
@@ -81,7 +75,7 @@ export function readText(path: string, limit = MAX_TEXT_BYTES, warn?: (note: str
   return bytes && asText(bytes, path, warn);
 }
 
-/** The same for bytes that have been read already. */
+/** The bytes of such a file as text, with LF line ends. */
 export function asText(bytes: Buffer, path: string, warn?: (note: string) => void): string {
   if (isBinary(bytes)) throw notText(path);
   const text = decode(bytes).replace(/\r\n?/g, "\n");

@@ -5,7 +5,7 @@ import { AgentError, attempt, unlessMissing } from "../core/errors.ts";
 
 const MOST_LINKS = 40;
 
-/** The path that the kernel would open: a link is followed before the `..` after it, also where the end is missing. */
+/** The path that the kernel would open. Links are followed before `..` is applied, and the file need not exist. */
 export function realPath(written: string): string {
   let links = 0;
   function follow(path: string): string {

@@ -9,7 +9,7 @@ import { readJson, writeJson } from "./files.ts";
 const WINDOW_TRUSTED_MS = 24 * 3600_000;
 /** A guess may rest on a passing fault. It is trusted four times as long each time that it is made again. */
 const FIRST_GUESS_TRUSTED_MS = 10 * 60_000;
-/** A smaller number in an error is about something else, as hardly the prompt would fit. */
+/** A smaller number in an error cannot be the window, as even the system prompt would hardly fit. */
 export const SMALLEST_WINDOW = 1024;
 
 export interface LearntWindow {
@@ -38,7 +38,7 @@ export interface Skip {
   facts?: Facts;
   /** The turn that moved the start there. */
   by?: string;
-  /** The offset of the summary that is older than that turn and is still sent. Null: there is none. */
+  /** The offset of the summary that is still sent before the oldest turn, or null if there is none. */
   summary?: number | null;
   gaps?: Gap[];
   learnt?: LearntWindow;

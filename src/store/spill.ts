@@ -1,4 +1,4 @@
-/** Files under output/: the whole of an output that was too long for the model, up to a cap. */
+/** A spill file holds an output that was too long for the model. Above a cap, it keeps only the start and the end. */
 
 import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";

@@ -11,11 +11,11 @@ import type { Usage } from "../core/usage.ts";
 import { refusesTools } from "../providers/diagnose.ts";
 import type { TurnParts } from "./parts.ts";
 import type { Recorder } from "./recorder.ts";
-import { type Listener, requestReply } from "./request-reply.ts";
+import { type DeltaListener, requestReply } from "./request-reply.ts";
 import { warnIfTruncated, windowFilledBy } from "./truncation.ts";
 import { hasCallAsText } from "./unparsed.ts";
 
-/** Replies that are no answer: what the model and the person are told, and how often it is asked again. */
+/** A slip is a reply that is neither an answer nor a call. The model gets the `note`, and this many `chances` more. */
 const SLIPS = {
   empty: {
     note: emptyReply,
@@ -42,7 +42,7 @@ export async function askModel(turn: TurnParts, textOnly = false): Promise<Reply
     const request = { ...(await window.nextRequest()), textOnly };
     try {
       const { reply, usage } = await requestReply(turn, request, stream, window.isTrial());
-      if (await mayDoBetter(turn, reply)) {
+      if (await canRetryWithLess(turn, reply)) {
         stream.onDiscard();
         continue;
       }
@@ -80,8 +80,8 @@ function correct({ setup, recorder }: TurnParts, { note, chances, notice, remedy
   recorder.record({ kind: "note", text: fill(note) });
 }
 
-/** True for a reply that a filter or the end of the window stopped, where a request with less can be tried. */
-async function mayDoBetter(turn: TurnParts, reply: Reply): Promise<boolean> {
+/** True if a content filter or the end of the window stopped the reply, and the context window can send less. */
+async function canRetryWithLess(turn: TurnParts, reply: Reply): Promise<boolean> {
   if (reply.stop === "refused")
     return turn.window.refused({ errorClass: "retry", detail: reply.refusal || "a filter" });
   const filled = await windowFilledBy(turn, reply);
@@ -89,7 +89,7 @@ async function mayDoBetter(turn: TurnParts, reply: Reply): Promise<boolean> {
 }
 
 /** Passes deltas to the front end, and remembers the text so that a stopped reply is not lost. */
-function streamTo(recorder: Recorder): Listener & { keepPartial(): void } {
+function streamTo(recorder: Recorder): DeltaListener & { keepPartial(): void } {
   let text = "";
   let isStreaming = false;
   return {

@@ -19,7 +19,7 @@ export interface Budget {
   countStep(): void;
   /** Counts a call with its result, and gives the warning for the model if it is one of a loop. */
   countCall(call: Call, output: string, changesThings: boolean): string;
-  /** Counts a request of this turn: here, in the turn that it works for, and in the ledger. */
+  /** Counts a request in this budget, in the parent's if this is a sub-agent, and in the usage records. */
   spend(usage: Usage, isListPrice?: true): void;
   /** Counts what a sub-agent has spent. */
   spendForChild(usage: Usage): void;
@@ -45,7 +45,7 @@ interface Spender {
 /** A turn that has spent nothing. */
 export const nothingSpent = (): Spent => ({ steps: 0, seconds: 0, usage: noUsage() });
 
-/** Starts the clock. The budget counts on in `tally`, so that the caller has the sum however the turn ends. */
+/** Starts the clock. All that is spent is added to `tally`, so the caller has the sum even if the turn throws. */
 export function openBudget(
   { config: { limits }, runtime, model, session, options, warnOnce }: Spender,
   tally: Spent,
@@ -74,7 +74,7 @@ export function openBudget(
     },
     countCall(call, output, changesThings) {
       const key = fingerprint(JSON.stringify([call.name, Object.entries(call.arguments).sort(), output]));
-      // After something new was done, looking again is progress.
+      // After a new change, repeating an earlier call is progress, as when the tests run again after an edit.
       if (changesThings && !repeats.has(key)) for (const seen of repeats.keys()) repeats.set(seen, 0);
       const times = (repeats.get(key) ?? 0) + 1;
       repeats.set(key, times);

@@ -9,7 +9,7 @@ import type { Setup } from "./types.ts";
 
 type Start = Pick<Setup, "runtime" | "options" | "config" | "project" | "sourceOf" | "notify">;
 
-/** Says how to reach them. It is called while a session has no turn, and says nothing that this process has said. */
+/** Tells the person how to reach those turns, once in each process. Call it only while the session is empty. */
 export function pointToEarlierTurns({ runtime, project, config, sourceOf, options, notify }: Start): void {
   if (!project || options.history === false || sourceOf(["session"]) !== "default") return;
   const { paths, warnings } = runtime;

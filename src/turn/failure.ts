@@ -40,7 +40,7 @@ export function endWith({ setup, recorder }: TurnParts, error: unknown): Outcome
   // If the log itself is what failed, the next turn repairs it.
   attempt(() => {
     const round = lastRound(recorder.entries());
-    // An answer that could not be applied leaves its pause open.
+    // If an approval could not be applied, the calls stay open so that the person can answer again.
     if (!round?.pause) recorder.record(...standIns(round));
     if (isRejection) leaveOutRejected(recorder);
   });

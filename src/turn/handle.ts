@@ -12,7 +12,7 @@ export interface ChangeLog {
   record(changes: FileChangeEntry[]): void;
 }
 
-/** A sub-agent takes all of this over from the turn, the person or the program that sent it a message. */
+/** A sub-agent inherits all of this from whoever sent it a message: a turn, the person or a program. */
 export interface TurnHandle {
   readonly toolNames: string[];
   /** The rules that the person has allowed for now. */

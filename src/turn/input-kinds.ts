@@ -8,7 +8,7 @@ import { checkPdfSize, isPdf, pdfText } from "../tools/pdf.ts";
 /** Input that goes on past this is taken to be endless. */
 const MAX_INPUT_BYTES = 1024 * 1024 * 1024;
 
-export interface Image {
+export interface InputImage {
   bytes: Buffer;
   mediaType: string;
 }
@@ -19,7 +19,7 @@ export async function readContent(
   chunks: AsyncIterable<Uint8Array>,
   write: (text: Buffer | string) => void,
   signal: AbortSignal,
-): Promise<Image | undefined> {
+): Promise<InputImage | undefined> {
   const held: Buffer[] = [];
   let kind: Kind | undefined;
   let size = 0;
@@ -55,7 +55,7 @@ function kindOf(opening: Buffer, name: string): Kind {
   return encoding ? { decoder: new TextDecoder(encoding) } : {};
 }
 
-/** A pipe may give its first bytes one at a time. */
+/** Joins the first chunks until there is enough to tell their kind, as a pipe may give one byte at a time. */
 async function* withWholeOpening(chunks: AsyncIterable<Uint8Array>): AsyncGenerator<Buffer> {
   let opening: Buffer | undefined = Buffer.alloc(0);
   for await (const piece of chunks) {

@@ -19,7 +19,7 @@ import { endSteering } from "./steering.ts";
 import { gatherToolkit, type Toolkit } from "./toolkit.ts";
 import type { Outcome, Setup } from "./types.ts";
 
-/** Runs the work and gives how it ended twice: as the last event and as the result. */
+/** Runs the work, and turns an error into an outcome. The result is also sent to the front end as the last event. */
 export async function withResultEvent(
   front: FrontEnd,
   spent: Spent,

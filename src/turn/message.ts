@@ -1,9 +1,9 @@
-/** Makes the `user` entry of a turn from a prompt, piped input and attached files. */
+/** Composes a turn's message from a prompt, piped input and attached files. */
 
 import { existsSync, rmSync, statSync } from "node:fs";
 import { abortable } from "../core/abort.ts";
 import { undecodedNote } from "../core/encoding.ts";
-import { LOG_VERSION, type SeenFile, type StartedSkill, type UserEntry } from "../core/entries.ts";
+import type { SeenFile, StartedSkill } from "../core/entries.ts";
 import { AgentError, attempt, codeOf } from "../core/errors.ts";
 import { formatBytes } from "../core/format.ts";
 import { paragraphs } from "../core/text.ts";
@@ -15,7 +15,7 @@ import { SPILL_CAP_BYTES } from "../store/spill.ts";
 import { versionOf } from "../tools/file-version.ts";
 import { guardOutput } from "../tools/guard.ts";
 import { nearNames } from "../tools/near-names.ts";
-import { type Image, readContent } from "./input-kinds.ts";
+import { type InputImage, readContent } from "./input-kinds.ts";
 import type { Setup } from "./types.ts";
 
 export interface Question {
@@ -24,14 +24,14 @@ export interface Question {
   input?: AsyncIterable<Uint8Array>;
   /** Paths of text files, PDFs or images. */
   files?: string[];
-  /** The same kinds of content, where the front end has the bytes and there may be no file. */
+  /** Text, PDFs or images that the front end has as bytes, and that may be in no file. */
   contents?: { name: string; bytes: Uint8Array }[];
   skill?: StartedSkill;
 }
 
 export interface Composed {
   text: string;
-  images: Image[];
+  images: InputImage[];
   /** The attached files, as they were when they were read. */
   seen?: SeenFile[];
   skill?: StartedSkill;
@@ -81,28 +81,6 @@ async function* inOnePiece(bytes: Uint8Array): AsyncGenerator<Uint8Array> {
   yield bytes;
 }
 
-/** The entry that starts the turn with this id. The message's images are stored beside the log. */
-export function userEntry(
-  { folder, model, options, blobs }: Setup,
-  id: string,
-  { text, images, seen, skill }: Composed,
-): UserEntry {
-  const stored = images.map(({ bytes, mediaType }) => ({ blob: blobs.put(bytes), media_type: mediaType }));
-  return {
-    kind: "user",
-    text,
-    version: LOG_VERSION,
-    id,
-    time: new Date().toISOString(),
-    folder,
-    model,
-    origin: options.origin,
-    images: stored.length ? stored : undefined,
-    seen,
-    skill,
-  };
-}
-
 /** The absolute path of a file that can be attached. */
 export function checkedPath(name: string, folder: string): string {
   // The real path of a pipe, such as /dev/stdin, cannot be opened.
@@ -132,7 +110,7 @@ async function readInput(
     folder: setup.options.isPreview ? undefined : setup.files.output,
     secrets: setup.secrets,
   });
-  let image: Image | undefined;
+  let image: InputImage | undefined;
   let size = 0;
   const write = (text: Buffer | string): void => {
     size += Buffer.byteLength(text);
@@ -152,15 +130,17 @@ async function readInput(
     return "(an image)";
   }
   const { text, isCut, path } = guard.end();
-  if (isCut)
-    setup.notify(
-      "input",
-      `${name} has ${formatBytes(size)}. The model gets its start and end${path ? `, and can read ${size > SPILL_CAP_BYTES ? `${formatBytes(SPILL_CAP_BYTES)} of it` : "the rest"} in ${path}` : " only"}.`,
-    );
+  if (isCut) setup.notify("input", cutNotice(name, size, path));
   const note = undecodedNote(name, text);
   if (note) setup.notify("input", note);
   return text
     .replace(/^\ufeff/, "")
     .replaceAll("\r\n", "\n")
     .trimEnd();
+}
+
+function cutNotice(name: string, size: number, savedAt: string | undefined): string {
+  const saved = size > SPILL_CAP_BYTES ? `${formatBytes(SPILL_CAP_BYTES)} of it` : "the rest";
+  const more = savedAt ? `, and can read ${saved} in ${savedAt}` : " only";
+  return `${name} has ${formatBytes(size)}. The model gets its start and end${more}.`;
 }

@@ -15,7 +15,7 @@ import { REDACTED, redact } from "../core/secrets.ts";
  * The round's calls with the answer applied.
  * They meet the hooks and the rules again, and what runs is what was shown.
  */
-export async function answered(
+export async function applyAnswer(
   scope: PermitScope,
   calls: ToolCallEntry[],
   pending: PendingCall[],
@@ -52,7 +52,8 @@ export async function answered(
 
 /**
  * A call of a paused round, with the arguments that were `shown` if it waited for approval.
- * A secret that a hook puts in again is used. A call whose secret is lost does not run.
+ * The log holds no secrets, so those arguments may have a mask in them. Such a call runs only if a hook has put the
+ * secret back in.
  */
 function asPaused(checked: CheckedCall, shown: JsonObject | undefined, secrets: readonly string[]): CheckedCall {
   if (!("tool" in checked)) return checked;

@@ -7,15 +7,15 @@ import { wireRequest } from "../providers/wire-request.ts";
 import { blobsInMemory } from "../store/blobs.ts";
 import { NO_LOG } from "../store/log.ts";
 import { refusalsOf } from "../store/refusals.ts";
-import { compose, type Question, userEntry } from "./message.ts";
+import { compose, type Question } from "./message.ts";
 import { openTurnWindow } from "./open-window.ts";
 import { openRecorder } from "./recorder.ts";
 import { repairsFor, turnToRepair } from "./repair.ts";
 import { hookScope } from "./scopes.ts";
 import { setUp } from "./setup.ts";
-import { situationOf } from "./situation.ts";
 import { gatherToolkit } from "./toolkit.ts";
 import type { Runtime, TurnOptions } from "./types.ts";
+import { situationOf, userEntry } from "./user-entry.ts";
 
 /** The first request of a turn, as it would go on the wire. */
 export async function previewRequest(

@@ -2,7 +2,7 @@
 
 import { type Entry, type LoggedTurn, ofKind } from "../core/entries.ts";
 import { count } from "../core/format.ts";
-import { lastRound, standIns, unapproved } from "../core/rounds.ts";
+import { lastRound, openCalls, standIns, unapproved } from "../core/rounds.ts";
 import { removeDraft } from "../store/draft.ts";
 import type { Log } from "../store/log.ts";
 import { type ReadTurn, turnsBackward } from "../store/log-turns.ts";
@@ -24,10 +24,7 @@ export function lastTurn(log: string, maxBytes?: number): ReadTurn | undefined {
 export const turnToRepair = ({ files, options }: Setup): LoggedTurn | undefined =>
   options.history === false ? undefined : lastTurn(files.log, LAST_ROUND_BYTES);
 
-/**
- * The entries that close the last turn and note the damaged lines at these offsets. The person is told of both.
- * What a killed edit left beside its file is removed.
- */
+/** The entries that close the last turn and note the damaged lines at these offsets. The person is told of both. */
 export function repairsFor(
   last: LoggedTurn | undefined,
   damaged: number[],
@@ -35,8 +32,6 @@ export function repairsFor(
 ): Entry[] {
   const round = lastRound(last?.entries ?? []);
   const entries: Entry[] = round?.pause ? unapproved(round) : standIns(round);
-  if (entries.length)
-    for (const { path, after } of ofKind(last?.entries ?? [], "file_change")) removeDraft(path, after);
   if (round?.pause) notify("repair", "The calls that waited for approval were closed as not approved.");
   else if (entries.length)
     notify("repair", `The last turn was cut short. Marked ${count(entries.length, "call")} as not finished.`);
@@ -50,18 +45,21 @@ export function repairsFor(
   return entries;
 }
 
-/** Closes the last turn in the log, with the messages that it accepted and never took. */
+/** Closes the last turn in the log, and tidies up after it. Call it under the lock, when that turn is surely over. */
 export function repair(
   log: Pick<Log, "append" | "sync">,
   last: LoggedTurn | undefined,
   damaged: number[],
   setup: Pick<Setup, "files" | "notify">,
 ): void {
+  const entries = last?.entries ?? [];
+  if (openCalls(lastRound(entries)).length)
+    for (const { path, after } of ofKind(entries, "file_change")) removeDraft(path, after);
   log.append(...repairsFor(last, damaged, setup));
-  const recovered = last ? recoverSteering(setup.files, last.entries, log) : 0;
+  const recovered = last ? recoverSteering(setup.files, entries, log) : 0;
   if (recovered) setup.notify("repair", `Added ${count(recovered, "message")} that the last turn had not taken yet.`);
 }
 
-/** The same through the parts of a turn that has not begun. */
+/** Repairs the log through a new turn's recorder, so that its context window sees the repairs too. */
 export const repairLog = ({ setup, window, recorder }: TurnParts, last: LoggedTurn | undefined): void =>
   repair({ append: recorder.record, sync: recorder.sync }, last, window.damagedLines(), setup);

@@ -18,7 +18,7 @@ const BYTES_PER_TOKEN = 4;
 /** The turns that have warned of a refused thinking level. */
 const toldOfThinking = new WeakSet<TurnParts["setup"]>();
 
-export interface Listener {
+export interface DeltaListener {
   onDelta(delta: Delta): void;
   /** The deltas so far are void. */
   onDiscard(): void;
@@ -28,13 +28,13 @@ export interface Listener {
 export async function requestReply(
   { setup, toolkit, budget }: Pick<TurnParts, "setup" | "toolkit" | "budget">,
   request: ModelRequest,
-  listener?: Listener,
+  listener?: DeltaListener,
   isTrial = false,
 ): Promise<{ reply: Reply; usage: Usage }> {
   setup.signal.throwIfAborted();
   budget.checkTokens();
   const hooks = hookScope(setup, toolkit);
-  const stream = masked(listener, setup.secrets);
+  const stream = maskingSecrets(listener, setup.secrets);
   const raw = await complete(await beforeModel(hooks, request), setup.endpoint, {
     connections: await setup.runtime.connections(),
     signal: setup.signal,
@@ -68,8 +68,8 @@ export async function requestReply(
   return { reply, usage };
 }
 
-/** The reply, with any reasoning that was streamed as text taken back and shown as what it is. */
-function restreamed(raw: Reply, stream?: Listener): Reply {
+/** If reasoning was streamed as plain text, this discards the stream and sends it again with the reasoning apart. */
+function restreamed(raw: Reply, stream?: DeltaListener): Reply {
   const reply = withReasoningApart(raw);
   if (!reply) return raw;
   stream?.onDiscard();
@@ -79,7 +79,10 @@ function restreamed(raw: Reply, stream?: Listener): Reply {
 }
 
 /** A model streams a key as many small pieces, which masking each event alone would miss. */
-function masked(listener: Listener | undefined, secrets: string[]): { onDelta(delta: Delta): void; flush(): void } {
+function maskingSecrets(
+  listener: DeltaListener | undefined,
+  secrets: string[],
+): { onDelta(delta: Delta): void; flush(): void } {
   const redactor = textRedactor(secrets);
   let last: Delta | undefined;
   const pass = (text: string): void => {

@@ -13,7 +13,7 @@ import { askServer } from "./ask-server.ts";
 import { nothingSpent } from "./budget.ts";
 import { underLock, withResultEvent } from "./lifecycle.ts";
 import type { TurnParts } from "./parts.ts";
-import { answered } from "./paused-calls.ts";
+import { applyAnswer } from "./paused-calls.ts";
 import { lastTurn } from "./repair.ts";
 import { roundScope } from "./scopes.ts";
 import { configFlags, setUp } from "./setup.ts";
@@ -72,7 +72,7 @@ export function resumeTurn(
       if (!round) throw gone;
       const scope = roundScope(turn);
       const waiting = openCalls(round).map(({ call }) => call);
-      const calls = await answered(scope, waiting, pause.calls, given);
+      const calls = await applyAnswer(scope, waiting, pause.calls, given);
       announce(turn);
       recorder.record({ kind: "resume", id: pause.id, approved: given.approved });
       recorder.sync();
@@ -113,7 +113,7 @@ function lastTurnIf({ files }: Setup, isWanted: (last: LoggedTurn) => boolean): 
   return last && isWanted(last) ? last : undefined;
 }
 
-/** Whatever takes the log's last turn out of the context stands among that turn's own entries. */
+/** For the log's last turn only, where any marker that takes it out of the context is among its own entries. */
 const isInContext = ({ id, entries }: LoggedTurn): boolean =>
   !entries.some(
     (entry) =>

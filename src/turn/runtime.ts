@@ -25,11 +25,16 @@ export function newRuntime({ env, folder, configFile, config, features, extensio
   const kept = new Map<string, Promise<Closable>>();
 
   function keep<T extends Closable>(name: string, open: () => Promise<T>): Promise<T> {
-    if (!kept.has(name)) kept.set(name, open());
+    if (!kept.has(name)) {
+      const opening = open();
+      kept.set(name, opening);
+      // The cause may pass, as a full disk does, so the next use tries again.
+      opening.catch(() => kept.delete(name));
+    }
     return kept.get(name) as Promise<T>;
   }
 
-  const reading = (file: string | undefined): Pick<Runtime, "paths" | "namedConfig" | "loadConfig"> => {
+  const configFrom = (file: string | undefined): Pick<Runtime, "paths" | "namedConfig" | "loadConfig"> => {
     const paths = findPaths(env, file);
     return {
       paths,
@@ -50,8 +55,8 @@ export function newRuntime({ env, folder, configFile, config, features, extensio
   );
 
   const runtime: Runtime = {
-    ...reading(configFile),
-    withConfig: (file) => ({ ...runtime, ...reading(file) }),
+    ...configFrom(configFile),
+    withConfig: (file) => ({ ...runtime, ...configFrom(file) }),
     isGuarded: Boolean(
       hasRules ||
         extension?.policy ||

@@ -4,7 +4,7 @@ import { turnsSinceFreshStart } from "../store/log-turns.ts";
 import type { Recorder } from "./recorder.ts";
 import type { Setup } from "./types.ts";
 
-/** What the model read before this much log has long left its context, so it has no copy that could be stale. */
+/** How far back the log is read. What the model saw before that left its context long ago, so it cannot be stale. */
 const REMEMBERED_BYTES = 16 * 1024 * 1024;
 
 const seenIn = (entries: readonly Entry[], path: string): SeenFile[] =>

@@ -31,7 +31,7 @@ export async function reachTurn(caller: Caller): Promise<((text: string) => Post
   return (text) => post(open.mailbox, redact(text, findSecrets(config, env)));
 }
 
-/** A command can clear its environment, so its ancestors are looked at too. */
+/** True in a command that a turn has started. A command can clear its environment, so its ancestors count too. */
 const mayBeTheModel = async (env: Environment, turn: Owner): Promise<boolean> =>
   !isThisProcess(turn) && (isStartedByTurn(env) || (await descendsFrom(turn)));
 

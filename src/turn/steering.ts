@@ -12,11 +12,12 @@ type Steered = Pick<TurnParts, "setup" | "recorder">;
 /** A sub-agent hears only from its parent, and a turn without a log is in no session. */
 const isSteerable = ({ setup, recorder }: Steered): boolean => Boolean(recorder.lockToken) && !setup.options.child;
 
+/** Opens the turn's mailbox. */
 export function acceptSteering(turn: Steered): void {
   if (isSteerable(turn)) openMailbox(turn.setup.files, turn.recorder.lockToken ?? "");
 }
 
-/** Moves the messages that wait into the log, and returns them. `logged` shows which a killed process had moved already. */
+/** Moves the waiting messages into the log and returns them, except those that a killed process has already `logged`. */
 function moveToLog(files: SessionFiles, logged: readonly Entry[], log: Pick<Log, "append" | "sync">): SteerEntry[] {
   let moved: SteerEntry[] = [];
   collect(files, (messages) => {
@@ -37,20 +38,23 @@ export function takeSteering(turn: Steered): boolean {
   return messages.length > 0;
 }
 
-/** Accepts no more messages, and says so. If one has come first, it is added to the turn instead. */
+/** Closes the mailbox and gives true. If a message arrived first, it joins the turn instead, and the result is false. */
 export function closeUnlessSteered(turn: Steered): boolean {
   while (isSteerable(turn) && !closeMailboxes(turn.setup.files)) if (takeSteering(turn)) return false;
   return true;
 }
 
-/** For a turn that ends, however it does. Nothing may stand between paused calls and their results, so there the messages wait. */
+/**
+ * Logs the last messages of a turn that ends in any way, and closes its mailbox.
+ * After a pause they stay in the mailbox, because nothing may stand between calls and their results.
+ */
 export function endSteering(turn: Steered): void {
   const entries = turn.recorder.entries();
   if (!isSteerable(turn) || !entries.length || closeMailboxes(turn.setup.files) || lastRound(entries)?.pause) return;
   while (!closeUnlessSteered(turn));
 }
 
-/** Adds what the log's last turn accepted and never took to that turn, whose calls must be closed. Returns how many. */
+/** Logs the messages that the last turn accepted and never took, and counts them. Close that turn's calls first. */
 export function recoverSteering(
   files: SessionFiles,
   last: readonly Entry[],

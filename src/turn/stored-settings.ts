@@ -4,7 +4,7 @@ import type { TurnSettings } from "../core/entries.ts";
 import { redact } from "../core/secrets.ts";
 import type { Setup } from "./types.ts";
 
-/** What a later turn must keep of this one's settings. */
+/** All settings of a turn, for the process that goes on with it after a pause. */
 export function settingsOf({ options, config, folder, model, runtime, mode }: Setup): TurnSettings {
   const { system, memory, access, allow, schema, chain } = options;
   return {
@@ -26,7 +26,7 @@ export function settingsOf({ options, config, folder, model, runtime, mode }: Se
   };
 }
 
-/** The same for a turn that starts later: it takes the config as it is by then, except for what options have set. */
+/** The settings for a job or a follow-up. Only what options have set is kept, and the rest comes from the config then. */
 export function settingsForLater(setup: Setup): TurnSettings {
   const { model, thinking, maxSteps } = setup.options;
   const settings = settingsOf(setup);
@@ -41,7 +41,7 @@ export function settingsForLater(setup: Setup): TurnSettings {
   };
 }
 
-/** Settings as a pause or a job has kept them. Those that name no mode were made in ask mode. */
+/** Reads the settings of a pause or a job. Those of version 0.1 name no mode, as it had only ask mode. */
 export const storedSettings = (settings: TurnSettings): TurnSettings => ({
   ...settings,
   widestMode: settings.widestMode ?? "ask",

@@ -1,3 +1,4 @@
+/** Builds the system prompt, the tools and the rules of a turn from what its features add. */
 import schemaPrompt from "../../prompts/schema.md?raw";
 import systemPrompt from "../../prompts/system.md?raw";
 import { keysBelow } from "../config/projects.ts";
@@ -71,7 +72,7 @@ export async function gatherToolkit(setup: Setup): Promise<Toolkit> {
     (child?.tools.includes(tool.name) ?? true);
 
   const policy: Policy = {
-    rules: readRules(setup, allTools, setup.runtime.env, setup.warnOnce),
+    rules: readRules(setup, allTools, runtime.env, setup.warnOnce),
     grants: grantsOf(setup),
     mode: setup.mode,
     places: placesOf(

@@ -1,10 +1,11 @@
+/** Notices when a server has cut a request or a reply at the end of its window without saying so. */
 import type { Reply } from "../core/model.ts";
 import type { TurnParts } from "./parts.ts";
 import type { Setup } from "./types.ts";
 
-/** No text is sparser than this, so a count that is lower means that the server read only a part. */
+/** No text has this many bytes in a token. If the count implies more, the server has read only a part. */
 const IMPLAUSIBLE_BYTES_PER_TOKEN = 10;
-/** Less is enough to tell where the count stops just short of a usual window. */
+/** A count just below a power of two looks like a full window, so there this lower ratio is proof enough. */
 const UNLIKELY_BYTES_PER_TOKEN = 6;
 const SMALLEST_WINDOW = 512;
 

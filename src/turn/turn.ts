@@ -17,15 +17,15 @@ import { nothingSpent } from "./budget.ts";
 import { pointToEarlierTurns } from "./earlier-turns.ts";
 import { leaveOutRejected } from "./failure.ts";
 import { underLock, withResultEvent } from "./lifecycle.ts";
-import { type Composed, compose, type Question, userEntry } from "./message.ts";
+import { type Composed, compose, type Question } from "./message.ts";
 import type { TurnParts } from "./parts.ts";
 import { repairLog, turnToRepair } from "./repair.ts";
 import { roundScope, turnHandle } from "./scopes.ts";
 import { setUp } from "./setup.ts";
-import { situationOf } from "./situation.ts";
 import { acceptSteering, closeUnlessSteered, takeSteering } from "./steering.ts";
 import { settingsOf } from "./stored-settings.ts";
 import type { Outcome, Runtime, TurnOptions } from "./types.ts";
+import { situationOf, userEntry } from "./user-entry.ts";
 
 /** Runs one turn to its end. It never throws: every failure is a result, and the last event. */
 export function runTurn(

@@ -47,7 +47,7 @@ export interface Runtime {
   processes: BackgroundProcess[];
   /** The config file, where it was named and is not the usual one. */
   namedConfig?: string;
-  /** Restrictions were given in code, so no other program can know them. */
+  /** The program has rules or guards in its code. Its paused turns and jobs must not run without them. */
   isGuarded: boolean;
   /** The same runtime, reading another config file. */
   withConfig(file: string): Runtime;
@@ -76,7 +76,7 @@ export interface TurnOptions extends TurnSettings {
   lockWaitMs?: number;
   /** Nothing will be sent, so nothing is saved. */
   isPreview?: boolean;
-  /** What an earlier try has spent. The turn goes on counting in it. */
+  /** What an earlier try has spent. The turn adds its own use to this object. */
   spent?: Spent;
   /** Runs under the lock once the outcome is known. */
   onEnd?(recorder: Recorder, outcome: Outcome): void;
@@ -84,7 +84,7 @@ export interface TurnOptions extends TurnSettings {
   child?: Child;
 }
 
-export interface Child {
+interface Child {
   id: string;
   files: SessionFiles;
   tools: string[];
@@ -146,7 +146,7 @@ export interface Contribution {
 }
 
 /** A way to get what a background turn has to say to the person. */
-export interface DeliveryChannel {
+interface DeliveryChannel {
   name: string;
   deliver(item: InboxItem): Promise<unknown>;
 }

@@ -20,10 +20,13 @@ const END_OF_REASONING = /^<\/think>(?=[ \t]*$|[^\s.,:;])|(?<=[.!?。！？])<\/
 /** A line that is a code fence or a tag, in which a model may wrap its calls. */
 const WRAPPING = /^[ \t]*(`{3,}\w*|<\/?\w+>)[ \t]*$/gm;
 
-/** Quoted tags are only text. The blanks keep every position as it was. */
+/** Blanks out code, in which a tag is only quoted. The length stays the same, so positions still hold. */
 const withoutCode = (text: string): string => text.replace(CODE, (code) => "`".repeat(code.length));
 
-/** Where the template wrote <think> itself, the reply holds only the closing tag. Undefined if it has no such tag. */
+/**
+ * Some chat templates write <think> themselves, so the reply has only the closing tag. This splits the reply at that
+ * tag into reasoning and text. Undefined if there is no such tag.
+ */
 export function withReasoningApart(reply: Reply): Reply | undefined {
   const [first, ...rest] = reply.parts;
   if (first?.kind !== "assistant" || !first.text.includes("</think>")) return undefined;

@@ -55,7 +55,8 @@ test("a holder that loses its lock appends nothing and leaves the new lock alone
   };
   const box = await sandbox({ script: [takeOver] });
   expect(await box.ask("hi")).toMatchObject({ code: 1, stdout: "", stderr: expect.stringContaining("taken away") });
-  expect([box.kinds(), existsSync(`${box.logPath()}.lock`)]).toEqual([["user"], true]);
+  expect(box.kinds()).toEqual(["user"]);
+  expect(existsSync(`${box.logPath()}.lock`)).toBe(true);
 });
 
 test("a lease from another host or a plain proper-lockfile is respected", async () => {

@@ -30,10 +30,8 @@ test("the conversation, with every marker, its image, its memory and its skip fi
     /The user said hello[\s\S]*Remember tea[\s\S]*removed here[\s\S]*What is this[\s\S]*A dot\.\n[\s\S]*next$/,
   );
   expect(text).not.toMatch(/locker|To be summarised|To be undone|line of text/);
-  expect([
-    messages.flatMap(({ reasoning }) => reasoning ?? []),
-    messages.filter(({ images }) => images).length,
-  ]).toEqual([["signed last"], 1]);
+  expect(messages.flatMap(({ reasoning }) => reasoning ?? [])).toEqual(["signed last"]);
+  expect(messages.filter(({ images }) => images)).toHaveLength(1);
   expect(system).toContain("- Likes tea.\n  No sugar.");
   expect((await box.run(["history", "--search", "locker"])).stdout).toContain("7391");
   box.configure({ compaction: false });
@@ -46,7 +44,8 @@ test("an edit can be undone, a pause answered, and a sub-agent reached", async (
   await box.run(["undo", "-s", "edits"]);
   await box.run(["approve", "-s", "paused"]);
   await box.run(["agents", "send", "helper", "Again."]);
-  expect([box.read("a.txt"), box.requests[0].last.text]).toEqual(["old\n", "approved\n"]);
+  expect(box.read("a.txt")).toBe("old\n");
+  expect(box.requests[0].last.text).toBe("approved\n");
   expect(box.requests[1]).toMatchObject({
     text: expect.stringContaining("Hello, helper."),
     system: expect.stringContaining("I am the helper."),

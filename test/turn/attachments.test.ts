@@ -34,7 +34,8 @@ test("a model that cannot see gets a note for old images, and is not asked about
   const box = await sandbox({ files });
   await box.ask("-f", "dot.png", "look");
   box.server.script = blind;
-  expect([(await box.ask("next")).code, (await box.ask("-f", "dot.png", "look")).code]).toEqual([0, 1]);
+  expect((await box.ask("next")).code).toBe(0);
+  expect((await box.ask("-f", "dot.png", "look")).code).toBe(1);
 });
 
 test.each([
@@ -43,7 +44,8 @@ test.each([
   ["program", Buffer.from("7f454c46020101000000", "hex")],
 ])("%s is refused before anything is sent", async (name, content) => {
   const box = await sandbox({ files: content && { [name]: content } });
-  expect([(await box.ask("-f", name, "look")).code, box.requests]).toEqual([2, []]);
+  expect((await box.ask("-f", name, "look")).code).toBe(2);
+  expect(box.requests).toEqual([]);
 });
 
 test.each(PROTOCOLS)("%s: --schema uses the provider's own field, and allows two corrections", async (protocol) => {
@@ -77,6 +79,7 @@ test.each(["{oops", "[]", '{"type": "strnig"}', '{"properties": {"a": {"$ref": "
   "the schema %s is exit 2",
   async (content) => {
     const box = await sandbox({ files: { s: content } });
-    expect([(await box.ask("--schema", "s", "go")).code, box.requests]).toEqual([2, []]);
+    expect((await box.ask("--schema", "s", "go")).code).toBe(2);
+    expect(box.requests).toEqual([]);
   },
 );

@@ -1,8 +1,10 @@
 import { chmodSync, cpSync, readdirSync, readFileSync, truncateSync, writeFileSync } from "node:fs";
-import { join } from "node:path";
+import { basename, join } from "node:path";
 import { expect, test } from "vitest";
+import { draftOf } from "../../src/store/draft.ts";
+import { newRuntime } from "../../src/turn/runtime.ts";
 import { call } from "../support/fake-server.js";
-import { BIN, plainTurns, ROOT } from "../support/sandbox.js";
+import { BIN, jsonLines, plainTurns, ROOT } from "../support/sandbox.js";
 import { sandbox } from "../support/test-sandbox.js";
 
 // A limit on the size of files fails a write half way, as a full disk does, and needs no special rights.
@@ -22,7 +24,8 @@ test.each([
       stdout: "",
       stderr: expect.stringMatching(/Cannot write .*history\.jsonl/),
     });
-    expect([box.exists("made"), (await box.ask("again")).code]).toEqual([false, 0]);
+    expect(box.exists("made")).toBe(false);
+    expect((await box.ask("again")).code).toBe(0);
     expect(box.requests.at(-1).messages[0].text).toBe("question 0");
   },
 );
@@ -35,7 +38,8 @@ test.skipIf(process.getuid() === 0)(
     chmodSync(folder, 0o500);
     const refused = await box.ask("hi");
     chmodSync(folder, 0o700);
-    expect([refused, box.requests]).toMatchObject([{ code: 1, stderr: expect.stringContaining("AGENT_HOME") }, []]);
+    expect(refused).toMatchObject({ code: 1, stderr: expect.stringContaining("AGENT_HOME") });
+    expect(box.requests).toEqual([]);
     expect((await box.ask("again")).code).toBe(0);
   },
 );
@@ -55,10 +59,8 @@ test.each([
 ])("%s past its size limit is refused", async (_, path, flags, message) => {
   const box = await sandbox({ files: { [path]: Buffer.from("\x89PNG\r\n", "latin1") } });
   truncateSync(box.path(path), 2 ** 30);
-  expect([await box.ask(...flags, "hi"), box.requests]).toMatchObject([
-    { code: 2, stderr: expect.stringMatching(message) },
-    [],
-  ]);
+  expect(await box.ask(...flags, "hi")).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+  expect(box.requests).toEqual([]);
 });
 
 test("a damaged code cache only costs time", async () => {
@@ -74,5 +76,33 @@ test("a damaged code cache only costs time", async () => {
   }
   expect(await ask()).toMatchObject({ code: 0, stdout: "ok\n" });
   for (const [index, name] of caches.entries()) truncateSync(box.path(`copy/dist/cache/${name}`), index * 50);
-  expect([caches.length > 0, (await ask()).stdout, (await ask()).stdout]).toEqual([true, "ok\n", "ok\n"]);
+  expect(caches.length).toBeGreaterThan(0);
+  expect((await ask()).stdout).toBe("ok\n");
+  expect((await ask()).stdout).toBe("ok\n");
+});
+
+test("a dry run leaves the draft of an edit that may be under way, and the next turn removes it", async () => {
+  const box = await sandbox();
+  const draft = draftOf(box.path("a"), "hash");
+  box.write(draft, "new");
+  box.write(
+    box.logPath(),
+    jsonLines([
+      { kind: "user", text: "write" },
+      { kind: "tool_call", id: "1", name: "write_file", arguments: "{}" },
+      { kind: "file_change", path: box.path("a"), before: null, after: "hash" },
+    ]),
+  );
+  expect((await box.ask("--dry-run", "hi")).code).toBe(0);
+  expect(readdirSync(box.work)).toEqual([basename(draft)]);
+  await box.ask("hi");
+  expect(readdirSync(box.work)).toEqual([]);
+});
+
+test("what a runtime failed to open is tried again, and is then kept", async () => {
+  const runtime = newRuntime({ env: { HOME: "/none" }, folder: "/none", features: [] });
+  await expect(runtime.keep("thing", () => Promise.reject(new Error("no room")))).rejects.toThrow("no room");
+  const open = async () => ({ close() {} });
+  const thing = await runtime.keep("thing", open);
+  expect(await runtime.keep("thing", open)).toBe(thing);
 });

@@ -12,13 +12,15 @@ const busy = ({ body }) =>
 test.each(PROTOCOLS)("%s: at the step limit the model gets one last word, and no more calls", async (protocol) => {
   const box = await sandbox({ protocol, script: busy });
   expect(await box.ask("--max-steps", "2", "go")).toMatchObject({ code: 4, stdout: "Here is where I stand.\n" });
-  expect([box.requests.length, box.kinds().filter((kind) => kind === "tool_call").length]).toEqual([3, 2]);
+  expect(box.requests).toHaveLength(3);
+  expect(box.kinds().filter((kind) => kind === "tool_call")).toHaveLength(2);
 });
 
 test("the loop guard warns at the third repeat and stops at the fifth", async () => {
   const box = await sandbox({ script: () => call("shell", { command: "seq 20000" }) });
   expect((await box.ask("-y", "go")).code).toBe(4);
-  expect(box.requests.at(-1).results.map((text) => text.includes("exact call"))).toEqual([false, false, true, true]);
+  const warned = box.requests.at(-1).results.flatMap((text, index) => (text.includes("exact call") ? index + 1 : []));
+  expect(warned).toEqual([3, 4]);
 });
 
 test("running the tests again after each edit is no loop", async () => {
@@ -48,7 +50,8 @@ test("the daily limit holds across sessions and --no-history", async () => {
     await box.ask("--no-history", "hi"),
     await box.ask("-s", "b", "hi"),
   ].map(({ code }) => code);
-  expect([codes, box.requests.length]).toEqual([[0, 0, 4], 2]);
+  expect(codes).toEqual([0, 0, 4]);
+  expect(box.requests).toHaveLength(2);
 });
 
 test("two calls in turn are a loop too", async () => {

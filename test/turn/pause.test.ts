@@ -34,42 +34,39 @@ test.each(PROTOCOLS)(
       "--system",
       "Extra.",
     );
-    expect([box.kinds("ops").includes("tool_result"), existsSync(`${box.logPath("ops")}.lock`)]).toEqual([
-      false,
-      false,
-    ]);
+    expect(box.kinds("ops")).not.toContain("tool_result");
+    expect(existsSync(`${box.logPath("ops")}.lock`)).toBe(false);
     expect(await box.json("pending")).toMatchObject([{ id, session: "ops", calls: [{ name: "shell" }] }]);
     expect((await box.run(["approve"])).code).toBe(1);
     expect(await box.run(["approve", id], { cwd: box.root })).toMatchObject({ code: 0, stdout: "finished\n" });
     const [before, after] = box.requests.map(({ body: { messages, input, ...rest }, system }) => ({ ...rest, system }));
-    expect([after, box.read("runs"), await box.json("pending")]).toEqual([before, "ran\n", []]);
+    expect(after).toEqual(before);
+    expect(box.read("runs")).toBe("ran\n");
+    expect(await box.json("pending")).toEqual([]);
   },
 );
 
 test("a pause is used once, however many answer at the same time", async () => {
   const { box, id } = await paused();
   const codes = (await Promise.all([1, 2, 3, 4].map(() => box.run(["approve", id])))).map(({ code }) => code);
-  expect([codes.sort(), box.read("runs")]).toEqual([[0, 1, 1, 1], "ran\n"]);
+  expect(codes.sort()).toEqual([0, 1, 1, 1]);
+  expect(box.read("runs")).toBe("ran\n");
 });
 
 test("deny gives its reason, and the allowed calls of the round still run", async () => {
   const { box } = await paused();
   expect((await box.run(["deny", "--reason", "too risky"])).stdout).toBe("finished\n");
-  expect([box.requests[1].results, box.exists("runs")]).toEqual([
-    ["Nothing found.", expect.stringContaining("too risky")],
-    false,
-  ]);
+  expect(box.requests[1].results).toEqual(["Nothing found.", expect.stringContaining("too risky")]);
+  expect(box.exists("runs")).toBe(false);
 });
 
 test("edited arguments are checked, meet the rules again, and the model is told", async () => {
   const { box } = await paused({ script: [round, round], config: { permissions: { deny: ["shell(rm *)"] } } });
   const approve = async (json) => (await box.run(["approve", "--arguments", json])).code;
-  expect([
-    await approve("{oops"),
-    await approve('{"cmd": 1}'),
-    await approve('{"command": "rm x"}'),
-    await approve('{"command": "echo edited"}'),
-  ]).toEqual([2, 2, 3, 0]);
+  expect(await approve("{oops")).toBe(2);
+  expect(await approve('{"cmd": 1}')).toBe(2);
+  expect(await approve('{"command": "rm x"}')).toBe(3);
+  expect(await approve('{"command": "echo edited"}')).toBe(0);
   expect(box.requests[2].results.filter((_, index) => index % 2)).toEqual([
     expect.stringContaining("forbids"),
     expect.stringMatching(/changed the arguments[\s\S]*edited\n$/),
@@ -93,7 +90,8 @@ test("a new turn closes it as not approved, and a fork does not copy it", async 
   expect(await box.json("pending")).toHaveLength(1);
   await box.ask("something else");
   expect(box.requests[1].results[1]).toContain("did not approve");
-  expect([(await box.run(["approve", id])).code, box.exists("runs")]).toEqual([1, false]);
+  expect((await box.run(["approve", id])).code).toBe(1);
+  expect(box.exists("runs")).toBe(false);
 });
 
 test("the chat offers it when it opens, holding no lock", async () => {
@@ -109,7 +107,8 @@ test("the chat offers it when it opens, holding no lock", async () => {
   await sleep(600);
   await terminal.type("\r");
   await terminal.sees("finished");
-  expect([box.read("runs"), terminal.text().split("finished").length]).toEqual(["ran\n", 2]);
+  expect(box.read("runs")).toBe("ran\n");
+  expect(terminal.text().split("finished")).toHaveLength(2);
 });
 
 test("a turn keeps the config it was started with, and compaction leaves its pause alone", async () => {
@@ -123,9 +122,7 @@ test("a turn keeps the config it was started with, and compaction leaves its pau
     "--config",
     "strict",
   );
-  expect([(await box.run(["compact"])).code, (await box.run(["approve"])).code, box.exists("made")]).toEqual([
-    1,
-    0,
-    false,
-  ]);
+  expect((await box.run(["compact"])).code).toBe(1);
+  expect((await box.run(["approve"])).code).toBe(0);
+  expect(box.exists("made")).toBe(false);
 });

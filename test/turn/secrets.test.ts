@@ -141,3 +141,13 @@ test("the message of an uncaught exception is masked", async () => {
   expect(stderr).toContain("bad [redacted]");
   expect(stdout).not.toContain(KEY);
 });
+
+test("an error from before the turn begins is masked too", async () => {
+  const box = await sandbox({
+    files: { "../agent/throws.mjs": 'throw new Error("bad " + process.env.AGENT_API_KEY);' },
+    config: { extensions: ["./throws.mjs"] },
+  });
+  const { stdout, stderr } = await box.ask("--json", "go");
+  expect(stderr).toContain("bad [redacted]");
+  expect(stdout).toContain("bad [redacted]");
+});
