@@ -39,6 +39,10 @@ export function checkRecords(entries, asks, runs) {
   for (const { text } of [...answers, ...eventsOf(asks, "message")])
     assert.ok(said.has(text), `"${text.slice(0, 20)}" was printed, and is not in the log`);
 
+  for (const ask of asks.filter((each) => eventsOf([each], "result").length))
+    for (const { text } of eventsOf([ask], "steer"))
+      assert.ok(ask.heard.has(text), `${ask.token} answered, and the model was never sent ${text}`);
+
   const finished = new Set(ofKind(entries, "tool_result").flatMap(({ id, status }) => (status ? [] : id)));
   const results = eventsOf(asks, "tool_result");
   assert.deepEqual(

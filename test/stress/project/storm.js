@@ -19,7 +19,7 @@ import { undoAndRedo } from "./undo.js";
 
 const TURNS_IN_A_ROW = 5;
 /** A kill can miss its phase, most of all on a busy machine. This many more waves may make up for that. */
-const SPARE_WAVES = 8;
+const SPARE_WAVES = 20;
 const CONFIG = {
   mode: "auto",
   compaction: { trigger_tokens: 6000, keep_tokens: 1000 },
@@ -45,10 +45,8 @@ export async function projectStorm({ kills, seed, onWave }) {
   const finishATurn = (session) => turns.run(session, { isSpared: true, rounds: 1 });
   try {
     await together(SESSIONS.map(finishATurn));
-    for (let spare = SPARE_WAVES; tally.total() < kills || (tally.missed().length && spare--); ) {
-      await wave(storm);
-      onWave?.(tally.total());
-    }
+    for (; tally.total() < kills; onWave?.(tally.total())) await wave(storm);
+    for (let spare = 0; spare < SPARE_WAVES && tally.missed().length; spare++) await wave(storm);
     await together([...SESSIONS, BYSTANDER].map(finishATurn));
     await checkNoProcessIsLeft(box.root);
     return finalCheck(storm);
@@ -68,10 +66,10 @@ async function together(work) {
 async function wave(storm) {
   const { box, random, tally, turns, steering } = storm;
   const [firstAsk, earlierLines] = [turns.asks.length, sharedLines(box)];
-  const mayRest = () => !tally.missed().length && !random(6);
+  const isSpared = () => !tally.missed().length && !random(6);
   let isWorking = true;
   async function work(session) {
-    for (let turn = 0; turn < TURNS_IN_A_ROW; turn++) await turns.run(session, { isSpared: mayRest() });
+    for (let turn = 0; turn < TURNS_IN_A_ROW; turn++) await turns.run(session, { isSpared: isSpared() });
   }
   async function steer() {
     for (; isWorking; await sleep(random(300))) await steering.send(SESSIONS[random(SESSIONS.length)]);

@@ -33,6 +33,7 @@ export function openTurns(box, random, tally) {
     const kind = isForSummary(request) ? "summary" : "request";
     const reply = kind === "summary" ? { text: SUMMARY } : nextReply(ask, random);
     ask.waitsFor = kind === "summary" ? "summary request" : "model request";
+    if (kind === "request") for (const text of request.text.match(/steer-\d+/g) ?? []) ask.heard.add(text);
     ask.reach(kind);
     return new Promise((send) => setTimeout(send, random(8))).then(() => {
       ask.waitsFor = undefined;
@@ -57,7 +58,7 @@ export function openTurns(box, random, tally) {
   async function run(session, { isSpared = false, rounds = 6 + random(14) } = {}) {
     const token = `ask-${asks.length}`;
     const aim = isSpared ? {} : chooseAim();
-    const ask = { token, session, roundsLeft: rounds, calls: 0, approvesAll: !random(4) };
+    const ask = { token, session, roundsLeft: rounds, calls: 0, heard: new Set(), approvesAll: !random(4) };
     const flags = ["--json", "--session", session, ...(ask.approvesAll ? ["--yes"] : [])];
     const { child, done } = box.start(["ask", ...flags, token], {
       env: { AGENT_API_KEY: `sk-made-up-key-${asks.length}` },
