@@ -46,7 +46,7 @@ export function newApprover(client: AgentContext, sessionId: string, runtime: Ru
     if (chosen?.kind === "reject_always") for (const rule of rules) refused.add(rule);
     if (chosen?.kind === "allow_always") runtime.grants.push(...rules);
     if (chosen?.optionId === "always") {
-      const { allowAlways } = await import("../commands/config.ts");
+      const { allowAlways } = await import("../commands/save-config.ts");
       await allowAlways(runtime, rules, folder).catch((error) =>
         updates.say(`The rule was not saved: ${messageOf(error)}`),
       );

@@ -1,5 +1,5 @@
 /** What a session has cost. The usage records also know of its summaries, its sub-agents and turns in other processes. */
-import { firstMessage } from "../commands/conversations.ts";
+import { firstMessage } from "../commands/titles.ts";
 import { localDay } from "../core/format.ts";
 import { usageDays, usageOn } from "../store/ledger.ts";
 import { logSize } from "../store/log-reader.ts";

@@ -17,7 +17,7 @@ export async function ask(words: string[], flags: Flags): Promise<void> {
   const question: Question = {
     text: words.join(" "),
     files: flags.file,
-    input: flags.stdin && isPiped() ? pipedInput() : undefined,
+    input: flags.stdin && hasPipedInput() ? pipedInput() : undefined,
   };
   const withOwnOptions = ({ options, front }: Caller): TurnOptions => ({
     ...options,
@@ -45,7 +45,7 @@ function readSchema(path: string, front: Caller["front"]): JsonObject {
 }
 
 /** A terminal and /dev/null are both character devices, and neither is input. */
-const isPiped = (): boolean => attempt(() => fstatSync(0).isCharacterDevice()) === false;
+const hasPipedInput = (): boolean => attempt(() => fstatSync(0).isCharacterDevice()) === false;
 
 async function* pipedInput(): AsyncGenerator<Uint8Array> {
   const hint = setTimeout(() => {
@@ -61,6 +61,7 @@ async function* pipedInput(): AsyncGenerator<Uint8Array> {
   }
 }
 
+/** `--dry-run`. */
 async function printRequest({ runtime, options, front }: Caller, question: Question, flags: Flags): Promise<void> {
   const { previewRequest } = await import("../turn/preview.ts");
   const { url, body } = await previewRequest(runtime, question, options, front);

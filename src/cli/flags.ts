@@ -1,7 +1,7 @@
 import type { TurnArguments } from "../commands/turn-options.ts";
 import type { PrintOptions } from "../print/printer.ts";
 
-/** The options of all commands, as commander gives them. Those that use a value check it. */
+/** The options of all commands, as commander gives them. The code that uses a value checks it. */
 export interface Flags extends TurnArguments, PrintOptions {
   config?: string;
   template?: string;

@@ -2,9 +2,7 @@
 
 import { existsSync } from "node:fs";
 import example from "../../config.example.yaml?raw";
-import type { ConfigEdit } from "../config/edit.ts";
 import { findEndpoint, modelId } from "../config/endpoint.ts";
-import { keyToSaveUnder } from "../config/projects.ts";
 import { findSecrets, isSecretSetting } from "../config/secrets.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import { columns } from "../core/format.ts";
@@ -13,11 +11,8 @@ import { holdsCredentials, REDACTED, redact } from "../core/secrets.ts";
 import { oneLine } from "../core/text.ts";
 import { openEditor } from "../process/editor.ts";
 import { storeFile } from "../store/files.ts";
-import { withLock } from "../store/lock.ts";
-import { MAX_TEXT_BYTES, readBytes } from "../store/read.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { configFlags } from "../turn/setup.ts";
-import type { Runtime } from "../turn/types.ts";
 
 interface Setting {
   key: string;
@@ -32,6 +27,7 @@ export async function showConfig({ runtime, options }: Caller): Promise<Report> 
   function settingsIn(section: JsonObject, parents: string[]): Setting[] {
     return Object.keys(section).flatMap((name) => {
       const path = [...parents, name];
+      // Reading a value throws if it names a variable that is not set.
       const value = attempt(() => section[name] ?? null);
       const isUnsetInProject = path[0] === "projects" && Array.isArray(value) && !value.length;
       if (value === null || isUnsetInProject) return [];
@@ -42,6 +38,7 @@ export async function showConfig({ runtime, options }: Caller): Promise<Report> 
     });
   }
 
+  // With no model set, the keys in the environment choose one, and that choice is shown too.
   const endpoint = loaded.config.model ? undefined : attempt(() => findEndpoint(loaded, runtime.env));
   const chosen = endpoint
     ? [{ key: "model", value: modelId(endpoint), source: endpoint.apiKey ? endpoint.keySource : "default" }]
@@ -71,22 +68,6 @@ export async function editConfig(caller: Caller): Promise<Report> {
   await openEditor(file, caller.runtime.env);
   await (await import("./check-config.ts")).checkConfig(caller);
   return { data: { file }, text: `${file} is valid.` };
-}
-
-/** Changes values in config.yaml, and nothing else in it. A new file starts as the commented example. */
-export async function writeConfigValues(file: string, edits: ConfigEdit[]): Promise<void> {
-  const { editYamlFile } = await import("../config/edit.ts");
-  await withLock(file, () =>
-    storeFile(file, editYamlFile(readBytes(file, MAX_TEXT_BYTES) ?? Buffer.from(`${example}\n`), edits)),
-  );
-}
-
-/** Saves `allow` rules for a folder's project, or for the folder itself outside any. Returns the key under `projects:`. */
-export async function allowAlways(runtime: Runtime, rules: string[], folder = runtime.folder): Promise<string> {
-  const key = keyToSaveUnder((await runtime.loadConfig({ folder })).config.projects, folder, runtime.paths);
-  const edits = rules.map((value) => ({ path: ["projects", key, "permissions", "allow"], value, append: true }));
-  await writeConfigValues(runtime.paths.configFile, edits);
-  return key;
 }
 
 /** Where config.yaml is. With --json, where the state is too. */

@@ -1,43 +1,10 @@
-/** Looking at the context, and compacting it on request. */
-
-import { AgentError } from "../core/errors.ts";
 import { columns, count, grouped } from "../core/format.ts";
 import { NO_LOG } from "../store/log.ts";
-import { logSize } from "../store/log-reader.ts";
-import { openPause } from "../store/log-turns.ts";
-import { askServer } from "../turn/ask-server.ts";
-import { nothingSpent } from "../turn/budget.ts";
 import type { Caller, Report } from "../turn/caller.ts";
-import { underLock } from "../turn/lifecycle.ts";
 import { openTurnWindow } from "../turn/open-window.ts";
-import type { TurnParts } from "../turn/parts.ts";
 import { openRecorder } from "../turn/recorder.ts";
-import { repairLog, turnToRepair } from "../turn/repair.ts";
 import { setUp } from "../turn/setup.ts";
 import { gatherToolkit } from "../turn/toolkit.ts";
-import type { Outcome } from "../turn/types.ts";
-
-/** `compact`: summarises what is older than keep_tokens, or all but the last turn if nothing is. */
-export async function compactNow({ runtime, options, front }: Caller): Promise<Report> {
-  const setup = await askServer(await setUp(runtime, options, front));
-  let turns = 0;
-  const work = async (turn: TurnParts): Promise<Outcome> => {
-    if (openPause(setup.files.log))
-      throw new AgentError("failed", "A turn waits for approval. Answer it first: agent pending");
-    repairLog(turn, turnToRepair(setup));
-    turns = await turn.window.compactNow();
-    return { status: "completed", text: "" };
-  };
-  const error = logSize(setup.files.log) ? (await underLock(setup, nothingSpent(), work)).error : undefined;
-  if (error) throw new AgentError(error.kind, error.message);
-  return {
-    data: { turns },
-    changesContext: true,
-    text: turns
-      ? `Summarised ${count(turns, "turn")}. The log keeps everything.`
-      : "There are no older turns to summarise.",
-  };
-}
 
 /** `/context`: what fills the next request. */
 export async function showContext({

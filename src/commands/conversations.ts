@@ -1,24 +1,18 @@
 /** A conversation is a stretch of a session between fresh starts. Listing them takes no lock and calls no model. */
 import { statSync } from "node:fs";
-import { findSecrets } from "../config/secrets.ts";
-import { asWritten, ofKind, type UserEntry } from "../core/entries.ts";
+import { ofKind } from "../core/entries.ts";
 import { attempt } from "../core/errors.ts";
-import { redact } from "../core/secrets.ts";
-import { inert, oneLine } from "../core/text.ts";
 import { freshStarts } from "../store/fresh-starts.ts";
-import { entriesForward } from "../store/log-forward.ts";
 import { type ReadTurn, turnsSinceFreshStart } from "../store/log-turns.ts";
 import { type SessionFiles, sessionFiles, sessionNames } from "../store/paths.ts";
-import { projectOf } from "../store/project.ts";
-import { realPath } from "../store/real-path.ts";
 import type { Caller } from "../turn/caller.ts";
-import { type Session, sessionOf } from "../turn/session-lock.ts";
+import { sessionOf } from "../turn/session-lock.ts";
+import { firstMessage, labeller } from "./titles.ts";
 
 const MB = 1024 * 1024;
 const SCANNED_BYTES = 256 * MB;
-/** How far from an end of a conversation its first or last message is looked for. */
+/** How far back from the end of a conversation a turn that is still in the context is looked for. */
 const REACH_BYTES = 4 * MB;
-const TITLE_CHARACTERS = 60;
 
 export interface Conversation {
   session: string;
@@ -26,7 +20,7 @@ export interface Conversation {
   folder: string | null;
   title: string;
   updated: string;
-  /** It is the session's latest. Any other is opened again by a fork at `lastTurn`. */
+  /** True for the session's latest conversation. To open an older one, fork the session at `lastTurn`. */
   isOpen: boolean;
   /** The id of its last turn that is still in the context. */
   lastTurn: string;
@@ -45,11 +39,11 @@ export async function listConversations(caller: Caller, { allProjects = false } 
     return starts.flatMap((from, index) => {
       const to = starts[index - 1] ?? size;
       const last = lastKeptTurn(files.log, from, to);
-      const [message] = ofKind(last?.entries ?? [], "user");
-      const root = label.folder(message?.folder);
       if (!last) return [];
+      const [message] = ofKind(last.entries, "user");
+      const root = label.folder(message?.folder);
       const first = firstMessage(files.log, from, to);
-      // One that spans folders belongs both where it began, as the list of sessions says, and where it ended.
+      // A conversation that moved to another project is listed both where it began and where it ended.
       if (!(allProjects || session === current.name || [root, label.folder(first?.folder)].includes(here))) return [];
       const title = label.title(first);
       const updated = message?.time ?? mtime.toISOString();
@@ -67,40 +61,4 @@ function lastKeptTurn(log: string, from: number, to: number): ReadTurn | undefin
     if (!turn.excluded || (turn.excluded !== "undo" && to - turn.offset > REACH_BYTES)) return turn;
   }
   return undefined;
-}
-
-/** True for a message that can name its conversation. */
-export const isTitle = ({ origin, text }: UserEntry): boolean => !origin && /\S/.test(text);
-
-/** The first message that the person wrote in a part of a log; failing that, the first of any kind. */
-export function firstMessage(log: string, from: number, to: number): UserEntry | undefined {
-  let other: UserEntry | undefined;
-  for (const { entry } of entriesForward(log, from, Math.min(to, from + REACH_BYTES))) {
-    if (entry.kind !== "user") continue;
-    if (isTitle(entry)) return entry;
-    other ??= entry;
-  }
-  return other;
-}
-
-interface Labeller {
-  title(message: UserEntry | undefined): string;
-  folder(workingFolder: string | undefined): string | null;
-}
-
-/** Makes the titles and the folders of one listing. */
-export function labeller({ runtime }: Caller, { config }: Session): Labeller {
-  const secrets = findSecrets(config, runtime.env);
-  const home = realPath(runtime.paths.home);
-  const roots = new Map<string, string>();
-  return {
-    // Masking comes first, as half a secret would no longer be known.
-    title: (message) => inert(oneLine(redact(message ? asWritten(message) : "", secrets), TITLE_CHARACTERS)),
-    folder(folder) {
-      if (!folder) return null;
-      const root = roots.get(folder) ?? projectOf(folder, home) ?? folder;
-      roots.set(folder, root);
-      return root;
-    },
-  };
 }

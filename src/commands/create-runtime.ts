@@ -15,7 +15,7 @@ import type { Feature, Runtime, Setup, Undone } from "../turn/types.ts";
 /** Only a top-level turn with a log can have sub-agents or book a later turn. */
 const isTopLevel = ({ options }: Setup): boolean => !options.child && options.history !== false;
 
-/** A line for the person, if an undone turn used a tool whose work stays. */
+/** Undo cannot take back some tools' work. This gives a line that says so, if the undone turn used the tool. */
 const ifUsed = ({ results }: Undone, tool: string, line: string): string[] => (results(tool).length ? [line] : []);
 
 const subAgentsFeature: Feature = {
@@ -33,7 +33,7 @@ const subAgentsFeature: Feature = {
 const followupFeature: Feature = {
   async contribute(setup) {
     const { followups } = setup.config;
-    // Another process would run the follow-up, without the guards that this one has in code.
+    // Another process runs a follow-up, and it would lack the rules and hooks that a program gave this one.
     return followups && isTopLevel(setup) && !setup.runtime.isGuarded
       ? { tools: [(await import("../features/schedule/followup-tool.ts")).followupTool(setup, followups)] }
       : undefined;

@@ -19,8 +19,7 @@ import { storeFile } from "../store/files.ts";
 import { configPath } from "../store/paths.ts";
 import { fetchKey } from "../turn/ask-server.ts";
 import type { Caller, Report } from "../turn/caller.ts";
-import { configFlags, setUp } from "../turn/setup.ts";
-import { gatherToolkit } from "../turn/toolkit.ts";
+import { configFlags } from "../turn/setup.ts";
 import { checkConfig } from "./check-config.ts";
 import { serverModels } from "./models.ts";
 
@@ -30,38 +29,50 @@ interface Finding {
   detail: string;
 }
 
-/** Runs one check. What it returns is the good news, and what it throws is the fault. */
-export type Check = (name: string, run: () => string | Promise<string>) => Promise<boolean>;
+/** Runs one check, and tells whether it passed. What `run` returns is the good news, and what it throws is the fault. */
+type Check = (name: string, run: () => string | Promise<string>) => Promise<boolean>;
 
-/** The findings. A check that depends on one that failed is not run. */
+/** The findings of a group of checks, in the order in which they ran. */
+async function findingsOf(checks: (check: Check) => Promise<unknown>): Promise<Finding[]> {
+  const findings: Finding[] = [];
+  await checks(async (name, run) => {
+    try {
+      findings.push({ check: name, ok: true, detail: await run() });
+      return true;
+    } catch (error) {
+      findings.push({ check: name, ok: false, detail: messageOf(error) });
+      return false;
+    }
+  });
+  return findings;
+}
+
+/** A check that depends on one that failed is not run. */
 export async function runDoctor(caller: Caller): Promise<Report<Finding[]>> {
   const { runtime, options } = caller;
   const { configFile, state } = runtime.paths;
-  const findings: Finding[] = [];
-  const check: Check = async (name, run) => {
-    const finding = await (async () => run())().then(
-      (detail) => ({ check: name, ok: true, detail }),
-      (error) => ({ check: name, ok: false, detail: messageOf(error) }),
-    );
-    findings.push(finding);
-    return finding.ok;
-  };
-
-  const isLoaded = await check("config", async () => {
-    await runtime.loadConfig(configFlags(options));
-    return existsSync(configFile) ? configFile : `${configFile} does not exist, so the defaults hold`;
-  });
-  if (isLoaded) {
-    await check("tools and rules", () => checkConfig(caller).then(() => "they fit together"));
-    await check("sandbox", () => checkSandbox(caller));
-    await checkModel(caller, check);
-    await checkAdditions(caller, check);
+  const findings = await findingsOf((check) =>
+    check("config", async () => {
+      await runtime.loadConfig(configFlags(options));
+      return existsSync(configFile) ? configFile : `${configFile} does not exist, so the defaults apply`;
+    }),
+  );
+  if (findings.every(({ ok }) => ok)) {
+    const run = (group: typeof checkTools): Promise<Finding[]> => findingsOf((check) => group(caller, check));
+    // One waits for the sandbox and the other for the server, so they run side by side.
+    findings.push(...(await Promise.all([run(checkTools), run(checkModel)])).flat(), ...(await run(checkAdditions)));
   }
-  await check("state", () => checkState(state));
+  findings.push(...(await findingsOf((check) => check("state", () => checkState(state)))));
 
-  const line = ({ check: name, ok, detail }: Finding): string =>
-    `${ok ? "ok   " : "FAULT"} ${name}: ${detail.replaceAll("\n", "\n      ")}`;
+  const line = ({ check, ok, detail }: Finding): string =>
+    `${ok ? "ok   " : "FAULT"} ${check}: ${detail.replaceAll("\n", "\n      ")}`;
   return { data: findings, text: findings.map(line).join("\n"), isFault: findings.some(({ ok }) => !ok) };
+}
+
+async function checkTools(caller: Caller, check: Check): Promise<void> {
+  const checked = checkConfig(caller);
+  if (await check("tools and rules", () => checked.then(() => "the tools load, and the rules are valid")))
+    await check("sandbox", async () => checkSandbox(await checked));
 }
 
 async function checkModel(caller: Caller, check: Check): Promise<void> {
@@ -90,21 +101,19 @@ async function checkModel(caller: Caller, check: Check): Promise<void> {
     const { endpoint, models } = await listing();
     const ids = models.map(({ id }) => id);
     const wanted = modelId(endpoint);
-    // Servers list an alias under its tag or its date.
+    // A server may list "name" as "name:latest", or with a date at its end.
     const listed = ids.find((id) => !endpoint.model || id === wanted || id.replace(/(:latest|-\d{8})$/, "") === wanted);
     if (!listed) throw new Error(`${wanted} is not listed. ${suggest(wanted, ids) || "Load a model on the server."}`);
     return `${listed} is listed`;
   });
 }
 
-/** Starts the sandbox that auto mode would use here. To have none is a fault only where the mode needs one. */
-async function checkSandbox({ runtime, options, front }: Caller): Promise<string> {
-  const setup = await setUp(runtime, { ...options, model: DEMO, history: false, access: "read" }, front);
+/** Starts the sandbox that auto mode would use here. A missing one is a fault only if the configured mode needs it. */
+async function checkSandbox({ setup, policy }: Awaited<ReturnType<typeof checkConfig>>): Promise<string> {
   const { mode } = setup.config;
-  const { policy } = await gatherToolkit(setup);
-  const confiner = await confinerOf(runtime);
+  const confiner = await confinerOf(setup.runtime);
   const prepared = await confiner.prepare({ ...setup, mode: () => (mode === "read" ? mode : "auto") }, policy);
-  if (!("fault" in prepared)) return "it starts here, and has passed its probe";
+  if (!("fault" in prepared)) return "it starts here, and a test shows that it confines commands";
   const detail = `${prepared.fault} ${prepared.remedy}`;
   if (mode !== "ask") throw new Error(detail);
   return `there is none, so commands would ask in auto mode too. ${detail}`;
@@ -120,6 +129,7 @@ function checkState(state: string): string {
   return `${state} is writable${remark}`;
 }
 
+/** Checks what the config adds: templates, the heartbeat, delivery, extensions and MCP servers. */
 async function checkAdditions({ runtime }: Caller, check: Check): Promise<void> {
   const loaded = await runtime.loadConfig();
   const { config } = loaded;
@@ -140,7 +150,8 @@ async function checkAdditions({ runtime }: Caller, check: Check): Promise<void> 
       return checkDelivery(runtime, delivery);
     });
   }
-  for (const [index] of config.extensions.entries()) {
+  // Reading a path throws if it names a variable that is not set, so it is read inside the check.
+  for (const index of config.extensions.keys()) {
     await check("extension", async () => {
       const path = configPath(config.extensions[index] ?? "", runtime.paths);
       return `${path} loads, with ${count((await loadExtension(path)).tools?.length ?? 0, "tool")}`;

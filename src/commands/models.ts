@@ -25,7 +25,7 @@ export async function serverModels(caller: Caller): Promise<{ endpoint: Endpoint
   return { endpoint, models: await modelsAt(endpoint, caller) };
 }
 
-/** After this, a list of models is shown without the servers that have not answered. */
+/** How long a list of models waits for slow servers before it is shown without them. */
 export const PATIENCE_MS = 1000;
 
 export interface Listing {
@@ -45,7 +45,9 @@ export async function askProviders(caller: Caller): Promise<Listing[]> {
     loaded.config.model ?? "",
     loaded.standingModel ?? "",
     ...Object.keys(loaded.config.providers),
-    ...Object.entries(BUILT_IN_PROVIDERS).flatMap(([name, { keyVariable = "" }]) => (env[keyVariable] ? name : [])),
+    ...Object.entries(BUILT_IN_PROVIDERS).flatMap(([name, { keyVariable = "", tokenVariable = "" }]) =>
+      env[keyVariable] || env[tokenVariable] ? name : [],
+    ),
   ];
   const endpoints = names.flatMap((name) => attempt(() => findEndpoint(loaded, env, name)) ?? []);
   return [...new Map(endpoints.map((endpoint) => [endpoint.provider, endpoint]))].map(([provider, endpoint]) => ({

@@ -14,7 +14,7 @@ import { roundScope } from "../turn/scopes.ts";
 import { setUp } from "../turn/setup.ts";
 import { userEntry } from "../turn/user-entry.ts";
 
-/** The person can stop it with Esc, so it needs no timeout of its own. */
+/** In effect no limit, because the person can stop the command with Esc. */
 const TIMEOUT_SECONDS = 24 * 3600;
 
 /** Runs the person's own command, and logs it with its output as a message that gets no reply. */

@@ -18,9 +18,9 @@ import { isMailbox } from "../store/mailbox.ts";
 import { filesIn, type SessionFiles, sessionFiles, sessionNames } from "../store/paths.ts";
 import type { Caller, Report } from "../turn/caller.ts";
 import { type Session, sessionOf, withSessionLock } from "../turn/session-lock.ts";
-import { firstMessage, isTitle, labeller } from "./conversations.ts";
 import { cutBack, type ForkPoint, findCut } from "./fork-point.ts";
 import { discard, discardAbandoned, stagingFolder } from "./session-staging.ts";
+import { firstMessage, isTitle, labeller } from "./titles.ts";
 
 /** How much of each log one listing may scan for its last fresh start. */
 const SCANNED_BYTES = 8 * 1024 * 1024;

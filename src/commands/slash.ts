@@ -1,4 +1,4 @@
-/** What the chat and an editor have in common of slash commands. */
+/** The slash commands that the chat and editors share. */
 import { statSync } from "node:fs";
 import { AgentError, attempt } from "../core/errors.ts";
 import { nearMiss } from "../core/spelling.ts";
@@ -12,7 +12,7 @@ export interface ReportCommand {
   report(caller: Caller, argument: string): Promise<Report>;
 }
 
-/** The commands that need no screen. Each calls what its CLI twin calls, loaded when it is needed. */
+/** The commands that need no screen. Each runs the same code as the `agent` command of its name. */
 export const REPORT_COMMANDS = {
   new: {
     about: "start a fresh context",
@@ -28,14 +28,14 @@ export const REPORT_COMMANDS = {
   },
   compact: {
     about: "summarise the older turns now",
-    report: async (caller) => (await import("./context.ts")).compactNow(caller),
+    report: async (caller) => (await import("./compact.ts")).compactNow(caller),
   },
   context: {
     about: "show what fills the next request",
     report: async (caller) => (await import("./context.ts")).showContext(caller),
   },
   usage: {
-    about: "tokens and cost by day and model",
+    about: "show tokens and cost by day and model",
     report: async (caller) => (await import("./usage.ts")).showUsage(caller),
   },
   agents: {
@@ -58,7 +58,7 @@ export const REPORT_COMMANDS = {
       (await import("../features/processes/command.ts")).manageProcesses(caller, argument),
   },
   inbox: {
-    about: "what background turns had to say",
+    about: "show the answers of jobs and heartbeats",
     report: async (caller) => (await import("../features/schedule/inbox-command.ts")).showInbox(caller),
   },
   mcp: {
@@ -73,9 +73,9 @@ export function parseCommand(typed: string): { name?: string; argument: string }
   return { name, argument };
 }
 
-/** What to say of a name that no command has. Undefined if the line may be a message, such as one about /tmp. */
+/** The error for an unknown command. Undefined if the line may be a message that starts with a path, such as /tmp. */
 export function noSuchCommand(name: string, names: string[], otherwise: string): string | undefined {
-  // Whoever followed a wrong guess of /new would lose their context.
+  // /new is never suggested, because following a wrong suggestion would clear the context.
   const meant = nearMiss(
     name.toLowerCase(),
     names.filter((each) => each !== "new"),
@@ -84,7 +84,6 @@ export function noSuchCommand(name: string, names: string[], otherwise: string):
   return `There is no command /${name}. ${meant ? `Did you mean "/${meant}"?` : otherwise}`;
 }
 
-/** /agents. */
 async function agentsReport(caller: Caller, argument: string): Promise<Report> {
   const app = await import("../features/sub-agents/command.ts");
   const [, verb = "", all = "", first = "", rest = ""] = /^(\S*)\s*((\S*)\s*(.*))$/s.exec(argument) ?? [];
@@ -104,7 +103,6 @@ async function agentsReport(caller: Caller, argument: string): Promise<Report> {
   );
 }
 
-/** /jobs. */
 async function jobsReport(caller: Caller, argument: string): Promise<Report> {
   const app = await import("../features/schedule/jobs-command.ts");
   const [, verb = "", rest = ""] = /^(\S*)\s*(.*)$/s.exec(argument) ?? [];

@@ -13,7 +13,7 @@ export interface TurnArguments
   tools?: boolean;
 }
 
-/** The options of a turn that these ask for. */
+/** Checks the arguments, and turns them into the options of a turn. */
 export function turnOptions(given: TurnArguments): TurnOptions {
   const { session, model, thinking, history, system, memory, yes, maxSteps } = given;
   const wanted = given.auto ? "auto" : checkMode(given.mode);

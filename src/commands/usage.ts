@@ -19,16 +19,20 @@ interface Row extends Usage {
 const SHOWN_DAYS = 30;
 const LIST_PRICE_NOTE = "* At the list price. Your bill may differ; providers.NAME.prices sets your own.";
 
-/** The last thirty days that have any usage. With `--session`, only that session's. */
+/** The usage of the last days that have any, for all sessions or for one. */
 export function showUsage(
   { runtime }: Caller,
   { days = SHOWN_DAYS, session }: { days?: string | number; session?: string } = {},
 ): Report {
   const rows = new Map<string, Row>();
   const total: Row = { day: "total", model: "", requests: 0, priced: 0, ...noUsage() };
-  for (const day of usageDays(runtime.paths.state).slice(-countOption("--days", days))) {
+  const wanted = countOption("--days", days);
+  const usedDays = new Set<string>();
+  for (const day of usageDays(runtime.paths.state).reverse()) {
+    if (usedDays.size === wanted) break;
     for (const record of usageOn(runtime.paths.state, day)) {
       if (session && record.session !== session) continue;
+      usedDays.add(day);
       const { model, agent } = record;
       const key = `${day} ${model} ${agent ?? ""}`;
       const row = rows.get(key) ?? { day, model, agent, requests: 0, priced: 0, ...noUsage() };

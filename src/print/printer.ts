@@ -3,7 +3,7 @@ import { describeArguments, describePause } from "../core/describe.ts";
 import type { AgentEvent, NoticeTopic, TurnResult } from "../core/events.ts";
 import { formatDuration } from "../core/format.ts";
 import { inert, oneLine, paragraphs } from "../core/text.ts";
-import { plainStyles, wantsColour } from "./style.ts";
+import { newScreen } from "./screen.ts";
 
 export interface PrintOptions {
   json?: boolean;
@@ -14,7 +14,6 @@ export interface PrintOptions {
 
 /** What the person must learn even with `--quiet`. */
 const ALWAYS_SHOWN: NoticeTopic[] = ["warning", "input", "trim", "memory"];
-const CLEAR_LINE = "\r\x1b[K";
 
 /** The event callback for a command that runs a turn. */
 export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
@@ -26,9 +25,11 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
   }
   const streams = process.stdout.isTTY && !options.quiet && !options.isWhole;
   const screen = newScreen(Boolean(streams));
+  /** The label of each call, to print with its result. */
   const calls = new Map<string, string>();
+  /** What the model says between calls has gone to stderr piece by piece, so it is not printed again whole. */
   let streamsCommentary = false;
-  /** An answer that stdout will not get if the turn is steered after it. */
+  /** Only the last answer goes to stdout. If steering makes the turn go on, this earlier one is shown on stderr. */
   let heldAnswer = "";
 
   function progress(event: AgentEvent): void {
@@ -84,54 +85,6 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
 function explainEnding({ pause, error }: TurnResult): void {
   if (pause) process.stderr.write(`${inert(describePause(pause))}\n`);
   if (error) process.stderr.write(`agent: ${inert(error.message)}\n`);
-}
-
-interface Screen {
-  /** Says what is going on, on a line that the next output replaces. */
-  activity(label: string): void;
-  note(line: string): void;
-  stream(text: string): void;
-  /** Leaves the cursor at the start of an empty line. */
-  settle(): void;
-}
-
-function newScreen(streamsToStdout: boolean): Screen {
-  const { stderr } = process;
-  const { dim } = plainStyles(Boolean(stderr.isTTY) && wantsColour(process.env));
-  const target = streamsToStdout ? process.stdout : stderr;
-  let shown = "";
-  let isMidLine = false;
-
-  function clearActivity(): void {
-    if (shown) stderr.write(CLEAR_LINE);
-    shown = "";
-  }
-
-  function settle(): void {
-    clearActivity();
-    if (isMidLine) target.write("\n");
-    isMidLine = false;
-  }
-
-  return {
-    settle,
-    activity(label) {
-      // In a pipeline, the next program shares the terminal and would write into this line.
-      if (!streamsToStdout || !stderr.isTTY || process.env.TERM === "dumb" || label === shown) return;
-      settle();
-      stderr.write(`\x1b[?7l${dim(`· ${label} …`)}\x1b[?7h`);
-      shown = label;
-    },
-    note(line) {
-      settle();
-      stderr.write(`${dim(line)}\n`);
-    },
-    stream(text) {
-      clearActivity();
-      target.write(text);
-      isMidLine = !text.endsWith("\n");
-    },
-  };
 }
 
 /** A command's output ends with its status in brackets. Any other failure starts with its cause. */

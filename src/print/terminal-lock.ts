@@ -15,11 +15,11 @@ import { askPs, hasProc, procStat } from "../store/process-info.ts";
  */
 export async function lockTerminal(signal: AbortSignal): Promise<Lock> {
   const group = hasProc ? procStat("self")?.group : await askPs(process.pid, "pgid");
-  return acquireLock(join(meetingPlace(), fingerprint(`${hostname()} ${group}`)), { timeoutMs: Infinity, signal });
+  return acquireLock(join(lockFolder(), fingerprint(`${hostname()} ${group}`)), { timeoutMs: Infinity, signal });
 }
 
-/** A folder of this user's that all askers agree on, whatever their AGENT_HOME and TMPDIR. */
-function meetingPlace(): string {
+/** A private folder that is the same for all of this user's processes, whatever their AGENT_HOME and TMPDIR. */
+function lockFolder(): string {
   const user = process.geteuid?.();
   for (const place of ["/tmp", "/dev/shm", homedir()]) {
     const folder = join(place, `.agent-terminals-${user}`);

@@ -9,6 +9,8 @@ import { inert } from "../core/text.ts";
 import { detailLines, plainStyles, wantsColour } from "./style.ts";
 
 const TYPE_AHEAD_MS = 50;
+/** The "no" of "no, use ls" is dropped from the reason. That of "no tests please" is part of its meaning. */
+const LEADING_NO = /^(?:n\s+|no?\s*(?:[,.:;!]+\s*|$))/i;
 
 /** The approval function, or undefined if this process has no terminal. */
 export function terminalApproval(): FrontEnd["approve"] {
@@ -28,7 +30,8 @@ async function askAlone(request: ApprovalRequest, signal: AbortSignal): Promise<
   const output = openSync("/dev/tty", "w");
   const input = new ReadStream(openSync("/dev/tty", "r"));
   try {
-    // What was typed before the question appeared is no answer to it. Raw mode also releases a half-typed line.
+    // What was typed before the question appeared must not answer it, so it is read and dropped.
+    // Raw mode makes a half-typed line readable too.
     input.setRawMode(true).resume();
     await sleep(TYPE_AHEAD_MS, signal);
     input.setRawMode(false);
@@ -38,7 +41,7 @@ async function askAlone(request: ApprovalRequest, signal: AbortSignal): Promise<
     );
     const answer = (await abortable(line, signal)).trim();
     if (/^y(es)?$/i.test(answer)) return { approved: true };
-    return { approved: false, reason: answer.replace(/^no?\b[\s,.:]*/i, "") || undefined };
+    return { approved: false, reason: answer.replace(LEADING_NO, "") || undefined };
   } finally {
     attempt(() => input.setRawMode(false));
     input.destroy();

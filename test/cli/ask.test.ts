@@ -170,6 +170,15 @@ test("approval is asked on the terminal although stdin is a pipe", async () => {
   expect(box.requests[1].results[1]).toContain("not that");
 });
 
+test("a reason that starts with the word no keeps it", async () => {
+  const box = await sandbox({ script: [{ calls: [{ name: "shell", args: { command: "touch a" } }] }] });
+  const terminal = openTerminal(box, ["ask", "hi"]);
+  await terminal.sees("Allow?");
+  await terminal.type("No new files please\r");
+  await terminal.exited;
+  expect(box.requests[1].results[0]).toContain("No new files please");
+});
+
 test.skipIf(!existsSync("/dev/full"))("an answer that cannot be written is a failure", async () => {
   const box = await sandbox();
   const { code, stderr } = await box.run([], {
@@ -182,6 +191,12 @@ test.each([
   [["histroy"], '"history"'],
   [["what is this?"], "agent ask"],
   [["-s", "work", "undo"], "Options go after"],
+  [["sessions", "-s", "work", "fork", "copy"], "agent sessions fork [options]"],
+  [["sessions", "delete", "work"], "agent sessions list|fork|remove"],
+  [["jobs", "cancle", "x"], 'Did you mean "cancel"'],
+  [["jobs", "add", "--bogus", "x"], "See: agent jobs add --help"],
+  [["bogus", "--bogus"], "See: agent --help"],
+  [["approve", "--arguments", "[1]"], "--arguments must be JSON"],
 ])("agent %j says what was meant", async (args, hint) => {
   expect(await (await sandbox()).run(args)).toMatchObject({ code: 2, stderr: expect.stringContaining(hint) });
 });

@@ -20,7 +20,8 @@ const SHELLS = {
     path: process.env.TEST_BASH ?? installed("bash"),
     startFile: ".bashrc",
     start: `PS1='${PROMPT} '`,
-    load: 'eval "$(agent completion bash)"',
+    // Bash 3.2 cannot source a pipe.
+    load: 'if ((BASH_VERSINFO > 3)); then source <(agent completion bash); else eval "$(agent completion bash)"; fi',
     file: ".local/share/bash-completion/completions/agent",
     // The bash-completion package sources the file in the same way.
     loadFile: "source ~/.local/share/bash-completion/completions/agent",

@@ -43,6 +43,34 @@ test("an ordinary answer renders as it would alone, with its headings lower down
   expect(marked(quoted(answer))).toBe(`<blockquote>\n${marked(`##${answer}`)}</blockquote>\n`);
 });
 
+test("plain headings and fences are told apart as a parser would", () => {
+  const line = fc.constantFrom(
+    "# a",
+    "## b",
+    "```",
+    "```sh",
+    "````",
+    " ```",
+    "~~~",
+    "",
+    "- c",
+    "  d",
+    "> e",
+    "`f",
+    "a|b",
+    "-|-",
+  );
+  const shape = (html) => html.replace(/(?<=<\/?h)\d/g, "");
+  const check = (lines) => {
+    const text = ["Start", ...lines, "end"].join("\n");
+    const html = marked(quoted(text));
+    expect(html).not.toMatch(/<h[12]/);
+    // What cannot be made safe is shown as code.
+    if (html.startsWith("<blockquote>")) expect(shape(html)).toBe(shape(marked(text.replace(/^/gm, "> "))));
+  };
+  fc.assert(fc.property(fc.array(line, { maxLength: 10, size: "max" }), check), fuzz(3000));
+}, 120_000);
+
 const PIECES = [
   ..."\n\n\n\r\t `\\<>[]()*_|#-=!&\u2028\x01",
   ...["\n\n", "    ", "```", "````", "~~~", "\n```\n", "> ", "- ", "1. ", "word", "\n---\n", "\n===", "|-|\n"],

@@ -1,6 +1,6 @@
 import { readFileSync, writeFileSync } from "node:fs";
 import { expect, test } from "vitest";
-import { writeConfigValues } from "../../src/commands/config.ts";
+import { writeConfigValues } from "../../src/commands/save-config.ts";
 import { loadConfig } from "../../src/config/load.ts";
 import { sandbox } from "../support/test-sandbox.js";
 

@@ -3,9 +3,11 @@ import { tmpdir } from "node:os";
 import { dirname, join } from "node:path";
 import fc from "fast-check";
 import { expect, onTestFinished, test } from "vitest";
+import { ownExcerpt, savedExcerpt } from "../../src/features/history-search/excerpt.ts";
 import { fold } from "../../src/features/history-search/fold.ts";
-import { probeFor, rawText } from "../../src/features/history-search/probe.ts";
-import { ownExcerpt, savedExcerpt, searchLog } from "../../src/features/history-search/search.ts";
+import { probeFor } from "../../src/features/history-search/probe.ts";
+import { rawText } from "../../src/features/history-search/raw-text.ts";
+import { queryFor, searchLog } from "../../src/features/history-search/search.ts";
 import { guardOutput } from "../../src/tools/guard.ts";
 import { call } from "../support/fake-server.js";
 import { fuzz } from "../support/fuzz.js";
@@ -28,7 +30,7 @@ function session() {
     async hits(log, query) {
       writeFileSync(files.log, Array.isArray(log) ? jsonLines(log) : log);
       const hits = [];
-      for await (const hit of searchLog(files, query)) hits.push(hit);
+      for await (const hit of searchLog(files, queryFor(query))) hits.push(hit);
       return hits;
     },
     guarded(text) {

@@ -1,7 +1,7 @@
 import { symlinkSync } from "node:fs";
 import { expect, onTestFinished, test } from "vitest";
-import { allowAlways } from "../../src/commands/config.ts";
 import { createRuntime } from "../../src/commands/create-runtime.ts";
+import { allowAlways } from "../../src/commands/save-config.ts";
 import { createAgent } from "../../src/library/create-agent.ts";
 import { call } from "../support/fake-server.js";
 import { withProjects } from "./world.ts";

@@ -1,5 +1,5 @@
 /** The set-up that a chat with no model opens on. Nothing is saved until the choice has been checked. */
-import { writeConfigValues } from "../../commands/config.ts";
+import { writeConfigValues } from "../../commands/save-config.ts";
 import { BUILT_IN_PROVIDERS } from "../../config/built-in-providers.ts";
 import { DEMO, findEndpoint } from "../../config/endpoint.ts";
 import { loadConfig } from "../../config/load.ts";

@@ -47,7 +47,7 @@ export async function autoOffer(chat: Chat, folder: string | undefined): Promise
     settle: () => writeJson(marker, { project }),
     async accept() {
       chat.act.setMode("auto");
-      const { writeConfigValues } = await import("../../commands/config.ts");
+      const { writeConfigValues } = await import("../../commands/save-config.ts");
       const key = keyToSaveUnder(config.projects, project, runtime.paths);
       await writeConfigValues(runtime.paths.configFile, [{ path: ["projects", key, "mode"], value: "auto" }]);
       printNotice(chat, `Saved mode: auto in config.yaml, for ${key}. Shift+Tab changes the mode.`);

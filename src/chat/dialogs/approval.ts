@@ -36,7 +36,7 @@ export async function askApproval(chat: Chat, request: ApprovalRequest, signal: 
     return { approved: true };
   };
   const save = async (granted: string[]): Promise<Approval> => {
-    const { allowAlways } = await import("../../commands/config.ts");
+    const { allowAlways } = await import("../../commands/save-config.ts");
     await guarded(chat, async () => {
       if (!granted.length) return;
       const key = await allowAlways(runtime, granted, request.folder);

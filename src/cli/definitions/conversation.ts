@@ -17,7 +17,7 @@ export function addConversationCommands(program: Command): void {
     printsReport(async (caller) => (await import("../../features/checkpoints/diff.ts")).showDiff(caller)),
   );
   add(program, "compact", "summarise the older turns now, to make requests smaller", session, model).action(
-    printsReport(async (caller) => (await import("../../commands/context.ts")).compactNow(caller)),
+    printsReport(async (caller) => (await import("../../commands/compact.ts")).compactNow(caller)),
   );
   add(program, "history", "show the last turns, or search all turns", session, json)
     .option("-n, --turns <n>", "how many turns to show (default: 10)")

@@ -43,14 +43,14 @@ async function* markdownOf(caller: Caller): AsyncGenerator<string> {
     if (piece.length < PIECE_CHARACTERS) continue;
     yield piece;
     piece = "";
-    // Writing to a file never waits, and Ctrl-C must still be heard.
+    // Writes to a file are synchronous, so without this pause Ctrl-C would not be noticed.
     await new Promise(setImmediate);
     caller.front.signal.throwIfAborted();
   }
   yield isEmpty ? `${piece}\nThere are no turns yet.\n` : piece;
 }
 
-/** Writes the conversation to a stream, which stays open. It stops if that fails, which the stream's owner reports. */
+/** Writes the conversation to a stream, and leaves it open. If a write fails it stops, and the caller reports why. */
 export async function exportTo(caller: Caller, output: NodeJS.WritableStream): Promise<void> {
   for await (const piece of markdownOf(caller)) if (await new Promise((done) => output.write(piece, done))) return;
 }
@@ -58,7 +58,8 @@ export async function exportTo(caller: Caller, output: NodeJS.WritableStream): P
 /** Writes the conversation to a new file, by default one in the working folder that is named for the time. */
 export async function exportToFile(caller: Caller, name?: string): Promise<Report<{ path: string }>> {
   const { folder, paths } = caller.runtime;
-  const stamp = `${localTime(Date.now()).replace(" ", "-").replace(":", "")}${new Date().toISOString().slice(17, 19)}`;
+  const now = new Date();
+  const stamp = `${localTime(now.getTime()).replace(" ", "-").replace(":", "")}${now.toISOString().slice(17, 19)}`;
   const path = absolutePath(name || `conversation-${stamp}.md`, folder, paths.home);
   let fd: number | undefined;
   try {

@@ -21,6 +21,9 @@ const RISKY = new RegExp(
   "gm",
 );
 
+/** A whole fenced block, or the marks of a heading. At the very start of a line, they can be nothing else. */
+const SIMPLE_BLOCK = /^```\w*\n(?:(?!.*```).*\n)*```$|^#{1,6}(?= )/gm;
+
 const plain = (text: string): string => inert(text).replace(/[\u2028\u2029]/g, "\n");
 
 /** A block of code, whose fence is longer than any in the text. */
@@ -43,8 +46,15 @@ export const literal = (line: string): string => line.replace(/[\\`*_[\]<>&#~|!]
 export function quoted(markdown: string): string {
   const text = plain(markdown).replace(/^\n+/, "").trimEnd();
   if (text.search(RISKY) < 0) return quote(text);
-  const safe = text.length <= LONGEST_PARSED && attempt(() => checked(quote(defused(text))));
-  return safe || fenced(text);
+  if (text.length > LONGEST_PARSED) return fenced(text);
+  if (isSimple(text)) return quote(text.replace(SIMPLE_BLOCK, (found) => (found[0] === "#" ? harmless(found) : found)));
+  return attempt(() => checked(quote(defused(text)))) ?? fenced(text);
+}
+
+/** True if all that is risky is a plain heading or lies in a plain fence. Most answers are so, and need no parser. */
+function isSimple(text: string): boolean {
+  const rest = text.replace(SIMPLE_BLOCK, "x");
+  return !/```|~~~/.test(rest) && rest.search(RISKY) < 0;
 }
 
 const quote = (text: string): string => text.replace(/^/gm, "> ").replace(/^> $/gm, ">");
@@ -55,7 +65,10 @@ function tokensOf(markdown: string): Token[] {
   return tokens;
 }
 
-/** Each risky place is numbered, and the parser tells which numbers are in code. The text has no control codes of its own. */
+/**
+ * Makes harmless what is risky and not in code. To learn what is in code, each risky place is replaced by its offset
+ * between two control codes, and the result is parsed. `plain` has removed the text's own control codes.
+ */
 function defused(text: string): string {
   const numbered = text.replace(RISKY, (_, at: number) => `\x01${at}\x02`);
   const code = tokensOf(quote(numbered)).filter(({ type }) => type === "code" || type === "codespan");

@@ -46,7 +46,7 @@ function* messageBlocks({ origin, time, text, images }: Omit<UserEntry, "kind">)
 }
 
 function callBlock(call: ToolCallEntry, result: ToolResultEntry | undefined, secrets: string[]): string {
-  // Masking follows parsing, as JSON has many ways to spell a secret, and comes before anything is cut short.
+  // Secrets are masked after parsing, because JSON can spell one in many ways, and before any text is cut short.
   const args = redact(parseArguments(call.arguments), secrets);
   const status = result ? (result.status ?? "ok").replace("_", " ") : "no result";
   const summary = `${call.name} ${describeArguments(args)}${status === "ok" ? "" : ` (${status})`}`;
@@ -60,7 +60,7 @@ function argumentsBlock(tool: string, args: JsonObject, secrets: string[]): stri
     return diffBlock(old, replacement);
   if (tool === "write_file" && typeof content === "string") return fenced(signed("+", content), "diff");
   if (tool === "shell" && typeof command === "string") return fenced(command, "sh");
-  // A key can be a secret too.
+  // Masked once more as text, because the name of a property can be a secret too.
   return fenced(redact(JSON.stringify(args, null, 2), secrets), "json");
 }
 

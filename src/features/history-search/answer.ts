@@ -2,11 +2,12 @@
 import { localTime } from "../../core/format.ts";
 import { linesBackward, logSize } from "../../store/log-reader.ts";
 import { turnEnd, turnStart } from "../../store/log-turns.ts";
-import { type Hit, ownExcerpt, type SearchedFiles, savedExcerpt, searchLog } from "./search.ts";
+import { ownExcerpt, savedExcerpt } from "./excerpt.ts";
+import { type Hit, queryFor, type SearchedFiles, searchLog } from "./search.ts";
 
 const MOST_HITS = 20;
 const SHORTEST_EXCERPT = 300;
-/** Of the output limit, in characters. The rest is room for labels and for text that is not ASCII. */
+/** The share of the output limit that excerpts get. The rest is for labels, and for characters of several bytes. */
 const SHARE_FOR_EXCERPTS = 0.4;
 const HEADING = "Found in the conversation, newest first:";
 const MORE = "[There are older matches. Add words, or add before:YYYY-MM-DDTHH:MM to the query.]";
@@ -44,11 +45,11 @@ async function find({ files, query, tool, signal }: Request, most: number): Prom
   const [filter = "", before] = /\bbefore:(\d{4}-\d\d-\d\d(?:T\d\d:\d\d)?)/.exec(query) ?? [];
   const found: { label: string; hit: Hit }[] = [];
   let start: ReturnType<typeof turnStart>;
-  for await (const hit of searchLog(files, query.replace(filter, "").replaceAll('"', " "), { signal })) {
+  for await (const hit of searchLog(files, queryFor(query.replace(filter, "").replaceAll('"', " ")), { signal })) {
     if (!start || hit.offset < start.offset) start = turnStart(log, hit);
     const time = localTime(start?.time);
     if ((before && time >= before.replace("T", " ")) || toolOf(log, hit) === tool) continue;
-    // The current question is always in view, apart from what was left out of it.
+    // The model already sees the current question, so only a part that was cut from it counts as a match.
     const isQuestion = hit.entry.kind === "user" && turnEnd(log, hit.offset) === logSize(log);
     if (isQuestion && !hit.saved) continue;
     const label = `[${time || "no date"}${start && hit.undone.has(start.id) ? ", taken back by the user" : ""}] ${hit.who}`;

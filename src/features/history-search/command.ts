@@ -8,10 +8,11 @@ import { type ReadTurn, turnEnd, turnStart, turnsBackward } from "../../store/lo
 import { sessionFiles, sessionNames } from "../../store/paths.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import { sessionOf } from "../../turn/session-lock.ts";
-import { fold, wordsOf } from "./fold.ts";
-import { type Hit, type SearchedFiles, savedExcerpt, searchedText, searchLog } from "./search.ts";
+import { savedExcerpt } from "./excerpt.ts";
+import { fold } from "./fold.ts";
+import { type Hit, type Query, queryFor, type SearchedFiles, searchedText, searchLog } from "./search.ts";
 
-export interface HistoryQuery {
+interface HistoryOptions {
   turns?: string | number;
   search?: string;
   /** Covers every session. */
@@ -33,46 +34,57 @@ interface Listed {
 }
 
 /** The newest turns that fit the query, oldest of them first. Those of all sessions come newest first. */
-export async function showHistory(caller: Caller, { turns = 10, search, all }: HistoryQuery): Promise<Report> {
+export async function showHistory(caller: Caller, { turns = 10, search, all }: HistoryOptions): Promise<Report> {
   const wanted = countOption("-n", turns);
   const current = await sessionOf(caller);
-  const { paths } = caller.runtime;
+  const query = search === undefined ? undefined : queryFor(search);
   let listed: Listed[] = [];
-  for (const session of all ? sessionNames(paths) : [current.name]) {
-    const own = await newestTurns(caller, session, { search, wanted, after: listed[wanted - 1]?.time });
-    listed = all ? [...listed, ...own].sort(newestFirst).slice(0, wanted) : own.reverse();
+  for (const session of all ? sessionNames(caller.runtime.paths) : [current.name]) {
+    const own = await newestTurns(caller, session, { query, wanted, after: listed[wanted - 1]?.time });
+    if (own.length) listed = all ? [...listed, ...own].sort(newestFirst).slice(0, wanted) : own.reverse();
   }
-  const words = search === undefined ? undefined : wordsOf(search);
-  const rows = listed.map(({ session, time, turn: { id, entries, hits = [] }, isExcluded }) => {
-    const saved = hits.flatMap((hit) => (hit.saved ? savedExcerpt(hit.saved, SHOWN_SAVED_CHARACTERS) : []));
-    const lines = [
-      `── ${localTime(time) || "no date"}${all ? ` in ${session}` : ""}${isExcluded ? " (left out of the context)" : ""}`,
-      ...dialogueLines(entries, (entry) => shownLength(entry, words)),
-      ...saved.map(({ path, line, text }) => `in ${path} line ${line}: ${text}`),
-      ...(ofKind(entries, "new").length ? ["── a fresh context starts here"] : []),
-    ];
-    const data = { ...(all && { session }), id, time: time || undefined, entries, ...(saved.length ? { saved } : {}) };
-    return { data, text: lines.join("\n") };
-  });
-  const none = search === undefined ? "There are no turns yet." : "No turn matches.";
+  const rows = listed.map((each) => describeTurn(each, query, all));
+  const none = query ? "No turn matches." : "There are no turns yet.";
   return { data: rows.map(({ data }) => data), text: rows.map(({ text }) => text).join("\n\n") || none };
+}
+
+function describeTurn({ session, time, turn, isExcluded }: Listed, query?: Query, namesSession?: boolean): Report {
+  const { id, entries, hits = [] } = turn;
+  const saved = hits.flatMap((hit) => (hit.saved ? savedExcerpt(hit.saved, SHOWN_SAVED_CHARACTERS) : []));
+  const where = namesSession ? ` in ${session}` : "";
+  const lines = [
+    `── ${localTime(time) || "no date"}${where}${isExcluded ? " (left out of the context)" : ""}`,
+    ...dialogueLines(entries, (entry) => shownLength(entry, query)),
+    ...saved.map(({ path, line, text }) => `in ${path} line ${line}: ${text}`),
+    ...(ofKind(entries, "new").length ? ["── a fresh context starts here"] : []),
+  ];
+  return {
+    data: {
+      ...(namesSession && { session }),
+      id,
+      time: time || undefined,
+      entries,
+      ...(saved.length ? { saved } : {}),
+    },
+    text: lines.join("\n"),
+  };
 }
 
 const newestFirst = (a: Listed, b: Listed): number => (Date.parse(b.time) || 0) - (Date.parse(a.time) || 0);
 
-/** A session's newest turns that match, newest first. Reading stops at one that began before `after`. */
+/** A session's newest turns that match, newest first. Reading stops at the first that is no newer than `after`. */
 async function newestTurns(
   { runtime, front }: Caller,
   session: string,
-  { search, wanted, after = "" }: { search?: string; wanted: number; after?: string },
+  { query, wanted, after = "" }: { query?: Query; wanted: number; after?: string },
 ): Promise<Listed[]> {
   const files = sessionFiles(runtime.paths, session);
   const found: Listed[] = [];
   const excluded = new Set<string>();
-  const turns = search === undefined ? turnsBackward(files.log) : matchingTurns(files, search, excluded, front.signal);
+  const turns = query ? matchingTurns(files, query, excluded, front.signal) : turnsBackward(files.log);
   for await (const turn of turns) {
     const time = ofKind(turn.entries, "user")[0]?.time ?? "";
-    if (Date.parse(time) < Date.parse(after)) break;
+    if (Date.parse(time) <= Date.parse(after)) break;
     for (const marker of ofKind(turn.entries, "exclude")) excluded.add(marker.turn);
     if (turn.id && found.push({ session, time, turn, isExcluded: excluded.has(turn.id) }) === wanted) break;
   }
@@ -80,15 +92,17 @@ async function newestTurns(
 }
 
 /** Tool traffic is cut short, unless it is what was searched for. */
-function shownLength(entry: Entry, words: string[] | undefined): number {
+function shownLength(entry: Entry, query?: Query): number {
   if (entry.kind !== "tool_call" && entry.kind !== "tool_result") return Number.POSITIVE_INFINITY;
-  const folded = words ? fold(searchedText(entry)?.text ?? "") : "";
-  return words?.every((word) => folded.includes(word)) ? Number.POSITIVE_INFINITY : SHOWN_TOOL_CHARACTERS;
+  if (!query) return SHOWN_TOOL_CHARACTERS;
+  const folded = fold(searchedText(entry)?.text ?? "");
+  return [...query.keys()].every((word) => folded.includes(word)) ? Number.POSITIVE_INFINITY : SHOWN_TOOL_CHARACTERS;
 }
 
+/** Yields the turns with a match, newest first, and adds those that were undone to `excluded`. */
 async function* matchingTurns(
   files: SearchedFiles,
-  query: string,
+  query: Query,
   excluded: Set<string>,
   signal?: AbortSignal,
 ): AsyncGenerator<FoundTurn> {

@@ -27,11 +27,3 @@ export function unfoldedIndex(text: string, index: number): number {
   }
   return low;
 }
-
-/** About `length` characters of a text around the place `at`, with later lines indented. */
-export function excerpt(text: string, at: number, length: number): string {
-  const from = Math.max(0, Math.min(at - length / 3, text.length - length));
-  const to = from + length;
-  const part = text.slice(from, to).trim().replace(/\r?\n/g, "\n  ");
-  return `${from ? "…" : ""}${part}${to < text.length ? "…" : ""}`.toWellFormed();
-}

@@ -1,76 +1,21 @@
-/**
- * Folding a whole log would be slow. A probe is a pattern that finds, in raw bytes, every spelling that folds to a word.
- * It may match too much, as what it finds is then folded and checked. It must never match too little.
- */
-import { isAscii } from "node:buffer";
 import { escapeRegExp } from "../../core/text.ts";
-import { fold } from "./fold.ts";
-
-/** Bytes, and what is known of the characters in them. */
-export interface RawText {
-  /** The bytes as Latin-1, for a pattern to run on. */
-  text: string;
-  isAscii: boolean;
-  hasEscapes: boolean;
-  /** The characters whose UTF-8 starts with this byte; undefined if there are too many to list. */
-  startingWith(byte: number): string[] | undefined;
-}
+import type { RawText } from "./raw-text.ts";
+import { sourcesOf, takeApart } from "./unfold.ts";
 
 /** Gives the pattern for a word in these bytes. It is global, so its user sets `lastIndex`. */
 export type Probe = (raw: RawText) => RegExp;
 
-/** A character, and what it folds to, taken apart. */
-interface Source {
-  character: string;
-  letters: string[];
-  marks: string[];
-}
-
 /** The characters that can stand for one letter of a word. */
 interface Step {
   starting: string[];
-  /** One such as ß or ﬁ gives several letters. It is consumed at the first, and the later ones look back at it. */
+  /** A character such as ß or ﬁ gives several letters. The step of the first consumes it, and later steps look back. */
   continuing: string[];
-  /** What may follow the letter, in any order. */
+  /** The accent marks that may follow the letter, in any order. */
   marks: string[];
 }
 
-type Range = [from: number, to: number];
-
 const LONGEST_PROBE = 16;
-/** The code points that may have another case or form. The gaps hold ideographs, private use and Hangul syllables. */
-const FOLDED_RANGES: Range[] = [
-  [0, 0x3400],
-  [0xa000, 0xac00],
-  [0xf900, 0x20000],
-  [0x2f800, 0x2fb00],
-];
-/** These are most of all such characters, so they are looked at only for a Korean word. */
-const HANGUL_SYLLABLES: Range[] = [[0xac00, 0xd800]];
-const MOST_LISTED = 200;
-const PAGE = 256;
 const DOT_ABOVE = "\u0307";
-/** The escapes of control codes, as in coloured output, hide no letter. */
-const ESCAPE = /\\u(?!00[01])/;
-
-export function rawText(bytes: Buffer): RawText {
-  const text = bytes.toString("latin1");
-  const lists = new Map<number, string[] | undefined>();
-  function list(byte: number): string[] | undefined {
-    const places: number[] = [];
-    for (let at = bytes.indexOf(byte); at >= 0; at = bytes.indexOf(byte, at + 1)) {
-      if (places.push(at) > MOST_LISTED) return undefined;
-    }
-    const size = byte < 0xe0 ? 2 : byte < 0xf0 ? 3 : 4;
-    return places.map((at) => bytes.toString("utf8", at, at + size));
-  }
-  return {
-    text,
-    isAscii: isAscii(bytes),
-    hasEscapes: text.includes("\\u") && ESCAPE.test(text),
-    startingWith: (byte) => (lists.has(byte) ? lists : lists.set(byte, list(byte))).get(byte),
-  };
-}
 
 /**
  * The probe for a folded word. Most letters have dozens of rare forms, such as ａ and 𝐚, and a pattern with all of them
@@ -154,41 +99,4 @@ function stepsOf(clusters: string[]): Step[] {
     const variants = sourcesOf("").filter((source) => source.marks.every((mark) => following.includes(mark)));
     return { starting, continuing, marks: [...new Set(following), ...variants.map(({ character }) => character)] };
   });
-}
-
-function takeApart(parts: string): Omit<Source, "character"> {
-  return { letters: parts.match(/\P{M}/gu) ?? [], marks: parts.match(/\p{M}/gu) ?? [] };
-}
-
-let common: Map<string, Source[]> | undefined;
-let syllables: Map<string, Source[]> | undefined;
-
-/** The other characters that fold to something with this letter in it. For "", those that fold to marks alone. */
-function sourcesOf(letter: string): Source[] {
-  common ??= sourcesIn(FOLDED_RANGES);
-  if (/\p{Script=Hangul}/u.test(letter)) syllables ??= sourcesIn(HANGUL_SYLLABLES);
-  return [...(common.get(letter) ?? []), ...(syllables?.get(letter) ?? [])];
-}
-
-function sourcesIn(ranges: Range[]): Map<string, Source[]> {
-  const byLetter = new Map<string, Source[]>();
-  const codes = new Array<number>(PAGE);
-  for (const [from, to] of ranges) {
-    for (let first = from; first < to; first += PAGE) {
-      for (let index = 0; index < PAGE; index++) codes[index] = first + index;
-      const page = String.fromCodePoint(...codes);
-      if (page.toUpperCase().normalize("NFKD") === page && page.toLowerCase() === page) continue;
-      // One call for the page is much faster than one for each character.
-      const characters = [...page].filter((character) => character !== "\n");
-      const folded = fold(characters.join("\n")).normalize("NFD").split("\n");
-      characters.forEach((character, index) => {
-        if (folded[index] === character) return;
-        const source = { character, ...takeApart(folded[index] ?? "") };
-        for (const letter of source.letters.length ? new Set(source.letters) : [""]) {
-          if (!byLetter.get(letter)?.push(source)) byLetter.set(letter, [source]);
-        }
-      });
-    }
-  }
-  return byLetter;
 }

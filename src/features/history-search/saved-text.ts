@@ -3,34 +3,36 @@ import { closeSync, lstatSync, openSync, readSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../../core/errors.ts";
 import { fold, unfoldedIndex } from "./fold.ts";
-import { type Probe, rawText } from "./probe.ts";
+import type { Probe } from "./probe.ts";
+import { PIECE_BYTES, rawText } from "./raw-text.ts";
 
-/** Words that every overflow note has. Stored logs hold this wording, so it must be understood for good. */
-export const NOTE_MARK = " bytes left out. The output is ";
+/** Words that every overflow note has. Stored logs hold this wording, so it must always be understood. */
+export const NOTE_MARK = / bytes left out\. The output is /g;
 /** Only the base name is taken, so a moved session works and no text in a log can name a file elsewhere. */
 const NOTE =
   /\[… (\d+) bytes left out\. The output is (\d+) bytes in all\. .{0,4200}?[/\\](\d{14}-[0-9a-z]{9}\.txt) for read_file\.\]/g;
 
 const NEWLINE = 10;
-const CHUNK_BYTES = 256 * 1024;
-/** A match this near the end of a chunk is left to the next, which shows what follows it. */
+/** How much of each end of a saved file is compared with what its entry shows. */
+const MOST_SHOWN_BYTES = 256 * 1024;
+/** A match this near the end of a piece is left to the next, which shows what follows it. */
 const MARGIN_CHARACTERS = 1024;
 const MOST_BYTES_PER_CHARACTER = 12;
 const LANDMARK_CHARACTERS = 200;
 
 /** The bytes of a saved file that its entry does not show. */
-export interface Middle {
+interface Middle {
   path: string;
   from: number;
   to: number;
 }
 
-/** A word in a saved file. `index` is its place in the folded text of the chunk from `from` to `to`. */
+/** A word in a saved file. `index` is its place in the folded text of the piece from `from` to `to`. */
 export interface SavedMatch extends Middle {
   index: number;
 }
 
-function readBytes(path: string, from: number, to: number, buffer = Buffer.allocUnsafe(to - from)): Buffer {
+function readPart(path: string, from: number, to: number, buffer = Buffer.allocUnsafe(to - from)): Buffer {
   // Old files are removed as new ones are saved, so one can go at any time.
   const file = unlessMissing(() => openSync(path, "r"));
   if (file === undefined) return buffer.subarray(0, 0);
@@ -49,8 +51,8 @@ export function* middlesOf(text: string, folder: string): Generator<Middle> {
     if (!stats?.isFile()) continue;
     // The note does not say where the cuts were, so the text on each side of it is looked up in the file's two ends.
     // Text that repeats can only make the middle too wide.
-    const shown = Math.max(0, Math.min(Number(total) - Number(omitted), stats.size, CHUNK_BYTES));
-    const [head, tail] = [readBytes(path, 0, shown), readBytes(path, stats.size - shown, stats.size)];
+    const shown = Math.max(0, Math.min(Number(total) - Number(omitted), stats.size, MOST_SHOWN_BYTES));
+    const [head, tail] = [readPart(path, 0, shown), readPart(path, stats.size - shown, stats.size)];
     const after = index + note.length + 1;
     const starts = withEitherLineEnd(text.slice(Math.max(0, index - LANDMARK_CHARACTERS), index - 1))
       .map((landmark) => head.indexOf(landmark))
@@ -66,7 +68,7 @@ export function* middlesOf(text: string, folder: string): Generator<Middle> {
 const withEitherLineEnd = (text: string): Buffer[] =>
   [text, text.replaceAll("\n", "\r\n")].map((each) => Buffer.from(each));
 
-/** Adds to `found` the first match in a middle of each word that it lacks. */
+/** For each word that is not yet in `found`, adds its first match in the middle. */
 export function searchMiddle(
   { path, from: start, to: end }: Middle,
   probes: ReadonlyMap<string, Probe>,
@@ -74,10 +76,10 @@ export function searchMiddle(
 ): void {
   const longest = Math.max(...[...probes.keys()].map(({ length }) => length));
   const overlap = (longest + MARGIN_CHARACTERS) * MOST_BYTES_PER_CHARACTER;
-  const buffer = Buffer.allocUnsafe(CHUNK_BYTES + overlap);
-  for (let from = start, to = start; to < end && found.size < probes.size; from += CHUNK_BYTES) {
+  const buffer = Buffer.allocUnsafe(PIECE_BYTES + overlap);
+  for (let from = start, to = start; to < end && found.size < probes.size; from += PIECE_BYTES) {
     to = Math.min(end, from + buffer.length);
-    const bytes = readBytes(path, from, to, buffer);
+    const bytes = readPart(path, from, to, buffer);
     const raw = rawText(bytes);
     let folded: string | undefined;
     for (const [word, probe] of probes) {
@@ -92,13 +94,13 @@ export function searchMiddle(
 
 /** The text around a match, its place in that text, and its line in the file. */
 export function locate({ path, from, to, index }: SavedMatch): { text: string; at: number; line: number } {
-  const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
+  const buffer = Buffer.allocUnsafe(PIECE_BYTES);
   let line = 1;
-  for (let start = 0; start < from; start += CHUNK_BYTES) {
-    const bytes = readBytes(path, start, Math.min(from, start + CHUNK_BYTES), buffer);
+  for (let start = 0; start < from; start += PIECE_BYTES) {
+    const bytes = readPart(path, start, Math.min(from, start + PIECE_BYTES), buffer);
     for (let at = bytes.indexOf(NEWLINE); at >= 0; at = bytes.indexOf(NEWLINE, at + 1)) line++;
   }
-  const text = readBytes(path, from, to).toString();
+  const text = readPart(path, from, to).toString();
   const at = unfoldedIndex(text, index);
   return { text, at, line: line + text.slice(0, at).split("\n").length - 1 };
 }

@@ -4,9 +4,10 @@ import { spoken } from "../../context/dialogue.ts";
 import type { Entry } from "../../core/entries.ts";
 import { blocksBackward, type Line, parseLine, type Range } from "../../store/log-reader.ts";
 import { outlastsRedo } from "../../store/log-turns.ts";
-import { excerpt, fold, unfoldedIndex, wordsOf } from "./fold.ts";
-import { type Probe, probeFor, type RawText, rawText } from "./probe.ts";
-import { locate, middlesOf, NOTE_MARK, type SavedMatch, searchMiddle } from "./saved-text.ts";
+import { fold, wordsOf } from "./fold.ts";
+import { type Probe, probeFor } from "./probe.ts";
+import { lineEnd, linesMatching, piecesBackward, type RawText, rawText } from "./raw-text.ts";
+import { middlesOf, NOTE_MARK, type SavedMatch, searchMiddle } from "./saved-text.ts";
 
 /** A session's log, and the folder of its saved input and output. */
 export interface SearchedFiles {
@@ -26,59 +27,58 @@ export interface Hit extends Line {
   undone: ReadonlySet<string>;
 }
 
-const NEWLINE = 10;
-/** What the line of an undo or a redo holds. */
-const UNDO_MARKS = ['undo"', 'redo"'];
+/** The folded words to search for, longest first, each with its probe. One query can search many logs. */
+export type Query = ReadonlyMap<string, Probe>;
+
+export const queryFor = (text: string): Query => new Map(wordsOf(text).map((word) => [word, probeFor(word)]));
+
+const UNDO_OR_REDO = /"(?:undo|redo)"/g;
 const MS_BETWEEN_PAUSES = 30;
-const LONGEST_SAVED_EXCERPT = 2000;
 
 /** Yields the entries that hold every word of the query, in their own text or in what was saved of them. */
 export async function* searchLog(
   files: SearchedFiles,
-  query: string,
+  query: Query,
   { signal, ...range }: Range & { signal?: AbortSignal } = {},
 ): AsyncGenerator<Hit> {
-  const words = wordsOf(query);
-  const probes = new Map(words.map((word) => [word, probeFor(word)]));
+  const words = [...query.keys()];
   const undone = new Set<string>();
   const holds = outlastsRedo();
   const pause = pauser(signal);
-  for (const { bytes, offset } of words.length ? blocksBackward(files.log, range) : []) {
-    const { undos, candidates } = linesToParse(bytes, [...probes.values()]);
-    const entryAt = (start: number) => parseLine(bytes.toString("utf8", start, lineEnd(bytes, start)));
-    for (const entry of undos.map(entryAt)) {
-      if (typeof entry === "object" && holds(entry) && entry.kind === "exclude" && entry.reason === "undo")
-        undone.add(entry.turn);
+
+  async function match(entry: Entry): Promise<Omit<Hit, "offset"> | undefined> {
+    const said = searchedText(entry);
+    if (!said) return undefined;
+    const inSaved = new Map<string, SavedMatch>();
+    const mayBeCut = entry.kind === "user" || entry.kind === "tool_result";
+    for (const middle of mayBeCut ? middlesOf(said.text, files.output) : []) {
+      searchMiddle(middle, query, inSaved);
+      await pause();
     }
-    for (const start of candidates) {
-      const entry = entryAt(start);
-      const said = typeof entry === "object" && searchedText(entry);
-      if (!said) continue;
-      const inSaved = new Map<string, SavedMatch>();
-      const isGuarded = entry.kind === "user" || entry.kind === "tool_result";
-      for (const middle of isGuarded ? middlesOf(said.text, files.output) : []) {
-        searchMiddle(middle, probes, inSaved);
-        await pause();
+    const folded = fold(said.text);
+    const missing = words.filter((word) => !folded.includes(word));
+    if (!missing.every((word) => inSaved.has(word))) return undefined;
+    const index = missing.length ? undefined : folded.indexOf(words[0] ?? "");
+    const saved = [...missing, ...words].map((word) => inSaved.get(word)).find(Boolean);
+    return { entry, ...said, index, saved, undone };
+  }
+
+  for (const block of words.length ? blocksBackward(files.log, range) : []) {
+    for (const { bytes, offset } of piecesBackward(block)) {
+      const raw = rawText(bytes);
+      const entryAt = (start: number) => parseLine(bytes.toString("utf8", start, lineEnd(raw, start)));
+      for (const entry of linesMatching(raw, [UNDO_OR_REDO]).reverse().map(entryAt)) {
+        if (typeof entry === "object" && holds(entry) && entry.kind === "exclude" && entry.reason === "undo")
+          undone.add(entry.turn);
       }
-      const folded = fold(said.text);
-      const missing = words.filter((word) => !folded.includes(word));
-      if (!missing.every((word) => inSaved.has(word))) continue;
-      const index = missing.length ? undefined : folded.indexOf(words[0] ?? "");
-      const saved = [...missing, ...words].map((word) => inSaved.get(word)).find(Boolean);
-      yield { entry, offset: offset + start, ...said, index, saved, undone };
+      for (const start of candidateLines(bytes, raw, query)) {
+        const entry = entryAt(start);
+        const hit = typeof entry === "object" && (await match(entry));
+        if (hit) yield { ...hit, offset: offset + start };
+      }
     }
     await pause();
   }
-}
-
-/** About `length` characters around the match in an entry's own text. */
-export const ownExcerpt = ({ text, index = 0 }: Hit, length: number): string =>
-  excerpt(text, text.length > length ? unfoldedIndex(text, index) : 0, length);
-
-/** The file and line of a match in saved text, and about `length` characters around it. */
-export function savedExcerpt(match: SavedMatch, length: number): { path: string; line: number; text: string } {
-  const { text, at, line } = locate(match);
-  return { path: match.path, line, text: excerpt(text, at, Math.min(length, LONGEST_SAVED_EXCERPT)) };
 }
 
 /** The arguments of a call are JSON. They are searched for what they say, however the model escaped it. */
@@ -100,43 +100,10 @@ function pauser(signal?: AbortSignal): () => Promise<void> {
   };
 }
 
-/** Line starts: of each undo and, last first, of each line that may hold every word or refer to a saved file. */
-function linesToParse(bytes: Buffer, probes: Probe[]): { undos: number[]; candidates: number[] } {
-  const raw = rawText(bytes);
+/** The starts of the lines that may hold every word or refer to a saved file, last first. */
+function candidateLines(bytes: Buffer, raw: RawText, query: Query): number[] {
   // Every note has an ellipsis, which is much faster to rule out.
-  const notes = raw.hasEscapes || bytes.includes("… ") ? linesWith(raw, NOTE_MARK) : [];
-  const patterns = probes.map((probe) => probe(raw));
-  const starts = new Set([...linesWithAll(raw, patterns), ...notes]);
-  return {
-    undos: [...new Set(UNDO_MARKS.flatMap((mark) => linesWith(raw, mark)))].sort((a, b) => b - a),
-    candidates: [...starts].sort((a, b) => b - a),
-  };
-}
-
-const lineEnd = (bytes: Buffer, at: number): number => bytes.indexOf(NEWLINE, at) + 1 || bytes.length;
-
-/** The starts of the lines that hold a mark. */
-function linesWith({ text }: RawText, mark: string): number[] {
-  const starts: number[] = [];
-  for (let at = text.indexOf(mark); at >= 0; at = text.indexOf(mark, text.indexOf("\n", at) + 1 || text.length))
-    starts.push(text.lastIndexOf("\n", at) + 1);
-  return starts;
-}
-
-/** The starts of the lines in which every pattern matches. The patterns leapfrog, so the rarest sets the pace. */
-function linesWithAll({ text }: RawText, patterns: RegExp[]): number[] {
-  const starts: number[] = [];
-  for (let start = 0, index = 0, agreeing = 0; start < text.length; index = (index + 1) % patterns.length) {
-    const pattern = patterns[index] as RegExp;
-    pattern.lastIndex = start;
-    const at = pattern.exec(text)?.index;
-    if (at === undefined) break;
-    const lineStart = at === start ? start : text.lastIndexOf("\n", at - 1) + 1;
-    agreeing = lineStart === start ? agreeing + 1 : 1;
-    start = lineStart;
-    if (agreeing < patterns.length) continue;
-    starts.push(start);
-    [start, agreeing] = [text.indexOf("\n", at) + 1 || text.length, 0];
-  }
-  return starts;
+  const notes = raw.hasEscapes || bytes.includes("… ") ? linesMatching(raw, [NOTE_MARK]) : [];
+  const patterns = [...query.values()].map((probe) => probe(raw));
+  return [...new Set([...linesMatching(raw, patterns), ...notes])].sort((a, b) => b - a);
 }
