@@ -11,12 +11,13 @@ import { HELPER_OPTIONS } from "./helper-options.ts";
 import { allPids, hasGroup } from "./process-tree.ts";
 
 /**
- * Lists the process groups in the leaders' sessions. A slim container has no ps, so it uses only the shell's built-ins.
- * `read` takes one byte at a time, so the processes that we could not signal anyway are passed over.
+ * Lists the process groups in the leaders' sessions. A slim container has no ps, so the shell reads /proc itself.
+ * It reads one byte at a time, which is slow, so grep first picks the files that name a leader, if there is a grep.
  */
-const GROUPS_FROM_PROC = `for folder in /proc/[0-9]*; do
-  kill -0 "\${folder#/proc/}" || continue
-  stat=; while read -r part; do stat=$part; done <"$folder/stat"
+const GROUPS_FROM_PROC = `set --; for leader in $leaders; do set -- "$@" -e " $leader "; done
+files=$(grep -lF "$@" /proc/[0-9]*/stat) || [ $? -le 2 ] || files='/proc/[0-9]*/stat'
+for file in $files; do
+  stat=; while read -r part; do stat=$part; done <"$file"
   set -- \${stat##*) }
   case " $leaders " in *" \${4:-none} "*) echo "$3";; esac
 done`;

@@ -27,6 +27,7 @@ test.skipIf(!program("timeout")).each([
 
 test.for([
   { system: "a slim container", useProc: true, programs: ["sleep"] },
+  { system: "Linux with grep", useProc: true, programs: ["sleep", "grep"] },
   { system: "macOS", useProc: false, programs: ["sleep", "ps", "awk"] },
 ])("with only what $system has, other groups are stopped and strangers are not", async (each, { skip }) => {
   if (!each.programs.every(program) || (each.useProc && !existsSync("/proc"))) skip();
