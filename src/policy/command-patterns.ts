@@ -25,7 +25,7 @@ export const forbidsText = (pattern: string, text: string): boolean =>
 const isOption = (word: string | undefined): boolean => /^-./.test(word ?? "");
 
 /** Options count wherever they stand: "git push --force" forbids "git -C . push origin --force". */
-export function forbidsCommand(pattern: string, [program = "", ...args]: string[]): boolean {
+function forbidsCommand(pattern: string, [program = "", ...args]: string[]): boolean {
   const [named = "", ...wanted] = pattern
     .replace(/(:|(?<=\w)\.)\*$/, " *")
     .replace(/["']/g, "")

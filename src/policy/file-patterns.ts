@@ -36,7 +36,7 @@ export function allowsPath(pattern: string, path: string, places: Places): boole
 const folded = (text: string): string => text.normalize().toLowerCase();
 
 /** Where an `ask` or `deny` pattern applies. */
-export interface Extent {
+interface Extent {
   /** The folders that it starts in, with their links not yet followed. */
   bases: string[];
   /** What must match below a base. With none, all of it does. */

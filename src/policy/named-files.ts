@@ -26,7 +26,7 @@ const spellOut = (word: string, { home, folder }: Places): string =>
 
 /** True for a word of the command that a variable or another command's output fills in. */
 export const isUnknown = (word: string, { dynamicWords }: ShellCommand, places: Places): boolean =>
-  dynamicWords.includes(word) && /[$`]/.test(spellOut(word, places));
+  dynamicWords.includes(word) && !word.startsWith("<(") && /[$`]/.test(spellOut(word, places));
 
 export interface Folders {
   /** The working folder, and each that the line may change to. */

@@ -65,7 +65,10 @@ export function isProtected(path: string, places: Places): boolean {
   const lowered = path.toLowerCase();
   return (
     /\/\.git(\/|$)/.test(lowered) ||
-    [...places.own, ...places.extensions].some((own) => isInside(lowered, own.toLowerCase()))
+    isInAny(
+      lowered,
+      [...places.own, ...places.extensions].map((own) => own.toLowerCase()),
+    )
   );
 }
 

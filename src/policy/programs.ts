@@ -26,24 +26,47 @@ export function mayRunItsInput({ words: [program = "", ...args], isFed, dynamicW
   return ![SHOW_CONTENT, OTHER_FILTERS, READ_NO_CONTENT].some((programs) => programs.has(program));
 }
 
-/** True for a word that opens no file whatever it spells: a pattern, a script, a message, or what is to be left out. */
-function isOnlyText(program: string, args: string[], index: number): boolean {
-  const [word = "", before = ""] = [args[index], args[index - 1]];
-  if (/^--exclude(-dir)?=/.test(word) || /^--exclude(-dir)?$/.test(before)) return true;
-  if (program === "git")
-    return args[0] === "check-ignore" || (args[0] === "commit" && /^-(a?m|-message)$/.test(before));
-  if (program === "find")
-    return /^-(path|name)$/.test(before) && (args[index + 1] === "-prune" || /^(!|-not)$/.test(args[index - 2] ?? ""));
-  if (!/^([ef]?grep|rg|sed|awk|jq)$/.test(program)) return false;
-  // The first operand is the pattern or the script, unless an option gives that.
-  if (args.some((each) => /^-(\w*[ef]|-(reg|expr|file|from|source))/.test(each))) return false;
-  return index === args.findIndex((each) => !each.startsWith("-"));
+/** The options whose value is a pattern, a script or a number, and never a file. */
+const TEXT_OPTIONS: [program: RegExp, option: RegExp][] = [
+  [/^/, /^--exclude(-dir)?$/],
+  [/^([ef]?grep|rg)$/, /^-[eABCm]$|^--include$/],
+  [/^rg$/, /^-[gtT]$/],
+  [/^(head|tail)$/, /^-[nc]$/],
+  [/^cut$/, /^-[dfc]$/],
+  [/^sed$/, /^-e$/],
+  [/^awk$/, /^-[Fv]$/],
+];
+
+/** The arguments without those that open no file whatever they spell, such as a search pattern or a commit message. */
+function withoutText(program: string, args: string[]): string[] {
+  if (program === "git" && args[0] === "check-ignore") return [];
+  const isCommit = program === "git" && args[0] === "commit";
+  const takesText = (option: string, index: number): boolean => {
+    if (program === "find")
+      return (
+        /^-(path|name)$/.test(option) && (args[index + 2] === "-prune" || /^(!|-not)$/.test(args[index - 1] ?? ""))
+      );
+    if (isCommit) return /^-(a?m|-message)$/.test(option);
+    return TEXT_OPTIONS.some(([name, pattern]) => name.test(program) && pattern.test(option));
+  };
+  // The first operand of these is the pattern or the script, unless an option gives that.
+  let awaitsScript =
+    /^([ef]?grep|rg|sed|awk|jq)$/.test(program) &&
+    !args.some((word) => /^-(\w*[ef]|-(reg|expr|file|from|source))/.test(word));
+  let isValue = false;
+  return args.filter((word, index) => {
+    const isScript = awaitsScript && !isValue && !word.startsWith("-");
+    const isText = isValue || isScript || /^--exclude(-dir)?=/.test(word);
+    if (isScript) awaitsScript = false;
+    isValue = !isValue && takesText(word, index);
+    return !isText;
+  });
 }
 
 /** The words that may name a file that the command reads, also as in --file=NAME, @NAME and HEAD:NAME. */
 export function wordsRead([program = "", ...args]: string[]): string[] {
   if (READ_NO_CONTENT.has(basename(program))) return [];
-  const words = args.filter((_, index) => !isOnlyText(basename(program), args, index));
+  const words = withoutText(basename(program), args);
   return [...new Set(words.flatMap((word) => [word, word.replace(/^([\w-]*[=:]@?|@|-[a-z](?=[./~]))/i, "")]))];
 }
 
@@ -60,7 +83,9 @@ export function entersFolders([program = "", ...args]: string[]): boolean {
 
 /** True for a search that goes through the folder that it runs in, if it is given no file. */
 export const searchesHere = ({ words, isFed }: ShellCommand): boolean =>
-  words[0] === "rg" ? !isFed : /grep$/.test(words[0] ?? "") && entersFolders(words);
+  words[0] === "rg"
+    ? !isFed && !words.some((word) => /^--(files|version|help)$/.test(word))
+    : /grep$/.test(words[0] ?? "") && entersFolders(words);
 
 /** The words that name a file that the command changes. */
 export function wordsWritten([path = "", ...args]: string[]): string[] {

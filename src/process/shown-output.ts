@@ -1,7 +1,7 @@
 import { byteRedactor } from "../core/secrets.ts";
 import { openScreen, type Screen } from "./screen.ts";
 
-export interface ShownOutput extends Screen {
+interface ShownOutput extends Screen {
   /** Passes on the rest, also what looked like the start of a key. */
   end(): void;
 }

@@ -10,7 +10,7 @@ import { SPILL_CAP_BYTES } from "../../store/spill.ts";
 const KEPT_AT_CAP_BYTES = 1024 * 1024;
 const GAP = Buffer.from("[Earlier output is left out.]\n");
 
-export interface OutputFile {
+interface OutputFile {
   path: string;
   append(chunk: Buffer): void;
   /** Ends the file with rows that may still be redrawn. The next write replaces them. */

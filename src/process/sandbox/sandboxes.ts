@@ -20,7 +20,7 @@ export interface Sandbox {
   start(request: LeaderRequest): Promise<Leader>;
 }
 
-export interface Sandboxes {
+interface Sandboxes {
   /** Call it before each command. A sandbox that has died, or no longer protects what the policy says, starts again. */
   get(policy: SandboxPolicy): Promise<Sandbox | SandboxFault>;
   /** Ends every sandbox, and all that runs in them. */
