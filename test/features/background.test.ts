@@ -163,7 +163,9 @@ test("a job whose runner is killed is reported, and not run again", async () => 
   runner.child.kill("SIGKILL");
   await runner.done;
   await box.once();
-  expect([await box.inbox(), box.requests.length]).toMatchObject([[{ id, status: "interrupted" }], 1]);
+  const text = expect.stringContaining("agent history --session default");
+  expect(await box.inbox()).toMatchObject([{ id, status: "interrupted", text }]);
+  expect(box.requests).toHaveLength(1);
 });
 
 test("a failing provider is retried three times by continuing the turn", async () => {
@@ -262,7 +264,7 @@ test("times are local unless they say otherwise, and are echoed back", async () 
     "02-02T01:00",
   ]);
   expect(() => dueTime({ at: "2020-01-01" }, now)).toThrow("has passed");
-  for (const at of ["2030-02-30", "25:00", "9", "01/02/2030", ""])
+  for (const at of ["2030-02-30", "25:00", "12:00 +25:00", "12:00 +02:75", "9", "01/02/2030", ""])
     expect(() => dueTime({ at }, now)).toThrow("not a time");
 });
 
@@ -283,7 +285,9 @@ test("a precheck that cannot be run is a failure, told once; a timer with the be
   const box = await background({ config: { heartbeat: { ...heartbeat, precheck: "dff -h" } } });
   await box.once();
   await box.pass(61);
-  expect(await box.inbox()).toMatchObject([{ status: "failed", text: expect.stringContaining("dff") }]);
+  expect(await box.inbox()).toMatchObject([
+    { status: "failed", text: expect.stringMatching(/^The heartbeat failed: its precheck .*dff/) },
+  ]);
   box.configure({ heartbeat });
   await box.pass(600);
   await box.pass(29.9);
@@ -303,4 +307,13 @@ test("a job outlasts a broken extension, and another config leaves its deliverie
   box.write("../agent/x.mjs", "export default {}");
   await box.pass(2);
   expect([box.read("../agent/mail").endsWith(".\nok\n"), readdirSync(join(box.home, "outbox"))]).toEqual([true, []]);
+});
+
+test("a precheck that was mended and breaks again is reported again, even if it skipped every beat in between", async () => {
+  const box = await background();
+  for (const precheck of ["exit 127", "exit 1", "exit 127"]) {
+    box.configure({ heartbeat: { ...heartbeat, precheck } });
+    await box.pass(600);
+  }
+  expect((await box.inbox()).map(({ status }) => status)).toEqual(["failed", "failed"]);
 });

@@ -12,9 +12,11 @@ import type { Runtime } from "../../turn/types.ts";
 export interface BeatState {
   /** When the last beat ended. 0 before the first. */
   last: number;
+  /** How long it ran, in milliseconds. */
   took: number;
-  /** How many beats in a row have failed, and how, so that the same fault is told once. */
+  /** How many beats in a row have failed. */
   failures: number;
+  /** The fault that was reported last, so that the same one is not reported again. */
   told?: string;
   /** Set while a beat runs. Found by another runner, it means that the first one died. */
   running?: boolean;
@@ -50,9 +52,12 @@ export async function nextBeat(
   const next = after(last);
   // A timer with the same period would otherwise always come a moment too soon, and run every second beat.
   if (isOnce && heartbeat.every && !failures) return next - took - Math.min(30_000, (next - last) / 10);
-  return failures ? Math.max(next, last + Math.min(LONGEST_BACK_OFF_MS, (after(next) - next) * 2 ** failures)) : next;
+  if (!failures) return next;
+  const periodMs = after(next) - next;
+  return Math.max(next, last + Math.min(LONGEST_BACK_OFF_MS, periodMs * 2 ** failures));
 }
 
+/** Gives the function from the time of one beat to that of the next. */
 async function scheduleOf({ every, cron = "", timezone }: HeartbeatConfig): Promise<(time: number) => number> {
   if (every) return (time) => time + (parseDuration(every) ?? 0);
   const { Cron } = await import("croner");

@@ -14,7 +14,7 @@ export async function cancel(state: string, id: string): Promise<void> {
   throw new AgentError("busy", `The job ${id} is running now. To end it, stop the process that runs it.`);
 }
 
-/** Cancels what an undone turn booked. A fork has the same turn, but the follow-up stays the original's. */
+/** Cancels what an undone turn booked. An undo in a fork cancels nothing, as the follow-up belongs to the original. */
 export async function cancelFollowups({ runtime, session, results }: Undone): Promise<string[]> {
   const { state } = runtime.paths;
   const confirmations = results("schedule_followup").join("\n");

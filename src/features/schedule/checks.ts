@@ -1,7 +1,7 @@
 /** Checks on what background turns depend on, for `watch` before it starts and for `doctor`. */
 
 import { accessSync, constants, statSync } from "node:fs";
-import { delimiter, dirname, join } from "node:path";
+import { delimiter, join } from "node:path";
 import type { Config, HeartbeatConfig } from "../../config/schema.ts";
 import { AgentError, attempt } from "../../core/errors.ts";
 import { localTime } from "../../core/format.ts";
@@ -10,7 +10,7 @@ import { checkName } from "../../store/paths.ts";
 import { realPath } from "../../store/real-path.ts";
 import type { Runtime } from "../../turn/types.ts";
 import { beatFile, beatFolder, nextBeat, readBeatState } from "./beat-times.ts";
-import { anchored } from "./configured-command.ts";
+import { besideConfig } from "./configured-command.ts";
 
 /** Says when the next beat is due. Throws if it could not run. */
 export async function checkHeartbeat(runtime: Runtime, heartbeat: HeartbeatConfig): Promise<string> {
@@ -26,11 +26,11 @@ export async function checkHeartbeat(runtime: Runtime, heartbeat: HeartbeatConfi
   return `the next beat is due ${next > Date.now() ? `at ${localTime(next)}` : "now"}, in ${folder}${remark}`;
 }
 
-/** Says where items go. Throws if they could not. It sends nothing. */
+/** Says where items go, without sending one. Throws if a channel could not work. */
 export function checkDelivery(runtime: Runtime, { command, webhook }: Config["delivery"]): string {
   if (command) checkProgram(runtime, command, "delivery.command");
   const url = attempt(() => new URL(webhook ?? ""));
-  if (webhook && !url?.protocol.startsWith("http"))
+  if (webhook && !/^https?:$/.test(url?.protocol ?? ""))
     throw new AgentError("usage", "delivery.webhook is not a URL. Write it like https://example.com/hook.");
   return `to ${["the inbox", command && "a command", url?.host].filter(Boolean).join(" and ")}`;
 }
@@ -38,7 +38,7 @@ export function checkDelivery(runtime: Runtime, { command, webhook }: Config["de
 /** A shell line may start with anything, so only a list of arguments can be checked without running it. */
 function checkProgram({ env, paths }: Runtime, command: string | string[], key: string): void {
   if (typeof command === "string") return;
-  const [program = ""] = anchored(command, dirname(paths.configFile));
+  const [program = ""] = besideConfig(command, paths);
   const candidates = program.includes("/")
     ? [program]
     : (env.PATH ?? "").split(delimiter).map((folder) => join(folder, program));

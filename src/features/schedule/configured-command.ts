@@ -4,21 +4,21 @@ import { dirname } from "node:path";
 import { withoutSecrets } from "../../config/child-environment.ts";
 import { findSecrets } from "../../config/secrets.ts";
 import { shellQuoted } from "../../core/text.ts";
-import { sessionFiles } from "../../store/paths.ts";
+import { type Paths, sessionFiles } from "../../store/paths.ts";
 import { guardOutput } from "../../tools/guard.ts";
 import type { TaskContext } from "./task.ts";
 
 const TIMEOUT_MS = 60_000;
 
-export interface Finished {
+interface Finished {
   /** Why it failed; "" if it did not. */
   fault: string;
-  /** It could not be run, or never ended. That is no answer of the command's own. */
+  /** It could not be started or did not end, so its exit code is not an answer. */
   isBroken: boolean;
   output: string;
 }
 
-/** Its output, through the overflow guard of a session. `input` goes to its stdin, and never into its command line. */
+/** Output that is too long is saved in the session. `input` goes to its stdin, and never into its command line. */
 export async function runConfigured(
   { runtime, config, signal }: TaskContext,
   command: string | string[],
@@ -32,16 +32,13 @@ export async function runConfigured(
     secrets,
     favourTail: true,
   });
-  const options = {
+  const { exitCode, timedOut } = await runCommand(besideConfig(command, runtime.paths), {
     folder,
     input,
     signal,
     env: withoutSecrets(runtime.env, secrets, [command].flat().join(" ")),
     children: await runtime.children(),
     timeoutMs: TIMEOUT_MS,
-  };
-  const { exitCode, timedOut } = await runCommand(anchored(command, dirname(runtime.paths.configFile)), {
-    ...options,
     onOutput: guard.write,
   });
   const output = guard.end().text.trim();
@@ -54,7 +51,8 @@ export async function runConfigured(
 }
 
 /** A program that is named by a relative path is found beside the config, whatever folder it runs in. */
-export function anchored(command: string | string[], base: string): string | string[] {
+export function besideConfig(command: string | string[], { configFile }: Paths): string | string[] {
+  const base = dirname(configFile);
   if (typeof command === "string") return command.replace(/^\s*(?=[\w.-]+\/)/, () => `${shellQuoted(base)}/`);
   return command.map((word, index) => (index === 0 && /^[\w.-]+\//.test(word) ? `${base}/${word}` : word));
 }

@@ -1,38 +1,18 @@
-/** Books background turns, for a person or for the model. */
 import description from "../../../prompts/tools/schedule_followup.md?raw";
 import { parseDuration } from "../../config/fields.ts";
 import type { FollowupsConfig } from "../../config/schema.ts";
-import { formatDuration, grouped, localTime, utcOffset } from "../../core/format.ts";
+import { grouped } from "../../core/format.ts";
 import { redact } from "../../core/secrets.ts";
-import { fill, newId } from "../../core/text.ts";
+import { fill } from "../../core/text.ts";
 import { defineTool, parameters, type Tool } from "../../core/tool.ts";
 import { withLock } from "../../store/lock.ts";
 import { settingsForLater } from "../../turn/stored-settings.ts";
 import type { Setup } from "../../turn/types.ts";
-import { type Job, jobsFolder, readJobs, saveJob } from "./job-files.ts";
-import { hasRunner } from "./live-runners.ts";
+import { book, describeDue, runnerWarning } from "./book.ts";
+import { jobsFolder, readJobs } from "./job-files.ts";
 
 const LONGEST_PROMPT = 2000;
 const LONGEST_CHAIN = 10;
-
-/** Stores a new job. */
-export function book(state: string, fields: Pick<Job, "kind" | "prompt" | "session" | "settings">, dueAt: number): Job {
-  const job = { id: newId(), created: new Date().toISOString(), due: new Date(dueAt).toISOString(), ...fields };
-  saveJob(state, job);
-  return job;
-}
-
-/** When a job is due, in local time with its offset, so that a misread time shows at once. */
-export function describeDue({ due }: Job): string {
-  const waitMs = Date.parse(due) - Date.now();
-  return `${localTime(due)} ${utcOffset(due)} (${waitMs > 0 ? `in ${formatDuration(Math.ceil(waitMs / 1000) * 1000)}` : "now"})`;
-}
-
-/** A warning if no process would run this session's jobs; else "". */
-export const runnerWarning = async (state: string, session: string): Promise<string> =>
-  (await hasRunner(state, session))
-    ? ""
-    : "Nothing is running that would fire it. Start agent watch or a chat in this session, or run agent watch --once from a timer.";
 
 /**
  * The tool with which the model books its own next turn.

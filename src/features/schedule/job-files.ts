@@ -17,7 +17,7 @@ export interface Job {
   settings: TurnSettings;
   /** Set while its turn runs. Found by another runner, it means that the first one died. */
   running?: boolean;
-  /** The person has been told that it cannot start. */
+  /** The person has been told that it cannot start, so this is not reported again. */
   hasTold?: boolean;
   /** After a provider failed: the turn to go on with, and the files that it has changed. */
   retry?: { count: number; turn?: string; spent?: Spent; changed?: string[] };
@@ -48,8 +48,6 @@ export function readJobs(state: string): { jobs: Job[]; damaged: string[] } {
   return { jobs: jobs.sort((a, b) => Date.parse(a.due) - Date.parse(b.due)), damaged };
 }
 
-/** Writes a job whole, or not at all. */
 export const saveJob = (state: string, job: Job): void => writeJson(jobFile(state, job.id), job);
-/** Deletes a job, if it is still there. */
 export const deleteJob = (state: string, id: string): void =>
   storing(jobsFolder(state), () => rmSync(jobFile(state, id), { force: true }));

@@ -9,9 +9,9 @@ import type { Caller, Report } from "../../turn/caller.ts";
 import { setUp } from "../../turn/setup.ts";
 import { settingsForLater } from "../../turn/stored-settings.ts";
 import { gatherToolkit } from "../../turn/toolkit.ts";
+import { book, describeDue, runnerWarning } from "./book.ts";
 import { cancel } from "./cancel.ts";
 import { dueTime } from "./due-time.ts";
-import { book, describeDue, runnerWarning } from "./followup-tool.ts";
 import { jobFile, readJobs } from "./job-files.ts";
 
 /** The jobs that wait, in every session unless one is named. */
@@ -46,7 +46,6 @@ export async function addJob(
   return { data: job, text: `${job.id} is due ${describeDue(job)}` };
 }
 
-/** Deletes a job that is not running. */
 export async function cancelJob({ runtime }: Caller, id: string): Promise<Report> {
   const { state } = runtime.paths;
   if (!existsSync(jobFile(state, id))) throw new AgentError("usage", `There is no job ${id}. See: agent jobs`);

@@ -4,6 +4,7 @@ import beatNote from "../../../prompts/notes/heartbeat.md?raw";
 import precheckNote from "../../../prompts/notes/precheck.md?raw";
 import type { HeartbeatConfig } from "../../config/schema.ts";
 import { ofKind } from "../../core/entries.ts";
+import { AgentError } from "../../core/errors.ts";
 import { localTime } from "../../core/format.ts";
 import { fill, oneLine, paragraphs } from "../../core/text.ts";
 import { writeJson } from "../../store/files.ts";
@@ -11,99 +12,107 @@ import { ifUnlocked } from "../../store/lock.ts";
 import { failure } from "../../turn/failure.ts";
 import type { Recorder } from "../../turn/recorder.ts";
 import { runTurn } from "../../turn/turn.ts";
-import type { Outcome } from "../../turn/types.ts";
+import type { Outcome, TurnOptions } from "../../turn/types.ts";
 import { type BeatState, beatFile, beatFolder, nextBeat, readBeatState } from "./beat-times.ts";
 import { runConfigured } from "./configured-command.ts";
 import { deliver } from "./delivery.ts";
-import { changedPaths, changesText, interruptedText, isQuiet, newItem, outcomeText, unattended } from "./outcome.ts";
+import { newItem, type Sender } from "./inbox-file.ts";
+import { changedPaths, changesText, interruptedText, isQuiet, outcomeLine, outcomeText } from "./outcome.ts";
 import type { TaskContext } from "./task.ts";
+import { unattended } from "./unattended.ts";
 
 const SOURCE = "heartbeat";
+const PRECHECK_FAULT = "its precheck";
 
-/** What keeps a beat from being quiet, whatever it answers. */
-interface Trace {
-  changed: string[];
-  isSteered: boolean;
+/** A beat that changed files or was steered is reported and stays in the context, whatever it answers. */
+interface BeatOutcome extends Outcome {
+  changed?: string[];
+  isSteered?: boolean;
 }
+
+const senderOf = ({ session }: HeartbeatConfig): Sender => ({ session, source: SOURCE });
 
 /** Runs the beat if it is still due and no other runner has it. */
 export function runBeat(context: TaskContext, heartbeat: HeartbeatConfig): Promise<boolean> {
   const file = beatFile(context.runtime.paths.state, heartbeat);
-  const origin = { session: heartbeat.session, source: SOURCE };
+  const sender = senderOf(heartbeat);
   return ifUnlocked(file, async () => {
     const state = readBeatState(file);
-    const began = Date.now();
-    const save = (changes: Partial<BeatState>): void =>
-      writeJson(file, { ...state, running: false, last: Date.now(), took: Date.now() - began, ...changes });
     if ((await nextBeat(heartbeat, state, context.isOnce)) > Date.now()) return;
+    const began = Date.now();
+    const save = (changes?: Partial<BeatState>): void =>
+      writeJson(file, { ...state, running: false, last: Date.now(), took: Date.now() - began, ...changes });
     if (state.running) {
-      deliver(context, newItem(origin, "interrupted", interruptedText(SOURCE)));
+      deliver(context, newItem(sender, "interrupted", interruptedText(sender)));
       context.log(`${SOURCE}: its runner had died`);
-      return save({});
+      return save();
     }
-    const trace: Trace = { changed: [], isSteered: false };
-    const { changed } = trace;
-    const result = await beat(context, heartbeat, () => save({ running: true }), trace).catch((error): Outcome => {
+    const outcome = await beat(context, heartbeat, () => save({ running: true })).catch((error): BeatOutcome => {
       context.signal.throwIfAborted();
       return failure(error);
     });
-    if (!result) return save({ failures: 0 });
-
-    const hasNews = trace.isSteered || !isQuiet(result);
-    const text = paragraphs(hasNews && outcomeText(SOURCE, result), changesText(origin, changed));
-    const hasFailed = result.status === "failed" || result.status === "limit_reached";
-    const fault = hasFailed ? paragraphs(result.text, result.error?.message.replace(/\w*\d[\w,]*/g, "N")) : undefined;
-    const isTold = fault !== undefined && fault === state.told;
-    if (changed.length || (hasNews && !isTold)) {
-      deliver(
-        context,
-        newItem(
-          origin,
-          result.status,
-          paragraphs(text, hasFailed && "Later beats come less often until one works, and do not repeat this."),
-        ),
-      );
-    }
-    save({ failures: hasFailed ? state.failures + 1 : 0, told: fault });
-    context.log(
-      `${SOURCE}: ${!hasNews && !changed.length ? "quiet" : result.status}${result.error ? `: ${result.error.message}` : ""}`,
-    );
+    // A skipped beat shows that its precheck works again, but says nothing of any other fault.
+    if (!outcome) return save({ failures: 0, told: state.told?.startsWith(PRECHECK_FAULT) ? undefined : state.told });
+    const fault = faultOf(outcome);
+    report(context, sender, outcome, fault !== undefined && fault === state.told);
+    save({ failures: fault === undefined ? 0 : state.failures + 1, told: fault });
   });
 }
 
-/** The beat's result, or undefined if it was skipped. It fills in `trace`. */
+/** What went wrong, if anything did. Ids and numbers are taken out, as they differ each time the same fault comes. */
+const faultOf = ({ status, text, error }: Outcome): string | undefined =>
+  status === "failed" || status === "limit_reached"
+    ? paragraphs(text, error?.message.replace(/\w*\d[\w,]*/g, "N"))
+    : undefined;
+
+function report(context: TaskContext, sender: Sender, outcome: BeatOutcome, isRepeatedFault: boolean): void {
+  const { changed = [], isSteered } = outcome;
+  const hasNews = isSteered || !isQuiet(outcome);
+  const text = paragraphs(
+    hasNews && outcomeText(sender, outcome),
+    changesText(sender, changed),
+    faultOf(outcome) !== undefined && "Later beats come less often until one works, and do not repeat this.",
+  );
+  if (changed.length || (hasNews && !isRepeatedFault)) deliver(context, newItem(sender, outcome.status, text));
+  context.log(hasNews || changed.length ? outcomeLine(sender, outcome) : `${SOURCE}: quiet`);
+}
+
+/** Runs the precheck and the turn. Undefined if the beat was skipped. */
 async function beat(
   context: TaskContext,
   heartbeat: HeartbeatConfig,
   onStart: () => void,
-  trace: Trace,
-): Promise<Outcome | undefined> {
+): Promise<BeatOutcome | undefined> {
   const { runtime, log } = context;
   const { session, memory, prompt, precheck, allow_actions } = heartbeat;
   const folder = beatFolder(heartbeat, runtime);
   const checked = precheck ? await runConfigured(context, precheck, { folder, session }) : undefined;
-  if (checked?.isBroken) throw new Error(`its precheck ${checked.fault}. ${oneLine(checked.output, 200)}`);
+  if (checked?.isBroken)
+    throw new AgentError("failed", `${PRECHECK_FAULT} ${checked.fault}. ${oneLine(checked.output, 200)}`);
   if (checked?.fault) return void log(`${SOURCE}: skipped, as the precheck ${checked.fault}`);
 
   const text = paragraphs(
     fill(beatNote, { prompt, time: localTime(Date.now()) }),
     checked?.output && fill(precheckNote, { output: checked.output }),
   );
-  const options = {
+  let changed: string[] = [];
+  let isSteered = false;
+  const options: TurnOptions = {
     session,
     memory,
     folder,
     access: allow_actions ? "all" : "look",
     origin: SOURCE,
     lockWaitMs: 0,
-    onEnd(recorder: Recorder, outcome: Outcome) {
-      trace.changed.push(...changedPaths(recorder.entries()));
-      trace.isSteered = ofKind(recorder.entries(), "steer").length > 0;
-      if (!trace.changed.length && !trace.isSteered) leaveOutIfEmpty(recorder, outcome);
+    onEnd(recorder, outcome) {
+      changed = changedPaths(recorder.entries());
+      isSteered = ofKind(recorder.entries(), "steer").length > 0;
+      if (!changed.length && !isSteered) leaveOutIfEmpty(recorder, outcome);
     },
-  } as const;
-  const result = await runTurn(runtime, { text }, options, unattended(context, { session, source: SOURCE }, onStart));
-  return result.status === "busy" ? void log(`${SOURCE}: skipped, as the session is busy`) : result;
+  };
+  const result = await runTurn(runtime, { text }, options, unattended(context, senderOf(heartbeat), onStart));
+  if (result.status === "busy") return void log(`${SOURCE}: skipped, as the session is busy`);
+  return { ...result, changed, isSteered };
 }
 
 /** A quiet beat stays out of later context, and so does one that failed before it did anything. */

@@ -12,19 +12,24 @@ import { continueTurn } from "../../turn/resume.ts";
 import { storedSettings } from "../../turn/stored-settings.ts";
 import { runTurn } from "../../turn/turn.ts";
 import type { TurnOptions } from "../../turn/types.ts";
-import { deliver, post } from "./delivery.ts";
-import { readInbox } from "./inbox-file.ts";
+import { addToOutbox, deliver } from "./delivery.ts";
+import { newItem, readInbox, type Sender } from "./inbox-file.ts";
 import { deleteJob, type Job, jobFile, readJob, saveJob } from "./job-files.ts";
-import { changedPaths, changesText, interruptedText, isQuiet, newItem, outcomeText, unattended } from "./outcome.ts";
+import { changedPaths, changesText, interruptedText, isQuiet, outcomeLine, outcomeText } from "./outcome.ts";
 import type { TaskContext } from "./task.ts";
+import { unattended } from "./unattended.ts";
 
 const RETRY_WAITS_MS = [15_000, 60_000, 300_000];
+/** How far back in the inbox to look for the answer of a job whose runner died. */
 const RECENT_ITEMS = 200;
-/** Short, as a job cannot be cancelled while it waits. It stays due. */
+/** Short, because a job cannot be cancelled while it waits for its session. It is simply tried again later. */
 const SESSION_WAIT_MS = 2000;
 const CONFIG_FAULT_WAIT_MS = 60_000;
 
-const sourceOf = ({ kind, id }: Job): string => `${kind === "followup" ? "follow-up" : "job"} ${id}`;
+const senderOf = ({ session, kind, id }: Job): Sender => ({
+  session,
+  source: `${kind === "followup" ? "follow-up" : "job"} ${id}`,
+});
 
 /** Runs the job if it is still due and no other runner has it. */
 export function runJob(context: TaskContext, id: string): Promise<boolean> {
@@ -39,53 +44,51 @@ export function runJob(context: TaskContext, id: string): Promise<boolean> {
 /** Its runner died. If that was after the answer reached the inbox, only the delivery is left to do. */
 function settleCrashedJob(context: TaskContext, job: Job): void {
   const { state } = context.runtime.paths;
-  const source = sourceOf(job);
+  const sender = senderOf(job);
   const answered = readInbox(state, RECENT_ITEMS).items.find(({ id }) => id === job.id);
-  if (answered) post(context, newItem({ session: job.session, source }, answered.status, answered.text, job.id));
-  else deliver(context, newItem({ session: job.session, source }, "interrupted", interruptedText(source), job.id));
+  if (answered) addToOutbox(context, newItem(sender, answered.status, answered.text, job.id));
+  else deliver(context, newItem(sender, "interrupted", interruptedText(sender), job.id));
   deleteJob(state, job.id);
-  context.log(`${source}: its runner had died`);
+  context.log(`${sender.source}: its runner had died`);
 }
 
 async function runClaimed(context: TaskContext, job: Job): Promise<void> {
   const { state } = context.runtime.paths;
-  const origin = { session: job.session, source: sourceOf(job) };
+  const sender = senderOf(job);
+  const postpone = (waitMs: number, changes: Partial<Job>): void =>
+    saveJob(state, { ...job, due: new Date(Date.now() + waitMs).toISOString(), ...changes });
   let turn: string | undefined;
-  const front = unattended(context, origin, (started) => {
+  const front = unattended(context, sender, (started) => {
     turn = started;
     saveJob(state, { ...job, running: true });
   });
   const { result, spent, changed } = await turnFor(context, job, front);
+  const { status, error } = result;
   // It never got the session, so it is still due.
-  if (!turn && (result.status === "busy" || result.status === "interrupted")) return;
+  if (!turn && (status === "busy" || status === "interrupted")) return;
 
-  if (!turn && result.error?.kind === "usage") {
-    if (!job.hasTold)
-      deliver(
-        context,
-        newItem(origin, "failed", `The ${origin.source} cannot start, and waits: ${result.error.message}`),
-      );
-    return saveJob(state, { ...job, hasTold: true, due: new Date(Date.now() + CONFIG_FAULT_WAIT_MS).toISOString() });
+  if (!turn && error?.kind === "usage") {
+    const text = `The ${sender.source} cannot start, and waits: ${error.message}`;
+    if (!job.hasTold) deliver(context, newItem(sender, "failed", text));
+    return postpone(CONFIG_FAULT_WAIT_MS, { hasTold: true });
   }
 
   const count = job.retry?.count ?? 0;
-  const waitMs = result.error?.transient ? RETRY_WAITS_MS[count] : undefined;
-  if (waitMs) {
-    saveJob(state, {
-      ...job,
-      due: new Date(Date.now() + waitMs).toISOString(),
-      retry: { count: count + 1, turn: turn ?? job.retry?.turn, spent, changed },
-    });
-    context.log(`${origin.source}: goes on in ${formatDuration(waitMs)}, as ${result.error?.message}`);
-    return;
+  const waitMs = RETRY_WAITS_MS[count];
+  if (error?.transient && waitMs) {
+    postpone(waitMs, { retry: { count: count + 1, turn: turn ?? job.retry?.turn, spent, changed } });
+    return context.log(`${sender.source}: goes on in ${formatDuration(waitMs)}, as ${error.message}`);
   }
+
+  // A person who booked a job expects an answer. A follow-up may have nothing to say.
   const hasNews = job.kind === "job" || !isQuiet(result);
-  const text = paragraphs(hasNews && outcomeText(origin.source, result), changesText(origin, changed));
-  if (hasNews || changed.length) deliver(context, newItem(origin, result.status, text, job.id));
+  const text = paragraphs(hasNews && outcomeText(sender, result), changesText(sender, changed));
+  if (hasNews || changed.length) deliver(context, newItem(sender, status, text, job.id));
   deleteJob(state, job.id);
-  context.log(`${origin.source}: ${result.status}${result.error ? `: ${result.error.message}` : ""}`);
+  context.log(outcomeLine(sender, result));
 }
 
+/** Runs the job's turn, or goes on with the one that a provider's failure stopped. The turn adds to `spent`. */
 async function turnFor(
   { runtime }: TaskContext,
   job: Job,

@@ -19,9 +19,9 @@ export interface BackgroundTask {
   /** Tasks of one lane run one after another. */
   lane: string;
   dueAt: number;
-  /** How soon after one try the next may come, if not as soon as usual. */
+  /** The shortest time between two tries. The runner has a default. */
   restMs?: number;
-  /** It is due, but its session has a pause open. */
+  /** It is due, but must wait until a person answers the pause in its session. */
   isHeld?: boolean;
   run(context: TaskContext): Promise<unknown>;
 }
