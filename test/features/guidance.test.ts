@@ -167,3 +167,23 @@ test("a small window gets as much of them as leaves room to work", async () => {
   expect(stderr).toContain("Only the first");
   expect(rulesIn(box.requests.at(-1).results)).toEqual(["rule-a"]);
 });
+
+test("a long run of backticks in CLAUDE.md does not hold up the turn or hide an import", async () => {
+  const files = { "CLAUDE.md": `${"`".repeat(16_000)} ${"a".repeat(15_000)} @style.md`, "style.md": "Use tabs." };
+  const box = await sandbox({ files });
+  await box.ask("hi");
+  expect(box.requests[0].system).toContain("Use tabs.");
+});
+
+test("a skills folder that cannot exist is a warning", async () => {
+  const box = await sandbox({ config: { skills: ["config.yaml/skills"] } });
+  expect(await box.ask("hi")).toMatchObject({ code: 0, stderr: expect.stringContaining("does not exist") });
+});
+
+test("a linked skill from outside the repository counts once the config names its folder", async () => {
+  const files = { "../elsewhere/SKILL.md": "---\ndescription: Linked in.\n---\n", ".agents/skills/README": "" };
+  const box = await sandbox({ files, config: { skills: ["../work/.agents/skills"] } });
+  symlinkSync("../../../elsewhere", box.path(".agents/skills/linked"));
+  await box.ask("hi");
+  expect(box.requests[0].system).toContain("linked: Linked in.");
+});

@@ -91,3 +91,8 @@ test("removing an entry leaves the others under their own headings", async () =>
   await box.ask("go");
   expect(box.read(FILE)).toBe("### Never do\n### Always do\n- run the tests\n");
 });
+
+test("a block may have any name", async () => {
+  const box = await sandbox({ config: { memory: { blocks: { Constructor: { limit: 50 } } } } });
+  expect((await box.json("memory")).at(-1)).toEqual({ block: "constructor", limit: 50, fill: 0, entries: [] });
+});

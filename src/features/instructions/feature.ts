@@ -48,7 +48,7 @@ export const instructionsFeature: Feature = {
   },
 };
 
-/** The paths on the way down from a folder to a path, which is the last of them. */
+/** For /a and /a/b/c, this is /a/b and /a/b/c. It is empty for a path outside the folder. */
 const levelsBelow = (folder: string, path: string): string[] =>
   path !== folder && isInside(path, folder) ? [...levelsBelow(folder, dirname(path)), path] : [];
 

@@ -15,14 +15,15 @@ import { headOf } from "../../tools/guard.ts";
 export const MAX_INSTRUCTION_BYTES = 32 * 1024;
 const AGENTS_NAMES = ["AGENTS.md", "agents.md", "Agents.md", "AGENTS.MD"];
 const CLAUDE_NAMES = ["CLAUDE.md", "claude.md", "Claude.md", "CLAUDE.MD"];
-const CODE = /(`+|~{3,})[\s\S]*?\1/g;
+/** Code in Markdown. It opens with a whole run of marks, as trying each part of a long run would take minutes. */
+const CODE = /((?<!`)`+(?!`)|(?<!~)~{3,}(?!~))[\s\S]*?\1/g;
 const IMPORT = /(?<=^|\s)@((?:\\ |\S)+)/g;
 
-export interface Reading {
+interface Reading {
   /** No file outside this folder is read. Absent for the person's own file. */
   repository?: string;
   policy: Policy;
-  /** The real paths that are given already. Those that are read are added. */
+  /** The real paths of the files that the model has already. Each file that is read is added. */
   given: Set<string>;
   /** For all the files of the folder together. */
   maxBytes: number;
@@ -43,18 +44,19 @@ export function instructionFilesIn(folder: string): string[] {
   return [folder, join(folder, ".claude")].flatMap((each) => firstIn(each, CLAUDE_NAMES) ?? []);
 }
 
-/** The text of each file, and then of what they import. One that cannot be used costs a warning. */
+/** The text of each file, and then of the files that they import. One that cannot be used is skipped with a warning. */
 export async function readInstructions(files: string[], reading: Reading): Promise<Instructions[]> {
   const found: Instructions[] = [];
   const queue = [...files];
   let room = reading.maxBytes;
+  // The loop also visits the imports that it adds to the queue.
   for (const path of queue) {
     try {
       const real = realPath(path);
       if (reading.given.has(real)) continue;
       await checkAllowed(path, real, reading);
-      const limit = formatBytes(reading.maxBytes);
-      if (room <= 0) throw new Error(`the instructions of a folder may take ${limit} in all. Shorten them.`);
+      if (room <= 0)
+        throw new Error(`the instructions of a folder may take ${formatBytes(reading.maxBytes)} in all. Shorten them.`);
       // The room is counted in UTF-8 with LF. UTF-16 with CRLF takes up to four times as much.
       const bytes = Buffer.from(asText(startOf(real, 4 * room + OPENING_BYTES), "it"));
       const text = headOf(bytes, room).toString().trim();
@@ -77,7 +79,7 @@ async function checkAllowed(path: string, real: string, { repository, policy }: 
   if (!repository) return;
   if (!isInside(real, repository)) throw new Error("it leads outside the repository.");
   if (looksSecret(real)) throw new Error("it leads to a file that may hold secrets.");
-  // Starting the agent under an AGENTS.md is asking for it, whatever the rules keep from the model's tools.
+  // A person who starts the agent in or below a folder wants its AGENTS.md, even if a rule keeps tools from reading it.
   if (path === real && isAgentsFile(path) && isInside(policy.places.folder, dirname(path))) return;
   const hasPatterns = [...policy.rules.deny, ...policy.rules.ask].some(({ pattern }) => pattern);
   const patterns = hasPatterns ? await import("../../policy/file-patterns.ts") : undefined;

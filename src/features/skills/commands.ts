@@ -6,8 +6,8 @@ import { realPath } from "../../store/real-path.ts";
 import type { Caller } from "../../turn/caller.ts";
 import type { Question } from "../../turn/message.ts";
 import { configFlags } from "../../turn/setup.ts";
-import { skillsOf } from "./feature.ts";
-import type { Skill } from "./find-skills.ts";
+import { findSkills } from "./find-skills.ts";
+import type { Skill } from "./read-skill.ts";
 
 export interface SkillCommand {
   /** One word in lower case, without the slash. */
@@ -19,14 +19,14 @@ export interface SkillCommand {
 
 const PLACEHOLDER = /\$ARGUMENTS\b/;
 
-/** A command for each skill, read afresh. It is left to the turn to warn of a broken one. */
+/** A command for each skill, read afresh. A broken skill is left out silently, as the next turn warns of it. */
 export async function skillCommands({
   runtime,
   options,
 }: Pick<Caller, "runtime" | "options">): Promise<SkillCommand[]> {
   const { config } = await runtime.loadConfig(configFlags(options));
   const folder = realPath(options.folder ?? runtime.folder);
-  return (await skillsOf({ runtime, config, folder, warnOnce() {} })).map(commandOf);
+  return (await findSkills({ runtime, config, folder, warnOnce() {} })).map(commandOf);
 }
 
 function commandOf(skill: Skill): SkillCommand {

@@ -1,6 +1,4 @@
 /** Skills, as a feature of a turn. */
-import { statSync } from "node:fs";
-import { join } from "node:path";
 import loadedSkill from "../../../prompts/notes/skill.md?raw";
 import skillsPrompt from "../../../prompts/skills.md?raw";
 import description from "../../../prompts/tools/load_skill.md?raw";
@@ -8,17 +6,16 @@ import { asObject, asString, parseJson } from "../../core/json.ts";
 import type { Reminder } from "../../core/reminder.ts";
 import { fill } from "../../core/text.ts";
 import { defineTool, parameters, type Tool } from "../../core/tool.ts";
-import { configPath } from "../../store/paths.ts";
-import { foldersFromRepositoryRoot } from "../../store/project.ts";
-import type { Feature, Setup } from "../../turn/types.ts";
-import { findSkills, type Skill } from "./find-skills.ts";
+import type { Feature } from "../../turn/types.ts";
+import { findSkills } from "./find-skills.ts";
+import type { Skill } from "./read-skill.ts";
 
 /** Names and descriptions in the prompt, and the tool that gives a skill's body. */
 export const skillsFeature: Feature = {
   async contribute(setup) {
     const { options } = setup;
     if (options.access === "none" || options.child?.tools.includes("load_skill") === false) return undefined;
-    const skills = await skillsOf(setup);
+    const skills = await findSkills(setup);
     if (!skills.length) return undefined;
     // The person may start any skill, and the model then needs its files.
     const forAll = { reminders: [loadedSkills, startedSkills], readable: skills.map((skill) => skill.folder) };
@@ -28,32 +25,6 @@ export const skillsFeature: Feature = {
     return { ...forAll, tools: [loadSkill(offered)], sections: { skills: fill(skillsPrompt, { list }) } };
   },
 };
-
-const skillFoldersIn = (folder: string): string[] => [join(folder, ".agents/skills"), join(folder, ".claude/skills")];
-
-/** Every skill, also those that the model is not offered. */
-export function skillsOf({
-  runtime: { paths },
-  config,
-  folder,
-  warnOnce,
-}: Pick<Setup, "runtime" | "config" | "folder" | "warnOnce">): Promise<Skill[]> {
-  const chain = foldersFromRepositoryRoot(folder);
-  const configured = config.skills.map((path) => configPath(path, paths));
-  for (const path of configured)
-    if (!statSync(path, { throwIfNoEntry: false })) warnOnce(`The skills folder ${path} does not exist.`);
-  return findSkills(
-    [
-      ...chain
-        .filter((each) => each !== paths.home)
-        .reverse()
-        .flatMap(skillFoldersIn)
-        .map((path) => ({ path, confinedTo: chain[0] })),
-      ...[...configured, ...skillFoldersIn(paths.home)].map((path) => ({ path })),
-    ],
-    warnOnce,
-  );
-}
 
 const loadedSkills: Reminder = {
   label: "Skills that were loaded (call load_skill again before you go on with what they cover)",
@@ -66,7 +37,7 @@ const loadedSkills: Reminder = {
   ],
 };
 
-/** These are named with their files, as load_skill refuses some of them. */
+/** These are named with their files, because load_skill does not offer a skill that only a person may start. */
 const startedSkills: Reminder = {
   label: "Skills that the user loaded (read the file again before you go on with what they cover)",
   items: (_, earlier, messages) => [

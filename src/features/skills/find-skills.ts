@@ -1,43 +1,28 @@
-/** Finds skills in the common SKILL.md format. */
-import { statSync } from "node:fs";
-import { basename, dirname, join } from "node:path";
+/** Finds the skills that a working folder has. */
+import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { attempt, messageOf } from "../../core/errors.ts";
-import { asObject, asString } from "../../core/json.ts";
-import { oneLine } from "../../core/text.ts";
 import { namesIn } from "../../store/files.ts";
-import { readText } from "../../store/read.ts";
+import { configPath } from "../../store/paths.ts";
+import { foldersFromRepositoryRoot } from "../../store/project.ts";
 import { isInside, realPath } from "../../store/real-path.ts";
+import type { Setup } from "../../turn/types.ts";
+import { readSkill, type Skill } from "./read-skill.ts";
 
-export interface Skill {
-  name: string;
-  description: string;
-  body: string;
-  file: string;
-  /** A real path. */
-  folder: string;
-  /** It has `disable-model-invocation`, so only a person may start it. */
-  isForPersonOnly: boolean;
-}
+type Search = Pick<Setup, "runtime" | "config" | "folder" | "warnOnce">;
 
-export interface SkillFolder {
+interface SkillsFolder {
   path: string;
   /** A repository's skills count only if their real paths are inside it. */
   confinedTo?: string;
 }
 
-const MAX_SKILL_BYTES = 256 * 1024;
-const LONGEST_DESCRIPTION = 1024;
-
-/** The skills in these folders, by name. The first of a name wins, and a broken one costs one warning. */
-export async function findSkills(folders: SkillFolder[], warn: (text: string) => void): Promise<Skill[]> {
+/** Every skill, sorted by name. The first of a name wins, and a broken one costs a warning. */
+export async function findSkills(search: Search): Promise<Skill[]> {
   const skills = new Map<string, Skill>();
-  const seen = new Set<string>();
   const readFolders = new Set<string>();
-  for (const { path, confinedTo } of folders) {
-    const names = attempt(() => namesIn(path)) ?? [];
-    for (const file of names.length ? [path, ...names.map((name) => join(path, name))].flatMap(skillFileIn) : []) {
-      if (seen.has(file)) continue;
-      seen.add(file);
+  for (const { path, confinedTo } of skillsFolders(search)) {
+    for (const file of skillFilesIn(path)) {
       try {
         const folder = realPath(dirname(file));
         if (confinedTo && ![realPath(file), folder].every((each) => isInside(each, confinedTo)))
@@ -45,47 +30,37 @@ export async function findSkills(folders: SkillFolder[], warn: (text: string) =>
         // One skills folder is often a link to the other.
         if (readFolders.has(folder)) continue;
         readFolders.add(folder);
-        const skill = await readSkill(file, folder, warn);
+        const skill = await readSkill(file, folder, search.warnOnce);
         if (!skills.has(skill.name.toLowerCase())) skills.set(skill.name.toLowerCase(), skill);
       } catch (error) {
-        warn(`Skipped the skill ${file}: ${messageOf(error)}`);
+        search.warnOnce(`Skipped the skill ${file}: ${messageOf(error)}`);
       }
     }
   }
   return [...skills.values()].sort((a, b) => (a.name < b.name ? -1 : 1));
 }
 
-function skillFileIn(folder: string): string[] {
-  const name = attempt(() => namesIn(folder))?.find((each) => each.toLowerCase() === "skill.md");
-  return name ? [join(folder, name)] : [];
+/** From the working folder up to the repository's root, then those that the config names, then the person's own. */
+function skillsFolders({ runtime: { paths }, config, folder, warnOnce }: Search): SkillsFolder[] {
+  const usualIn = (parent: string): string[] => [join(parent, ".agents/skills"), join(parent, ".claude/skills")];
+  const levels = foldersFromRepositoryRoot(folder);
+  const inRepository = levels.toReversed().flatMap((level) => (level === paths.home ? [] : usualIn(level)));
+  const configured = config.skills.map((path) => configPath(path, paths));
+  for (const path of configured) if (!existsSync(path)) warnOnce(`The skills folder ${path} does not exist.`);
+  return [
+    ...inRepository.map((path) => ({ path, confinedTo: levels[0] })),
+    ...[...configured, ...usualIn(paths.home)].map((path) => ({ path })),
+  ];
 }
 
-async function readSkill(file: string, folder: string, warn: (text: string) => void): Promise<Skill> {
-  const text = statSync(file).isFile() ? (readText(file, MAX_SKILL_BYTES, warn) ?? "") : "";
-  const [header, frontMatter] = /^\s*---[ \t]*\n(.*?\n)(?:---|\.\.\.)[ \t]*(?:\n|$)/s.exec(text) ?? [];
-  if (!header || !frontMatter) throw new Error("it must start with name and description between two --- lines.");
-  const description = await fieldOf(frontMatter, "description");
-  const isForPersonOnly = /^(true|yes|on|1)\b/i.test(await fieldOf(frontMatter, "disable-model-invocation"));
-  if (!description && !isForPersonOnly) throw new Error("it has no description.");
-  return {
-    name: oneLine((await fieldOf(frontMatter, "name")) || basename(dirname(file)), 64),
-    description: oneLine(description, LONGEST_DESCRIPTION),
-    body: text.slice(header.length).trim(),
-    file: join(folder, basename(file)),
-    folder,
-    isForPersonOnly,
+/** The SKILL.md of the folder itself and of each folder in it, in any letter case. */
+function skillFilesIn(folder: string): string[] {
+  const list = (path: string): string[] => attempt(() => namesIn(path)) ?? [];
+  const skillFile = (path: string, names: string[]): string | [] => {
+    const name = names.find((each) => each.toLowerCase() === "skill.md");
+    return name ? join(path, name) : [];
   };
-}
-
-/**
- * Each field is read by itself, and to the letter if need be: people
- * put colons and # in them without quotes.
- */
-async function fieldOf(frontMatter: string, key: string): Promise<string> {
-  const written = new RegExp(`^["']?${key}["']?[ \\t]*:(.*(?:\\n(?:[ \\t].*)?$)*)`, "im").exec(frontMatter)?.[1] ?? "";
-  if (!/^\s*["'>|]/.test(written)) return written.trim();
-  const { parseYaml } = await import("../../config/yaml.ts");
-  return asString(
-    attempt(() => asObject(parseYaml(`value: ${written.trimStart()}`, key).value).value) ?? written,
-  ).trim();
+  const names = list(folder);
+  const inner = names.map((name) => join(folder, name));
+  return [skillFile(folder, names), ...inner.map((path) => skillFile(path, list(path)))].flat();
 }
