@@ -5,9 +5,9 @@ import { asArray, asObject, parseJson } from "../core/json.ts";
 import type { ModelRequest, Reply } from "../core/model.ts";
 
 const CODE = /^[ \t]*(`{3,}|~{3,})[\s\S]*?(?:^[ \t]*\1|(?![\s\S]))|(`{1,2})[^`\n]+\2/gm;
-/** How the chat templates of Qwen, GLM, Llama, Mistral, DeepSeek, Kimi and gpt-oss open a call. */
+/** How the chat templates of Qwen, GLM, Llama, Mistral, DeepSeek, Kimi, MiniMax, Gemma and gpt-oss open a call. */
 const CALL_OPENINGS = [
-  /<\|?(tool_call|function_call|tool_use)s?\|?>\s*([{[<]|[\w.-]+\s*(<arg_key>|<\/tool_call>|[{(]))/,
+  /<(\||\w+:|[|｜]DSML[|｜])?(tool_call|function_call|tool_use)s?\|?>\s*([{[<]|[\w.:-]+\s*(<arg_key>|<\/tool_call>|[{(]))/,
   /<function=[\w.-]+>\s*[{<]/,
   /\[TOOL_CALLS\] ?(\[|[\w.-]+[[{])/,
   /<\|python_tag\|>[{\w]/,
