@@ -53,16 +53,16 @@ export interface AskOptions extends RunOptions {
   memory?: string;
   /** Paths of text files or images to attach. */
   files?: string[];
-  /** A JSON Schema that the answer's text is valid under. */
+  /** A JSON Schema. The answer's text is then JSON that is valid under it. */
   schema?: JsonObject;
   maxSteps?: number;
-  /** False: no lock, no earlier turns and no log. */
+  /** If false, the turn sees no earlier turns, is not stored, and does not wait for the session. */
   history?: boolean;
   /** Default: the configured mode. */
   mode?: Mode;
   /** The same as `mode: "read"`. */
   readOnly?: boolean;
-  /** False: offer no tools. */
+  /** If false, the model is offered no tools. */
   tools?: boolean;
 }
 
@@ -75,7 +75,7 @@ export interface Health {
 export interface SubAgents {
   spawn(request: SpawnRequest, options?: AskOptions): Promise<Spawned>;
   list(options?: RunOptions): Promise<AgentInfo[]>;
-  /** A failure is a result. */
+  /** A turn that fails is returned as a result. */
   send(id: string, text: string, options?: AskOptions): Promise<TurnResult>;
   broadcast(text: string, options?: AskOptions): Promise<({ id: string } & TurnResult)[]>;
   remove(id: string, options?: RunOptions): Promise<void>;
@@ -85,13 +85,16 @@ export interface SubAgents {
 export interface Steering {
   /** False once the turn has it, or it was taken back. */
   isWaiting(): boolean;
-  /** True if the model will never get it. False if that is too late. */
+  /** Withdraws the message. Returns false if the turn already has it. */
   takeBack(): boolean;
 }
 
 export interface Agent {
   agents: SubAgents;
-  /** Runs one turn. A failure is a result; it rejects only for an option or a mode that does not exist, or for two that conflict. */
+  /**
+   * Runs one turn. A turn that fails is returned as a result.
+   * It rejects only if an option or a mode does not exist, or if two options conflict.
+   */
   ask(prompt: string, options?: AskOptions): Promise<TurnResult>;
   /** Gives a message to the turn that is running in the session, in any process. Undefined if none is. */
   steer(text: string, options?: Pick<RunOptions, "session" | "folder">): Promise<Steering | undefined>;
@@ -101,7 +104,7 @@ export interface Agent {
   resume(answer: PauseAnswer, options?: RunOptions): Promise<TurnResult>;
   /** The checks of `agent doctor`. */
   health(): Promise<Health>;
-  /** Stops running turns, and closes connections, commands and MCP servers. */
+  /** Stops running turns and closes connections. Background commands and MCP servers end shortly afterwards. */
   close(): Promise<void>;
 }
 

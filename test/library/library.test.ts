@@ -12,7 +12,8 @@ async function program(box, source) {
   mkdirSync(box.path("node_modules"), { recursive: true });
   if (!box.exists("node_modules/turnlog")) symlinkSync(ROOT, box.path("node_modules/turnlog"));
   const { code, stdout, stderr } = await box.run([], { command: [process.execPath, "main.mjs"] });
-  expect([code, stderr]).toEqual([0, ""]);
+  expect(stderr).toBe("");
+  expect(code).toBe(0);
   return stdout;
 }
 const evaluate = async (box, body) =>
@@ -41,9 +42,14 @@ test("it shares the command's log, pauses, resumes and checks its health", async
     const result = await agent.resume({ id, approved: true }, { onEvent: ({ type }) => events.push(type) });
     const { ok } = await agent.health();
     await agent.close();
-    return [paused.status, paused.pause.id === id, result.text, events.at(-1), ok];`,
+    return { paused, id, result, events, ok };`,
   );
-  expect(seen).toEqual(["awaiting_approval", true, "done", "result", true]);
+  expect(seen).toMatchObject({
+    paused: { status: "awaiting_approval", pause: { id: seen.id } },
+    result: { text: "done" },
+    ok: true,
+  });
+  expect(seen.events.at(-1)).toBe("result");
   expect(box.requests[2].text).toMatch(/^from the command[\s\S]*hi\n$/);
 });
 
@@ -60,11 +66,9 @@ test("code wins over file and environment, also when it equals a default, and a 
     return [await agent.ask("a"), await agent.ask("b", { model: "turn" })];`,
   );
   expect(box.requests.map(({ body }) => body.model)).toEqual(["code", "turn"]);
-  expect([
-    box.requests[0].system.includes("From the file"),
-    "cache_control" in box.requests[0].body.system[0],
-    box.kinds().length,
-  ]).toEqual([false, true, 4]);
+  expect(box.requests[0].system).not.toContain("From the file");
+  expect(box.requests[0].body.system[0]).toHaveProperty("cache_control");
+  expect(box.kinds()).toHaveLength(4);
 });
 
 test("an approval function, its own memory store, a signal, and turns in parallel", async () => {
@@ -82,10 +86,16 @@ test("an approval function, its own memory store, a signal, and turns in paralle
     const results = await Promise.all(["shell", "remember", ...Array(12).fill("plain")].map((text) => agent.ask(text)));
     const stopped = await agent.ask("slow", { signal: AbortSignal.timeout(100) });
     await agent.close();
-    return [results.every(({ text }) => text === "ok"), asked, blocks, stopped.status];`,
+    return { answers: results.map(({ text }) => text), asked, blocks, stopped: stopped.status };`,
   );
-  expect(seen).toEqual([true, ["true"], { user: ["stored", "new"] }, "interrupted"]);
-  expect([box.requests[0].system.includes("- stored"), box.exists("../agent/memory")]).toEqual([true, false]);
+  expect(seen).toEqual({
+    answers: Array(14).fill("ok"),
+    asked: ["true"],
+    blocks: { user: ["stored", "new"] },
+    stopped: "interrupted",
+  });
+  expect(box.requests[0].system).toContain("- stored");
+  expect(box.exists("../agent/memory")).toBe(false);
 });
 
 test("importing and using it changes nothing global and loads no UI", async () => {
@@ -95,13 +105,16 @@ test("importing and using it changes nothing global and loads no UI", async () =
     import v8 from "node:v8";
     const state = () => [Object.getOwnPropertyNames(globalThis), Object.getOwnPropertySymbols(globalThis).map(String), process.eventNames().map(String), { ...process.env }, v8.cachedDataVersionTag(), String(process.emit), String(fs.close)];
     const [before, read, files] = [state(), fs.readFileSync, []];
-    fs.readFileSync = (path, ...rest) => { const content = read(path, ...rest); files.push(String(content).includes("ink-box")); return content; };
+    fs.readFileSync = (path, ...rest) => { const content = read(path, ...rest); files.push({ path, isUi: String(content).includes("ink-box") }); return content; };
     const agent = await (await import("turnlog")).createAgent();
     const { status } = await agent.ask("go", { yes: true });
     await agent.close();
     console.log(JSON.stringify([before, state(), files, status]));`;
-  const [before, after, loadedUi, status] = JSON.parse(await program(box, source));
-  expect([after, loadedUi.length > 3, loadedUi.includes(true), status]).toEqual([before, true, false, "completed"]);
+  const [before, after, files, status] = JSON.parse(await program(box, source));
+  expect(status).toBe("completed");
+  expect(after).toEqual(before);
+  expect(files.length).toBeGreaterThan(3);
+  expect(files.filter(({ isUi }) => isUi)).toEqual([]);
 });
 
 test("its declarations accept a right program and refuse a wrong one", async () => {
@@ -139,22 +152,29 @@ test("sub-agents from a spec object", async () => {
     const spawned = await agents.spawn({ spec: { name: "Note Taker", tools: ["nope"] } });
     const answers = [await agents.send(spawned.id, "one"), ...(await agents.broadcast("two"))];
     await agents.remove(spawned.id);
-    return [spawned, answers.map(({ text }) => text), await agents.list(), await close()];`,
+    const left = await agents.list();
+    await close();
+    return { spawned, answers: answers.map(({ text }) => text), left };`,
   );
-  expect(seen).toEqual([{ id: "note_taker", stripped: ["nope"] }, ["heard one", "heard two"], [], null]);
+  expect(seen).toEqual({
+    spawned: { id: "note_taker", stripped: ["nope"] },
+    answers: ["heard one", "heard two"],
+    left: [],
+  });
 });
 
-test("the command does not go on with a turn that a program guards, and a misspelt option is an error", async () => {
+test("the command does not go on with a turn that a program guards", async () => {
   const box = await sandbox({ script: [call("shell", { command: "true" })] });
-  const message = await evaluate(
-    box,
-    `const agent = await createAgent({ policy: () => "ask" });
-    await agent.ask("go");
-    return agent.ask("go", { readonly: true }).catch((error) => error.message);`,
-  );
-  expect([message, (await box.run(["approve"])).code, (await box.json("pending")).length]).toEqual([
-    expect.stringContaining("readOnly"),
-    2,
-    1,
-  ]);
+  await evaluate(box, `return (await createAgent({ policy: () => "ask" })).ask("go");`);
+  expect((await box.run(["approve"])).code).toBe(2);
+  expect(await box.json("pending")).toHaveLength(1);
+});
+
+test.each([
+  ['(await createAgent()).ask("go", { readonly: true })', "readOnly"],
+  ['createAgent({ configPath: "x.yaml" })', "config"],
+])("the misspelt option in %s is an error", async (code, meant) => {
+  const box = await sandbox();
+  expect(await evaluate(box, `return ${code}.catch((error) => error.message);`)).toContain(`Did you mean "${meant}`);
+  expect(box.requests).toHaveLength(0);
 });
