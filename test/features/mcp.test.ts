@@ -245,6 +245,16 @@ test.each([
   expect(box.requests[1].last.text).toBe(`Allowed directories:\n${box.work}`);
 });
 
+test("a remote server that is not running gets its cause and remedy", async () => {
+  const server = createServer();
+  await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
+  const box = await sandbox({
+    config: { mcp_servers: { s: { url: `http://127.0.0.1:${server.address().port}/mcp` } } },
+  });
+  await new Promise((resolve) => server.close(resolve));
+  expect((await box.ask("go")).stderr).toMatch(/left out: nothing is listening.*Start the server/);
+});
+
 test.each([
   [401, /HTTP 401.*Authorization under its headers/],
   [405, /HTTP 405.*old SSE transport/],

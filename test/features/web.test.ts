@@ -1,5 +1,8 @@
+import { execFileSync } from "node:child_process";
 import dns from "node:dns/promises";
 import { createServer } from "node:http";
+import { createServer as createTlsServer } from "node:https";
+import { connect } from "node:net";
 import { brotliCompressSync, deflateRawSync, deflateSync, gzipSync } from "node:zlib";
 import { expect, onTestFinished, test, vi } from "vitest";
 import { parseRule } from "../../src/core/rule.ts";
@@ -17,16 +20,22 @@ const page =
 const redirect = (location) => page("text/plain", "moved", { location, "set-cookie": "id=1" }, 302);
 const packed = (coding, body) => page("text/plain", body, { "content-encoding": coding });
 
-async function site(routes) {
-  const requests = [];
-  const server = createServer((request, response) => {
-    requests.push(request);
-    (routes[request.url] ?? page("text/html", "<p>No such page", {}, 404))(response);
-  });
+async function listening(server) {
   await new Promise((resolve) => server.listen(0, "127.0.0.1", resolve));
   onTestFinished(() => server.close().closeAllConnections());
-  const { port } = server.address();
-  return { requests, port, host: `127.0.0.1:${port}`, url: `http://127.0.0.1:${port}` };
+  return server.address().port;
+}
+
+/** With a certificate, the site speaks HTTPS. */
+async function site(routes, certificate) {
+  const requests = [];
+  function answer(request, response) {
+    requests.push(request);
+    (routes[request.url] ?? page("text/html", "<p>No such page", {}, 404))(response);
+  }
+  const port = await listening(certificate ? createTlsServer(certificate, answer) : createServer(answer));
+  const host = `127.0.0.1:${port}`;
+  return { requests, port, host, url: `${certificate ? "https" : "http"}://${host}` };
 }
 
 /** What the model is told of each URL, through the built command. */
@@ -48,7 +57,15 @@ function fetchHere(url, { env = {}, timeoutMs, lookup = async () => [{ address: 
   const stub = vi.spyOn(dns, "lookup").mockImplementation(lookup);
   const connections = openConnections(env);
   onTestFinished(() => connections.close().then(() => stub.mockRestore()));
-  return fetchUrl(url, connections, { signal: new AbortController().signal, secrets: [], mask: String }, timeoutMs);
+  const no = () => false;
+  const context = {
+    signal: new AbortController().signal,
+    secrets: [],
+    mask: String,
+    isServerStarting: no,
+    hasSandboxedServer: no,
+  };
+  return fetchUrl(url, connections, context, timeoutMs);
 }
 
 test("a page keeps its structure and loses its markup", async () => {
@@ -84,7 +101,7 @@ test.each([
   ["long text", page("text/plain", "line\n".repeat(99_999)), "/output/"],
   ["a huge body", page("text/plain", Buffer.alloc(11e6)), "limit of 10 MB"],
   ["a body that unpacks to a huge one", packed("gzip", gzipSync(Buffer.alloc(11e6))), "limit of 10 MB"],
-  ["endless nesting", page("text/html", "<div>".repeat(1e6)), "too tangled"],
+  ["endless nesting", page("text/html", "<div>".repeat(1e6)), "nested too deeply"],
   ["a redirect loop", redirect("b"), "more than 10 times"],
   ["a redirect to a file", redirect("file:///nothing"), "start with http://"],
 ])("%s gets its text or a clear message", async (_, route, expected) => {
@@ -194,4 +211,69 @@ test("a server that dies of the request is not said to have refused it", async (
     socket.destroy();
   };
   expect(await resultOf(dying)).toMatch(/other side closed/);
+});
+
+/** Stands in for the system's lookup, so that no query leaves the machine. Only two made-up names have an address. */
+const LOOKUP_STUB = `const dns = require("node:dns");
+const lookup = async (name) => {
+  if (["127.0.0.1", "proxy.test", "inside.test"].includes(name)) return [{ address: "127.0.0.1", family: 4 }];
+  throw Object.assign(new Error("unknown name"), { code: "ENOTFOUND" });
+};
+dns.promises.lookup = lookup;
+dns.lookup = (name, options, done) =>
+  lookup(name).then((found) => (options.all ? done(null, found) : done(null, "127.0.0.1", 4)), done);`;
+
+/** An HTTPS site whose certificate has this name, and a function that gives what the model is told of a URL. */
+async function secureSite(name, routes) {
+  const box = await sandbox({ files: { "lookup.cjs": LOOKUP_STUB } });
+  const args = `req -x509 -newkey ec -pkeyopt ec_paramgen_curve:prime256v1 -nodes -keyout k.pem -out c.pem -subj /CN=site -addext subjectAltName=${name}`;
+  execFileSync("openssl", args.split(" "), { cwd: box.work, stdio: "ignore", env: box.env });
+  async function fetch(url, env = {}) {
+    box.server.script = [{ calls: [{ name: "fetch_url", args: { url } }] }, "done"];
+    const usual = { NODE_OPTIONS: `-r ${box.path("lookup.cjs")}`, NODE_EXTRA_CA_CERTS: box.path("c.pem") };
+    await box.run(["ask", "--yes", "--no-history", "go"], { env: { ...usual, ...env } });
+    return box.requests.at(-1).last.text;
+  }
+  return { fetch, ...(await site(routes, { key: box.read("k.pem"), cert: box.read("c.pem") })) };
+}
+
+/** A proxy that leads every tunnel to this port. It wants the password "word". */
+async function tunnelTo(port) {
+  const tunnels = [];
+  const server = createServer().on("connect", ({ url, headers }, socket) => {
+    socket.on("error", () => {});
+    if (headers["proxy-authorization"] !== `Basic ${btoa("user:word")}`)
+      return socket.end("HTTP/1.1 407 Proxy Authentication Required\r\n\r\n");
+    tunnels.push(url);
+    socket.write("HTTP/1.1 200 OK\r\n\r\n");
+    socket.pipe(connect(port, "127.0.0.1").on("error", () => {})).pipe(socket);
+  });
+  const address = `proxy.test:${await listening(server)}`;
+  return { tunnels, address, env: { HTTPS_PROXY: `http://user:word@${address}` } };
+}
+
+test("HTTPS works with a private CA, and a certificate that is not trusted gets its remedy", async () => {
+  const { url, fetch, requests } = await secureSite("IP:127.0.0.1", { "/": page("text/plain", "sealed") });
+  expect(await fetch(url, { NODE_EXTRA_CA_CERTS: "" })).toMatch(/self.signed certificate.*NODE_EXTRA_CA_CERTS/);
+  expect(requests).toHaveLength(0);
+  expect(await fetch(url)).toBe("sealed");
+});
+
+test("HTTPS goes through a proxy on the private network, whose password the site never sees", async () => {
+  const routes = { "/": redirect("/b"), "/b": page("text/plain", "tunnelled") };
+  const { port, fetch, requests } = await secureSite("DNS:site.test", routes);
+  const { tunnels, env } = await tunnelTo(port);
+  expect(await fetch("https://site.test/", env)).toBe("[Redirected to https://site.test/b]\ntunnelled");
+  expect([...new Set(tunnels)]).toEqual(["site.test:443"]);
+  expect(requests[0].headers).not.toHaveProperty("proxy-authorization");
+});
+
+test("through a proxy, a wrong certificate, a private name and a refused tunnel each say so", async () => {
+  const { port, fetch, requests } = await secureSite("DNS:site.test", {});
+  const { tunnels, address, env } = await tunnelTo(port);
+  expect(await fetch("https://other.test/", env)).toContain("does not match certificate");
+  expect(await fetch("https://inside.test/", env)).toContain("private address 127.0.0.1");
+  expect(await fetch("https://site.test/", { HTTPS_PROXY: address })).toMatch(/proxy.*407/i);
+  expect(tunnels).toEqual(["other.test:443"]);
+  expect(requests).toHaveLength(0);
 });

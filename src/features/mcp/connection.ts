@@ -8,11 +8,12 @@ import {
   SdkHttpError,
 } from "@modelcontextprotocol/client";
 import manifest from "../../../package.json" with { type: "json" };
-import { messageOf } from "../../core/errors.ts";
+import { codeOf, messageOf } from "../../core/errors.ts";
 import type { JsonObject } from "../../core/json.ts";
 import { redact } from "../../core/secrets.ts";
 import { oneLine } from "../../core/text.ts";
 import type { ToolContext } from "../../core/tool.ts";
+import { diagnoseNetwork } from "../../providers/explain.ts";
 import { fetchListing } from "./fetch-listing.ts";
 import type { Launch } from "./launch.ts";
 import type { Link, ServerHost } from "./link.ts";
@@ -40,6 +41,7 @@ export const isRefusedGreeting = (error: unknown): boolean => error instanceof P
 
 /** Why a request failed, with the remedy where one is known. */
 export function causeOf(error: unknown, { secrets }: ServerHost): string {
+  if (codeOf(error) && !(error instanceof SdkError)) return `${redact(diagnoseNetwork(error).detail, secrets)}.`;
   const status = statusOf(error);
   const said = oneLine(redact(messageOf(error), secrets).replace(/^Error POSTing to endpoint:/, ""), 300);
   if (!status) return said;

@@ -6,7 +6,7 @@ import { bytesOf, headerOf } from "./body.ts";
 
 const HTML = /^(text\/html|application\/xhtml\+xml)$/;
 const TEXT = /^text\/|[/+-](json|ndjson|jsonl|xml|yaml|toml|javascript|typescript|sh|sql)$/;
-/** Types that say nothing, so that the bytes have to. */
+/** These types say nothing, so the bytes decide what it is. */
 const UNTYPED = /^$|\/octet-stream$/;
 
 const charsetIn = (text: string, declaration: RegExp): string | null =>

@@ -5,6 +5,7 @@ import { attempt, codeOf, messageOf } from "../../core/errors.ts";
 import { type HttpClient, webUrl } from "../../core/http.ts";
 import { clip } from "../../core/text.ts";
 import type { UrlContext } from "../../core/tool.ts";
+import { diagnoseNetwork } from "../../providers/explain.ts";
 import { resolvePublic } from "./addresses.ts";
 import { headerOf } from "./body.ts";
 import { textOf } from "./content.ts";
@@ -20,8 +21,9 @@ const HEADERS = {
 };
 
 type Context = Pick<UrlContext, "signal" | "secrets" | "mask" | "refusalOfRedirect"> & {
-  isServerStarting?(): boolean;
-  hasSandboxedServer?(): boolean;
+  /** True while a background command may still be about to listen. */
+  isServerStarting(): boolean;
+  hasSandboxedServer(): boolean;
 };
 
 /** The URL, or why it cannot be sent. */
@@ -44,9 +46,9 @@ async function redirectTarget(from: URL, location: string, context: Context): Pr
 }
 
 async function follow(first: URL, http: HttpClient, context: Context): Promise<string> {
+  const { signal } = context;
   let url = first;
   for (let redirects = 0; ; redirects++) {
-    const { signal } = context;
     const response = await http.request({
       url: url.href,
       headers: HEADERS,
@@ -69,16 +71,24 @@ async function follow(first: URL, http: HttpClient, context: Context): Promise<s
   }
 }
 
-/** Models start a server and fetch from it in one reply, sooner than it can listen. */
+/** Waits for a server that is starting. Models often start one and fetch from it in the same reply. */
 async function followOnceUp(url: URL, http: HttpClient, context: Context): Promise<string> {
   for (;;) {
     try {
       return await follow(url, http, context);
     } catch (error) {
-      if (codeOf(error) !== "ECONNREFUSED" || !context.isServerStarting?.()) throw error;
+      if (codeOf(error) !== "ECONNREFUSED" || !context.isServerStarting()) throw error;
       await sleep(RETRY_MS, context.signal);
     }
   }
+}
+
+/** Why a fetch failed. Errors of the network have a code, and our own have none. */
+function causeOf(error: unknown, context: Context): string {
+  if (!codeOf(error)) return messageOf(error);
+  if (codeOf(error) === "ECONNREFUSED" && context.hasSandboxedServer())
+    return "The connection was refused. A server in the sandbox cannot be reached from here. Use curl in the shell.";
+  return `${diagnoseNetwork(error).detail.replace(/^./, (first) => first.toUpperCase())}.`;
 }
 
 /** The text at a URL. The time limit is for all of it, so a server that trickles cannot hold the turn. */
@@ -95,9 +105,7 @@ export async function fetchUrl(
   try {
     return await abortable(followOnceUp(url, http, { ...context, signal }), signal);
   } catch (error) {
-    const mayBeInside = codeOf(error) === "ECONNREFUSED" && context.hasSandboxedServer?.();
-    const hint = mayBeInside ? " A server in the sandbox cannot be reached from here. Use curl in the shell." : "";
-    throw new Error(`Could not fetch ${url}. ${messageOf(error) || codeOf(error)}${hint}`);
+    throw new Error(`Could not fetch ${url}. ${causeOf(error, context)}`);
   } finally {
     clearTimeout(timer);
     unlink();

@@ -13,7 +13,7 @@ const heading: Formatter = ({ name = "", children }, walk, builder) => {
   builder.closeBlock({ trailingLineBreaks: 2 });
 };
 
-/** The library's own tables are padded, which costs tokens, and one huge colspan would fill the memory. */
+/** The library's own table format pads cells, which costs tokens, and a huge colspan would fill the memory. */
 const row: Formatter = ({ children }, walk, builder) => {
   builder.openBlock({ leadingLineBreaks: 1 });
   for (const [index, cell] of children.filter(({ name }) => name).entries()) {
@@ -53,10 +53,10 @@ export function pageText(html: string, url: URL): string {
     formatters: { heading, row, picture, link, base },
     selectors: SELECTORS,
   };
-  // Deep nesting takes quadratic time, and only a script's timeout can stop code that never yields.
+  // Deep nesting takes quadratic time. Only the timeout of a vm script can stop code that never yields.
   const text: unknown = attempt(() =>
     runInNewContext("run()", { run: () => convert(html, options) }, { timeout: TIMEOUT_MS }),
   );
-  if (typeof text !== "string") throw new Error("Its markup is too tangled to turn into text.");
+  if (typeof text !== "string") throw new Error("Its HTML is nested too deeply to be turned into text.");
   return text.trim() || "[The page has no text. It may need JavaScript, which is not run.]";
 }
