@@ -42,10 +42,14 @@ export const availableCommands = async (caller: Caller): Promise<AvailableComman
 /** Runs a prompt to its end. A failure is thrown. */
 export async function runPrompt(caller: Caller, blocks: ContentBlock[], updates: Updates): Promise<StopReason> {
   const question = questionOf(blocks);
-  const { name, argument } = parseCommand(blocks[0]?.type === "text" ? question.text.trim() : "");
+  const typed = blocks[0]?.type === "text" ? blocks[0].text.trim() : "";
+  const { name, argument } = parseCommand(typed && question.text.trim());
   if (!name) return ask(caller, question, updates);
   const command = COMMANDS.get(name.toLowerCase());
   if (command) {
+    // Only the typed words count, as some editors attach the open file to every prompt.
+    if (!command.takes && parseCommand(typed).argument)
+      throw new AgentError("usage", `/${name} takes no words after it here. Send it alone.`);
     const { text } = await command.report(caller, argument);
     // Tables and patches would not survive as Markdown.
     updates.say(text.includes("\n") ? fenced(text) : text || "There is nothing to show.");

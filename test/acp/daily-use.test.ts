@@ -4,7 +4,7 @@ import { dirname } from "node:path";
 import { json } from "node:stream/consumers";
 import { expect, onTestFinished, test } from "vitest";
 import { call } from "../support/fake-server.js";
-import { isRunning, jsonLines, parseLines, until } from "../support/sandbox.js";
+import { isRunning, jsonLines, parseLines, ROOT, until } from "../support/sandbox.js";
 import { sandbox } from "../support/test-sandbox.js";
 import { openEditor } from "./editor.ts";
 
@@ -159,4 +159,39 @@ test("a skill that a turn writes becomes a command, and an unchanged list is not
   for (const text of ["one", "two"]) await editor.prompt(sessionId, text);
   await until(() => lists().at(-1).includes("greet"));
   expect(lists()).toHaveLength(2);
+});
+
+test("words after a command that takes none are an error, but an attached file is not", async () => {
+  const editor = await openEditor(await sandbox());
+  const sessionId = await editor.start();
+  await expect(editor.prompt(sessionId, "/undo 3")).rejects.toThrow("/undo takes no words");
+  expect(await editor.prompt(sessionId, "/undo", { type: "resource_link", name: "a", uri: "untitled:1" })).toBe(
+    "end_turn",
+  );
+});
+
+test.each([
+  ["once", "completed"],
+  ["no", "failed"],
+])("the answer %s to the question of /undo shows it as %s", async (answer, status) => {
+  const box = await sandbox({ files: { "other/x": "" }, script: [call("write_file", { path: "a", content: "1" })] });
+  const editor = await openEditor(box, { answer: () => answer });
+  const sessionId = await editor.start();
+  await box.run(["ask", "-y", "-s", sessionId, "go"], { cwd: box.path("other") });
+  await editor.prompt(sessionId, "/undo");
+  expect(editor.of("tool_call_update")).toMatchObject([{ status }]);
+});
+
+test("closing a session cancels its turn and stops its MCP server", async () => {
+  const box = await sandbox({ files: { "s.json": '{"tools":[]}' }, script: [{ delay: 60_000 }] });
+  const editor = await openEditor(box);
+  const line = `echo $$ > pid; "${process.execPath}" "${ROOT}/test/support/mcp-server.js" s.json; sleep 300`;
+  const sessionId = await editor.start({
+    mcpServers: [{ name: "s", command: "/bin/sh", args: ["-c", line], env: [] }],
+  });
+  const turn = editor.prompt(sessionId, "go");
+  await until(() => box.requests.length);
+  await editor.agent.request("session/close", { sessionId });
+  expect(await turn).toBe("cancelled");
+  await until(() => !isRunning(Number(box.read("pid"))));
 });
