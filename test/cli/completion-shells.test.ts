@@ -68,7 +68,7 @@ printf '%s\\n' "$@" >>~/arguments; echo >>~/arguments`,
   });
   chmodSync(box.path("../bin/agent"), 0o755);
   if (fromFolder) box.write(`../home/${file}`, (await box.run(["completion", name])).stdout);
-  const env = { PATH: `${box.path("../bin")}:${box.env.PATH}` };
+  const env = { PATH: `${box.path("../bin")}:${box.env.PATH}`, LANG: "C.UTF-8" };
   const terminal = openTerminal(box, ["-i"], { command: [path], env, columns: 160, rows: 50 });
   await terminal.sees(PROMPT);
   const runs = () => box.read("../home/arguments").split("\n\n").slice(0, -1);
@@ -108,7 +108,7 @@ for (const [name, { path }] of Object.entries(SHELLS)) {
 
     test("Tab completes files and folders", async () => {
       const { box, enter } = await openShell(name);
-      expect(await enter("agent ask -f my\t")).toEqual(["ask", "-f", "my notes.txt"]);
+      expect(await enter("agent as\t-f my\t")).toEqual(["ask", "-f", "my notes.txt"]);
       expect(await enter("agent ask --config=fol\ti\t")).toEqual(["ask", "--config=folder/inner.yaml"]);
       expect(await enter("agent agents spawn ~/argu\t")).toEqual(["agents", "spawn", box.path("../home/arguments")]);
       expect(await enter("agent ask < my\t")).toEqual(["ask"]);
@@ -145,3 +145,12 @@ for (const [name, { path }] of Object.entries(SHELLS)) {
     });
   });
 }
+
+test.skipIf(!SHELLS.fish.path && process.env.CI !== "true")("fish offers no files where none belongs", async () => {
+  const { box } = await openShell("fish", { fromFolder: true });
+  const env = { PATH: `${box.path("../bin")}:${box.env.PATH}`, LANG: "C.UTF-8" };
+  const offered = async (line) =>
+    (await box.run(["-c", "complete -C $argv[1]", line], { command: [SHELLS.fish.path], env })).stdout;
+  expect(await offered("agent ask --session=")).toBe("--session=work\n--session=über@home\n");
+  expect(await offered("agent ask ")).toBe("");
+});

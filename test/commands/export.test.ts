@@ -1,3 +1,4 @@
+import { Readable } from "node:stream";
 import fc from "fast-check";
 import { marked } from "marked";
 import { expect, test } from "vitest";
@@ -33,17 +34,17 @@ test("an export to a file is the same text, and replaces no file", async () => {
   expect(box.read(path).match(/^## Agent$/gm)).toHaveLength(300);
 });
 
-test("an ordinary answer renders as it would alone, with its headings lower down", () => {
+test("an ordinary answer renders as it would alone, with its headings lower down", async () => {
   const answer = [
     "# Plan\n\nUse `Array<T>` if a < b, see [this](https://example.com) or <https://example.com>.",
     "- one\n  ```html\n  <!-- note -->\n  </details>\n  ```\n- **two**",
     "```yaml\n# comment\na: 1\n---\n[x]: ![y]\n```",
     "| a | b |\n|---|---|\n| `<i>` | 2 |\n\n---\n\nDone!",
   ].join("\n\n");
-  expect(marked(quoted(answer))).toBe(`<blockquote>\n${marked(`##${answer}`)}</blockquote>\n`);
+  expect(marked(await quoted(answer))).toBe(`<blockquote>\n${marked(`##${answer}`)}</blockquote>\n`);
 });
 
-test("plain headings and fences are told apart as a parser would", () => {
+test("plain headings and fences are told apart as a parser would", async () => {
   const line = fc.constantFrom(
     "# a",
     "## b",
@@ -61,14 +62,14 @@ test("plain headings and fences are told apart as a parser would", () => {
     "-|-",
   );
   const shape = (html) => html.replace(/(?<=<\/?h)\d/g, "");
-  const check = (lines) => {
+  const check = async (lines) => {
     const text = ["Start", ...lines, "end"].join("\n");
-    const html = marked(quoted(text));
+    const html = marked(await quoted(text));
     expect(html).not.toMatch(/<h[12]/);
     // What cannot be made safe is shown as code.
     if (html.startsWith("<blockquote>")) expect(shape(html)).toBe(shape(marked(text.replace(/^/gm, "> "))));
   };
-  fc.assert(fc.property(fc.array(line, { maxLength: 10, size: "max" }), check), fuzz(3000));
+  await fc.assert(fc.asyncProperty(fc.array(line, { maxLength: 10, size: "max" }), check), fuzz(3000));
 }, 120_000);
 
 const PIECES = [
@@ -78,9 +79,9 @@ const PIECES = [
   ...["## Agent", "\n# You\n", "[a]: b", "[a]", "![a](b)", "<https://a.b>", "https://a.b/", "- [ ] "],
 ];
 
-test("no text of the person, the model or a tool changes the document's structure", () => {
+test("no text of the person, the model or a tool changes the document's structure", async () => {
   const text = fc.array(fc.constantFrom(...PIECES), { maxLength: 25, size: "max" }).map((pieces) => pieces.join(""));
-  const outline = (said, answer, name, value, output) => {
+  const outline = async (said, answer, name, value, output) => {
     const entries = [
       { kind: "user", text: said },
       { kind: "assistant", text: answer },
@@ -94,7 +95,7 @@ test("no text of the person, the model or a tool changes the document's structur
       { kind: "tool_result", id: "1", output },
       { kind: "user", text: answer },
     ];
-    const markdown = [...blocksOf(entries, [])].join("\n\n");
+    const markdown = (await Readable.from(blocksOf(entries, [])).toArray()).join("\n\n");
     const html = marked(markdown);
     return {
       headings: marked.lexer(markdown).flatMap((token) => (token.type === "heading" ? token.text : [])),
@@ -102,8 +103,8 @@ test("no text of the person, the model or a tool changes the document's structur
       unclosedQuotes: html.split("<blockquote>").length - html.split("</blockquote>").length,
     };
   };
-  const expected = outline("a", "b", "c", "d", "e");
+  const expected = await outline("a", "b", "c", "d", "e");
   expect(expected.headings).toEqual(["You", "Agent", "You"]);
-  const check = (...texts) => void expect(outline(...texts)).toEqual(expected);
-  fc.assert(fc.property(text, text, text, text, text, check), fuzz(1500));
+  const check = async (...texts) => void expect(await outline(...texts)).toEqual(expected);
+  await fc.assert(fc.asyncProperty(text, text, text, text, text, check), fuzz(1500));
 }, 120_000);

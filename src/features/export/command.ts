@@ -38,7 +38,7 @@ async function* markdownOf(caller: Caller): AsyncGenerator<string> {
   const { name, config, files } = await sessionOf(caller);
   let piece = `# Conversation in ${literal(name)}\n`;
   let isEmpty = true;
-  for (const block of blocksOf(currentEntries(files.log), findSecrets(config, caller.runtime.env))) {
+  for await (const block of blocksOf(currentEntries(files.log), findSecrets(config, caller.runtime.env))) {
     [piece, isEmpty] = [`${piece}\n${block}\n`, false];
     if (piece.length < PIECE_CHARACTERS) continue;
     yield piece;

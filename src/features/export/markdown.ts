@@ -1,5 +1,5 @@
 /** Puts anybody's text into a Markdown document, so that it cannot reach outside its own place. */
-import { lexer, type Token, walkTokens } from "marked";
+import type { Token } from "marked";
 import { attempt } from "../../core/errors.ts";
 import { inert } from "../../core/text.ts";
 
@@ -43,12 +43,13 @@ export function folded(summary: string, ...blocks: string[]): string {
 export const literal = (line: string): string => line.replace(/[\\`*_[\]<>&#~|!]/g, "\\$&");
 
 /** Markdown that still renders. It is a quotation, as that ends every fence and list that the text leaves open. */
-export function quoted(markdown: string): string {
+export async function quoted(markdown: string): Promise<string> {
   const text = plain(markdown).replace(/^\n+/, "").trimEnd();
   if (text.search(RISKY) < 0) return quote(text);
   if (text.length > LONGEST_PARSED) return fenced(text);
   if (isSimple(text)) return quote(text.replace(SIMPLE_BLOCK, (found) => (found[0] === "#" ? harmless(found) : found)));
-  return attempt(() => checked(quote(defused(text)))) ?? fenced(text);
+  const parse = await loadParser();
+  return attempt(() => checked(quote(defused(text, parse)), parse)) ?? fenced(text);
 }
 
 /** True if all that is risky is a plain heading or lies in a plain fence. Most answers are so, and need no parser. */
@@ -59,19 +60,25 @@ function isSimple(text: string): boolean {
 
 const quote = (text: string): string => text.replace(/^/gm, "> ").replace(/^> $/gm, ">");
 
-function tokensOf(markdown: string): Token[] {
-  const tokens: Token[] = [];
-  walkTokens(lexer(markdown), (token) => void tokens.push(token));
-  return tokens;
+/** Gives every token of a text, the nested ones too. */
+type Parse = (markdown: string) => Token[];
+
+async function loadParser(): Promise<Parse> {
+  const { lexer, walkTokens } = await import("marked");
+  return (markdown) => {
+    const tokens: Token[] = [];
+    walkTokens(lexer(markdown), (token) => void tokens.push(token));
+    return tokens;
+  };
 }
 
 /**
  * Makes harmless what is risky and not in code. To learn what is in code, each risky place is replaced by its offset
  * between two control codes, and the result is parsed. `plain` has removed the text's own control codes.
  */
-function defused(text: string): string {
+function defused(text: string, parse: Parse): string {
   const numbered = text.replace(RISKY, (_, at: number) => `\x01${at}\x02`);
-  const code = tokensOf(quote(numbered)).filter(({ type }) => type === "code" || type === "codespan");
+  const code = parse(quote(numbered)).filter(({ type }) => type === "code" || type === "codespan");
   const inCode = new Set(code.flatMap(({ raw }) => raw.match(/(?<=\x01)\d+/g) ?? []).map(Number));
   return text.replace(RISKY, (found, at: number) => (inCode.has(at) ? found : harmless(found)));
 }
@@ -84,8 +91,8 @@ function harmless(found: string): string {
 }
 
 /** A change can alter how the rest is read, so the result is parsed once more. */
-function checked(markdown: string): string | undefined {
+function checked(markdown: string, parse: Parse): string | undefined {
   const reachesOut = (token: Token): boolean =>
     /^(html|def|image)$/.test(token.type) || (token.type === "heading" && token.depth <= OWN_LEVELS);
-  return tokensOf(markdown).some(reachesOut) ? undefined : markdown;
+  return parse(markdown).some(reachesOut) ? undefined : markdown;
 }

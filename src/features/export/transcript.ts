@@ -17,7 +17,7 @@ const SPEAKERS = new Map([
 ]);
 
 /** Yields the blocks for these entries. Only the calls that wait for a result are held. */
-export function* blocksOf(entries: Iterable<Entry>, secrets: string[]): Generator<string> {
+export async function* blocksOf(entries: Iterable<Entry>, secrets: string[]): AsyncGenerator<string> {
   const open: ToolCallEntry[] = [];
   const unanswered = (): string[] => open.splice(0).map((call) => callBlock(call, undefined, secrets));
   let isReplying = false;
@@ -39,7 +39,7 @@ export function* blocksOf(entries: Iterable<Entry>, secrets: string[]): Generato
   yield* unanswered();
 }
 
-function* messageBlocks({ origin, time, text, images }: Omit<UserEntry, "kind">): Generator<string> {
+async function* messageBlocks({ origin, time, text, images }: Omit<UserEntry, "kind">): AsyncGenerator<string> {
   yield `## ${[SPEAKERS.get(origin ?? "") ?? "You", localTime(time)].filter(Boolean).join(", ")}`;
   if (text.trim()) yield origin === "shell" ? fenced(text) : quoted(text);
   if (images?.length) yield `*With ${count(images.length, "image")}, not shown here.*`;

@@ -21,7 +21,7 @@ interface Block {
 /** V8 makes a string of this size ten times faster, byte for byte, than one of over 128 kB. */
 export const PIECE_BYTES = 64 * 1024;
 const NEWLINE = 10;
-const MOST_LISTED = 200;
+const MOST_LISTED = 32;
 /** The escapes of control codes, as in coloured output, hide no letter. */
 const ESCAPE = /\\u(?!00[01])/;
 
