@@ -1,5 +1,7 @@
+import { stripVTControlCharacters } from "node:util";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { loadLanguages } from "../../src/chat/markdown/code.ts";
 import { markdownStream, renderMarkdown } from "../../src/chat/markdown/stream.ts";
 import { newTheme } from "../../src/chat/terminal/theme.ts";
 import { fuzz } from "../support/fuzz.js";
@@ -79,4 +81,14 @@ test("in any nesting each word is printed once and in order, whatever was previe
     expect(whole).not.toMatch(/[\0-\x08]/);
   });
   fc.assert(property, fuzz(2000));
+});
+
+test("a long code block keeps its order, its blank lines and its colours across batches of lines", async () => {
+  await loadLanguages();
+  const code = ["/*", ...Array.from({ length: 120 }, (_, n) => (n === 70 ? "" : `\tline ${n}`)), "*/", "~~~", "go();"];
+  const text = ["```js", ...code, "```", "After."].join("\n");
+  const theme = newTheme("dark", {});
+  const rows = renderMarkdown(text, 80, theme);
+  expect(rows.map(stripVTControlCharacters).join("\n")).toBe(text);
+  expect(rows[60]).toBe(theme.dim("\tline 58"));
 });

@@ -3,7 +3,7 @@
  *
  * After each line the library parses what is still open: the last block, and one line for each quote or list item
  * around it. All else is printed and forgotten. So a step costs the same however long the message is, and how the text
- * was split makes no difference.
+ * was split makes no difference to its rows.
  */
 import { inert } from "../../core/text.ts";
 import { fit } from "../terminal/cells.ts";
@@ -29,6 +29,8 @@ const PART = { lines: 6, characters: 1000 };
 /** How many lines a reference link waits for its address. After that the address is shown where it is defined. */
 const LONGEST_WAIT = 20;
 const PREVIEWED_TABLE_ROWS = 8;
+const FENCE = /```|~~~/;
+const MOST_UNCOLOURED_LINES = 50;
 
 /** A block, or some rows of code, that is finished and waits its turn. */
 interface Finished {
@@ -52,6 +54,10 @@ export function markdownStream(theme: Theme): MarkdownStream {
   let followsGap = false;
   /** The open code block or table. Only its first lines are parsed again, so the table's other rows are kept here. */
   let open: { colour?: (lines: string[]) => string[]; rows: string[] } | undefined;
+  /** The open code block, if it stands at the left edge. Only a fence can end it, so other lines need no parsing. */
+  let plainCode: Block | undefined;
+  /** Lines of that block, which are quicker to colour together. */
+  const uncoloured: string[] = [];
 
   /** The rows of a code block that are not yet printed. They come from the lines, as the parser changes tabs. */
   function codeRows(block: Block, from: Line[], colour: (lines: string[]) => string[]): string[] {
@@ -96,6 +102,7 @@ export function markdownStream(theme: Theme): MarkdownStream {
     const blocks = blocksOf(lines).filter((block) => !isStandIn(block));
     const last = blocks.pop();
     blocks.forEach(finish);
+    plainCode = undefined;
     if (!last) return;
     if (isEnd || isOver(last)) {
       finish(last);
@@ -105,6 +112,7 @@ export function markdownStream(theme: Theme): MarkdownStream {
     const own = lines.slice(last.start);
     if (isCode(last)) {
       takeCode(last);
+      if (last.kind === "fenced" && !last.containers.length && own[0]?.text.search(FENCE) === 0) plainCode = last;
       own.splice(1, last.source.length - 1);
     } else if (last.kind === "table") {
       open ??= { rows: [] };
@@ -132,8 +140,19 @@ export function markdownStream(theme: Theme): MarkdownStream {
     return ready.flatMap((each) => rowsOf(each, { width, theme, references }));
   }
 
+  function takeUncoloured(): void {
+    if (plainCode && uncoloured.length)
+      finished.push({ block: plainCode, code: open?.colour?.(uncoloured.splice(0)), at: lineCount });
+  }
+
   function takeLine(source: string, width: number): string[] {
     const text = inert(source.replace(/\r$/, ""));
+    if (plainCode && !followsGap && !isBlank(text) && !FENCE.test(text) && text.length <= LONGEST_LINE) {
+      lineCount++;
+      if (uncoloured.push(text) === MOST_UNCOLOURED_LINES) takeUncoloured();
+      return [];
+    }
+    takeUncoloured();
     // The parser would take a sentence right under a table for one of its rows.
     if (open?.rows.length && !text.includes("|")) lines.push({ text: "" });
     lines.push({ text, followsGap });
@@ -145,8 +164,12 @@ export function markdownStream(theme: Theme): MarkdownStream {
   }
 
   function push(text: string, width: number): string[] {
-    return text.split("\n").flatMap((piece, index, pieces) => {
-      const rows: string[][] = [];
+    const rows: string[][] = [];
+    for (const [index, piece] of text.split("\n").entries()) {
+      if (index) {
+        rows.push(takeLine(partial, width));
+        partial = "";
+      }
       partial += piece;
       while (!open && partial.length > LONGEST_LINE) {
         const start = partial.slice(0, LONGEST_LINE).replace(/[\ud800-\udbff]$/, "");
@@ -154,11 +177,9 @@ export function markdownStream(theme: Theme): MarkdownStream {
         rows.push(takeLine(partial.slice(0, length), width));
         partial = partial.slice(length);
       }
-      if (index === pieces.length - 1) return rows.flat();
-      rows.push(takeLine(partial, width));
-      partial = "";
-      return rows.flat();
-    });
+    }
+    takeUncoloured();
+    return [...rows, release(width, false)].flat();
   }
 
   function preview(width: number): string[] {
