@@ -176,7 +176,7 @@ export async function chatHistory() {
     await time("Narrowing that list", "s777", /· s777/);
   });
   await inChat({ prepare: (box) => writeLog(box, 25e6) }, async (time) => {
-    await time("The first Up after 10,000 turns", "\x1b[A", /Ask anything|›/);
+    await time("The first Up after 10,000 turns", "\x1b[A", /›/);
     await time("/export of 10,000 turns", "\x15/export a.md\r", /· .*a\.md/);
     await time("Esc Esc after 10,000 turns", "\x1b[27u\x1b[27u", /which message/);
     await time("Going back from there", "\r", /Went back/);
@@ -185,8 +185,8 @@ export async function chatHistory() {
 
 export async function chatInput() {
   await inChat({ config: { compaction: false } }, async (time) => {
-    await time("A paste of 5 MB", `\x1b[200~${`${prose(10)}\r`.repeat(100_000)}\x1b[201~`, /paste #1/);
-    await time("Sending it", "\r", /Hello there|✗/);
+    await time("A paste of 1 MB", `\x1b[200~${`${prose(10)}\r`.repeat(18_000)}\x1b[201~`, /paste #1/);
+    await time("Sending it", "\r", /Hello there/);
   });
   function prepare(box) {
     for (let n = 0; n < 50_000; n++) box.write(`p${n % 50}/m${n % 1000}/file${n}.ts`, "");

@@ -25,7 +25,7 @@ export async function chooseMode(chat: Chat, argument: string): Promise<void> {
   printNotice(chat, `This chat is in ${chat.state.status.mode} mode. ${ABOUT_MODE[chat.state.status.mode]}`);
 }
 
-export interface AutoOffer {
+interface AutoOffer {
   /** Saves auto mode for the project, and goes on in it. */
   accept(): Promise<void>;
   /** Notes that the person has seen the offer, so that it is not made again. */

@@ -19,7 +19,7 @@ function alertFor(text: string, { TERM, TERM_PROGRAM = "", TMUX, STY }: Environm
   return ["iTerm.app", "WezTerm", "ghostty"].includes(TERM_PROGRAM) ? `\x1b]9;${text}\x1b\\` : "\x07";
 }
 
-export interface Attention {
+interface Attention {
   /** Is given each new state. */
   see(state: ChatState): void;
   /** The title is ours between `take` and `release`. */

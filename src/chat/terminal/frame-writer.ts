@@ -6,7 +6,7 @@ const SYNCHRONISED = /\x1b\[\?2026[hl]/g;
 const RETURN_TO_CURSOR = /\x1b\[(\d+)A\x1b\[\d+G\x1b\[\?25h$/;
 const [WRAPPING_OFF, WRAPPING_ON] = ["\x1b[?7l", "\x1b[?7h"];
 
-export interface FrameWriter {
+interface FrameWriter {
   /** What Ink writes to. */
   stream: NodeJS.WriteStream;
   write(text: string): void;

@@ -12,7 +12,7 @@ const WAIT_MS = { sequence: 40, paste: 3000 };
 /** Several lines in one read were not typed, although the terminal did not mark them as a paste. */
 const isUnmarkedPaste = (input: string): boolean => /\r[^\r\n]/.test(input) && !/[\x00-\x08\x0e-\x1f\x7f]/.test(input);
 
-export interface Keyboard {
+interface Keyboard {
   take(): void;
   release(): void;
 }

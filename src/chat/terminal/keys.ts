@@ -60,7 +60,7 @@ const [SHIFT, ALT, CTRL, CAPS_LOCK] = [1, 2, 4, 64];
 /** Super, Hyper and Meta. Nothing is bound to them, and a key that is pressed with one is not text. */
 const SUPER = 8 | 16 | 32;
 
-export interface KeyDecoder {
+interface KeyDecoder {
   feed(input: string): Key[];
   /** What is unfinished, if anything. Call `flush` if nothing follows for a while. */
   waitsFor(): "sequence" | "paste" | undefined;

@@ -9,7 +9,7 @@ import type { Chat } from "../chat.ts";
 import { type MarkdownStream, markdownStream } from "../markdown/stream.ts";
 import { messageRows, printBlock } from "./print.ts";
 
-export interface ReplyView {
+interface ReplyView {
   add(text: string, phase?: Phase): void;
   /** Prints the rest. */
   settle(phase: Phase): void;
