@@ -17,8 +17,10 @@ test("a frame that reaches a window which has narrowed again leaves no stray row
   const written = terminal.raw.length;
   terminal.child.resize(100, 24);
   await until(() => terminal.raw.slice(written).includes("tokens"));
+  await terminal.type("\x7f");
+  await terminal.sees("Ask anything");
   terminal.resize(42, 24);
-  await terminal.type("\x7f", "end");
+  await terminal.type("end");
   await terminal.sees(/› end\n\ncustom\/m · ask · default · [\d.k]+$/);
   expect(terminal.text()).toMatch(/answer 0[^\n]*\n\n─{40}\n› end\n/);
 });

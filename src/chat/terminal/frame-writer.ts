@@ -3,7 +3,8 @@ import { PassThrough } from "node:stream";
 
 const SYNCHRONISED = /\x1b\[\?2026[hl]/g;
 /** Ink ends a frame by moving up from below its last row to the cursor's row, and showing the cursor. */
-const RETURN_TO_CURSOR = /\x1b\[(\d+)A\x1b\[\d+G\x1b\[\?25h$/;
+const RETURN_TO_CURSOR = /\x1b\[(\d+)A\x1b\[(\d+)G\x1b\[\?25h$/;
+const NARROWEST_WINDOW = 20;
 const [WRAPPING_OFF, WRAPPING_ON] = ["\x1b[?7l", "\x1b[?7h"];
 
 interface FrameWriter {
@@ -20,10 +21,12 @@ interface FrameWriter {
  * out, and each wrapped row would leave the cursor one row too low, so that the next frame would not erase all of this one.
  */
 function clippedBelowCursor(frame: string): string {
-  const rowsUp = Number(RETURN_TO_CURSOR.exec(frame)?.[1] ?? 0);
+  const [, rowsUp, column] = RETURN_TO_CURSOR.exec(frame) ?? [];
   if (!rowsUp) return frame;
+  // A cursor near the start of its row, as before a placeholder, belongs on the first piece of that row.
+  const clipsOwnRow = Number(column) <= NARROWEST_WINDOW;
   const rows = frame.split("\n");
-  const below = rows.splice(-rowsUp);
+  const below = rows.splice(-Number(rowsUp) - Number(clipsOwnRow));
   return rows.length ? `${rows.join("\n")}\n${WRAPPING_OFF}${below.join("\n")}${WRAPPING_ON}` : frame;
 }
 
