@@ -105,7 +105,12 @@ function defaultProvider(config: Config, env: Environment): string | undefined {
   const withKey = Object.entries(BUILT_IN_PROVIDERS).find(
     ([, { keyVariable = "", tokenVariable = "", model }]) => model && (env[keyVariable] || env[tokenVariable]),
   );
-  return withKey?.[0] ?? Object.keys(config.providers).find((name) => !BUILT_IN_PROVIDERS[name]);
+  const configured = Object.entries(config.providers);
+  const chosen =
+    withKey ??
+    configured.find(([name]) => !BUILT_IN_PROVIDERS[name]) ??
+    configured.find(([, own]) => own.api_key_command || own.api_key);
+  return chosen?.[0];
 }
 
 function endpointOf(provider: string, model: string, config: Config, env: Environment): Endpoint {

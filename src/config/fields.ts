@@ -29,6 +29,15 @@ const distinctKeys = v.custom<unknown>(
   ({ input }) => `has both ${twins(input)}, which are the same key. Join them into one.`,
 );
 
+/** Valibot would drop these keys without a word. */
+const reservedKeyOf = (map: unknown): string | undefined =>
+  ["constructor", "prototype", "__proto__"].find((key) => Object.hasOwn(asObject(map), key));
+
+const noReservedKeys = v.custom<unknown>(
+  (value) => !reservedKeyOf(value),
+  ({ input }) => `has the key "${reservedKeyOf(input)}", which is reserved. Choose another name.`,
+);
+
 /** Swapped letters are the likeliest slip: "modle" means model, although mode is nearer. */
 function suggestKey(wrong: string, keys: string[]): string {
   const letters = (word: string): string => [...word].sort().join("");
@@ -76,6 +85,7 @@ export function mapOf<Item extends Field>(
   const map = v.pipe(
     aMap,
     (isCaseSensitive ? v.unknown() : distinctKeys) as Field,
+    noReservedKeys,
     v.record(key, item) as Field,
   ) as v.GenericSchema<unknown, Record<string, v.InferOutput<Item>>>;
   return v.optional(map, {});

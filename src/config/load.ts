@@ -69,7 +69,8 @@ export async function loadConfig(sources: ConfigSources): Promise<LoadedConfig> 
     const missing = unset.filter(({ path }) => originsOf(layers, path).some(({ layer }) => layer === file));
     return validate(configSchema, mergeAll(layers), (path, problem) => {
       const cause = missing.find((entry) => entry.path.join().toLowerCase() === path.join().toLowerCase());
-      const origin = originsOf(layers, path).at(-1) ?? originsOf(layers, path.slice(0, -1)).at(-1);
+      // Every layer has a top level, so that says nothing of where a fault is.
+      const origin = [path, path.slice(0, -1)].flatMap((at) => (at.length ? originsOf(layers, at).slice(-1) : []))[0];
       return cause
         ? complaint(cause)
         : `${origin?.layer.locate([...origin.path, ...path.slice(origin.path.length)]) ?? file.locate(path)}: ${problem}`;

@@ -5,8 +5,10 @@ import { attempt } from "../core/errors.ts";
 import { oneLine } from "../core/text.ts";
 import { readText } from "./read.ts";
 
-/** The text of an ordinary file; "" for anything else. */
-export const gitFile = (path: string): string => attempt(() => statSync(path).isFile() && readText(path)?.trim()) || "";
+/** The text of an ordinary file that can be read, and "" for anything else. */
+export const textOrNothing = (path: string): string => attempt(() => statSync(path).isFile() && readText(path)) || "";
+
+export const gitFile = (path: string): string => textOrNothing(path).trim();
 
 /** The git folder of a project's root, and the one that it shares with other worktrees. */
 export function gitFolders(root: string): { own: string; common: string } {

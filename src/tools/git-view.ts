@@ -1,11 +1,8 @@
 /** What a repository's own settings and index say about which files count. */
-import { spawnSync } from "node:child_process";
-import { statSync } from "node:fs";
 import { dirname, join, resolve } from "node:path";
-import { attempt } from "../core/errors.ts";
 import type { Environment } from "../core/tool.ts";
-import { gitFolders } from "../store/git-folder.ts";
-import { readText } from "../store/read.ts";
+import { askGit } from "../process/git.ts";
+import { gitFolders, textOrNothing } from "../store/git-folder.ts";
 
 export interface GitView {
   /** The text of the global ignore file and of info/exclude, weakest first. */
@@ -17,16 +14,15 @@ export interface GitView {
 
 const GIT_TIMEOUT_MS = 1000;
 
-/** The text of an ordinary file, or nothing if it cannot be read. */
-export const textOrNothing = (path: string): string => attempt(() => statSync(path).isFile() && readText(path)) || "";
-
 /** The view from a repository's top folder. Without git installed, the default ignore files still count. */
 export function gitView(top: string, env: Environment): GitView {
   const settings = new Map(
-    askGit(top, env, ["config", "-z", "--path", "--get-regexp", "^core\\.(excludesfile|ignorecase)$"]).map((entry) => {
-      const [name, value = ""] = entry.split("\n");
-      return [name, value];
-    }),
+    askAbout(top, env, ["config", "-z", "--path", "--get-regexp", "^core\\.(excludesfile|ignorecase)$"]).map(
+      (entry) => {
+        const [name, value = ""] = entry.split("\n");
+        return [name, value];
+      },
+    ),
   );
   const configHome = env.XDG_CONFIG_HOME || join(env.HOME ?? "/", ".config");
   const globalFile = resolve(top, settings.get("core.excludesfile") ?? join(configHome, "git/ignore"));
@@ -35,7 +31,7 @@ export function gitView(top: string, env: Environment): GitView {
     excludes: [globalFile, join(gitFolders(top).common, "info/exclude")].map(textOrNothing),
     ignoresCase: /^(true|yes|on|1)$/i.test(settings.get("core.ignorecase") ?? ""),
     isTracked(path) {
-      tracked ??= withFolders(askGit(top, env, ["ls-files", "-z"]));
+      tracked ??= withFolders(askAbout(top, env, ["ls-files", "-z"]));
       return tracked.has(path.slice(top.length).replace(/^\//, ""));
     },
   };
@@ -47,16 +43,8 @@ function withFolders(files: string[]): Set<string> {
   return paths;
 }
 
-/** A search needs no approval, so git must not start a monitor or a fetch that the repository's config names. */
-function askGit(top: string, env: Environment, args: string[]): string[] {
+function askAbout(top: string, env: Environment, args: string[]): string[] {
+  // These are set in a git hook, and would lead git to another repository.
   const { GIT_DIR, GIT_WORK_TREE, GIT_INDEX_FILE, ...rest } = env;
-  const { stdout, status } = spawnSync("git", ["-C", top, "-c", "core.fsmonitor=", ...args], {
-    cwd: "/",
-    env: { ...rest, GIT_ALLOW_PROTOCOL: "none" },
-    stdio: ["ignore", "pipe", "ignore"],
-    encoding: "utf8",
-    timeout: GIT_TIMEOUT_MS,
-    maxBuffer: Number.POSITIVE_INFINITY,
-  });
-  return status === 0 ? stdout.split("\0").slice(0, -1) : [];
+  return askGit(["-C", top, ...args], rest, GIT_TIMEOUT_MS);
 }

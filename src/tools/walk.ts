@@ -6,9 +6,10 @@ import ignore, { type Ignore } from "ignore";
 import { attempt } from "../core/errors.ts";
 import { escapeRegExp } from "../core/text.ts";
 import type { Environment } from "../core/tool.ts";
+import { textOrNothing } from "../store/git-folder.ts";
 import { foldersFromRepositoryRoot } from "../store/project.ts";
 import { isInside, realPath } from "../store/real-path.ts";
-import { type GitView, gitView, textOrNothing } from "./git-view.ts";
+import { type GitView, gitView } from "./git-view.ts";
 
 interface IgnoreFile {
   /** How much of a path is the folder that the rules start from. */

@@ -56,6 +56,8 @@ test.each([
   ["\nthinking: hihg\n", /config\.yaml:2: .*"high"/],
   ["limits:\n  max_steps: -1\n", /config\.yaml:2: .*whole number/],
   ["limits: [1]\n", /config\.yaml:1: limits must be a section/],
+  ["model: demo\nModel: x\n", /config\.yaml(:\d)?: the top level has both/],
+  ["mcp_servers:\n  prototype: { command: x }\n", /config\.yaml:\d: mcp_servers has the key "prototype"/],
   ["a: [\n", /config\.yaml:\d: this is not valid YAML/],
   ["system_prompt: ${NOT_SET}\n", /config\.yaml:1: .*NOT_SET/],
 ])("%j is exit 2, with nothing sent or stored", async (config, message) => {
@@ -85,6 +87,13 @@ test.each([
   const box = await sandbox({ env: { AGENT_BASE_URL: "", AGENT_API_KEY: "", AGENT_PROTOCOL: "", AGENT_MODEL: "" } });
   await box.run(["ask", "hi"], { env: { [`${maker}_API_KEY`]: KEY, [`${maker}_BASE_URL`]: box.server.origin + path } });
   expect(box.requests[0]).toMatchObject({ protocol, body: { model }, headers });
+});
+
+test("a built-in provider whose key is only in the config is the default", async () => {
+  const box = await sandbox({ env: { AGENT_BASE_URL: "", AGENT_API_KEY: "", AGENT_PROTOCOL: "", AGENT_MODEL: "" } });
+  box.configure({ providers: { anthropic: { base_url: box.server.url, api_key_command: `echo ${KEY}` } } });
+  await box.ask("hi");
+  expect(box.requests).toMatchObject([{ protocol: "anthropic", headers: { "x-api-key": KEY } }]);
 });
 
 test("path, init and edit; the working folder's config is never read", async () => {

@@ -13,7 +13,7 @@ async function output(program, ...args) {
 }
 
 // Without --agent, acpx downloads an agent of its own. Without --ttl, it keeps ours running for five minutes.
-const OPTIONS = ["--agent", `"${agent}" acp`, "--ttl", "1", "--timeout", "60", "--format", "json", "--approve-all"];
+const OPTIONS = ["--agent", `"${agent}" acp`, "--ttl", "20", "--timeout", "60", "--format", "json", "--approve-all"];
 const client = async (...args) => parseLines(await output(acpx, ...OPTIONS, ...args));
 
 const updates = (messages) => messages.flatMap(({ params }) => params?.update ?? []);
