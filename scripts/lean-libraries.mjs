@@ -2,7 +2,8 @@
 // One that is only for speed must save a millisecond. The build fails if any of them did not apply.
 import { fileURLToPath } from "node:url";
 
-const shim = (name) => fileURLToPath(new URL(`shims/${name}`, import.meta.url));
+const fromHere = (path) => fileURLToPath(new URL(path, import.meta.url));
+const shim = (name) => fromHere(`shims/${name}`);
 
 /** Where a file that matches `from` imports `what`, it gets `gets`. */
 const REPLACEMENTS = [
@@ -43,8 +44,8 @@ const PATCHES = [
   },
 ];
 
-/** Globals that the bundle gets a quicker stand-in for. */
-export const INJECTED = { "Intl.Segmenter": [shim("segmenter.mjs"), "LazySegmenter"] };
+/** Globals that libraries get a quicker stand-in for. */
+export const INJECTED = { "Intl.Segmenter": [fromHere("../src/chat/terminal/segmenter.ts"), "LazySegmenter"] };
 
 const unapplied = new Set([...REPLACEMENTS, ...PATCHES]);
 

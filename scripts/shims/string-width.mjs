@@ -1,5 +1,5 @@
 // string-width compiles large Unicode patterns when it loads, so it is asked only about text that needs them.
-import { SIMPLE, WIDE } from "./segmenter.mjs";
+import { SIMPLE, WIDE } from "../../src/chat/terminal/segmenter.ts";
 
 const LONGEST_REMEMBERED = 400;
 const widths = new Map();

@@ -2,13 +2,14 @@
 import cliTruncate from "cli-truncate";
 import stringWidth from "string-width";
 import wrapAnsi from "wrap-ansi";
+import { LazySegmenter } from "./segmenter.ts";
 
 /** Stands for a space at which no row may end. */
 export const KEPT_TOGETHER = "\xa0";
 /** Chinese and Japanese have no spaces to break a line at. */
 const WITHOUT_SPACES = /[\u2e80-\u9fff]/;
 const PRINTABLE_ASCII = /^[ -~]*$/;
-const segmenter = new Intl.Segmenter();
+const segmenter = new LazySegmenter();
 
 /** The characters of a text as a person counts them. */
 export const graphemes = (text: string): string[] => Array.from(segmenter.segment(text), ({ segment }) => segment);
