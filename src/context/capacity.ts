@@ -39,7 +39,7 @@ export function newCapacity(
     const trusted = trustedWindow(learnt);
     return trusted ? Math.min(trusted, configured ?? trusted) : configured;
   };
-  /** The reply needs room too. */
+  /** The tokens of a window that are left for the request, once the reply has its room. */
   const inputLimit = (tokens: number): number => tokens - Math.min(maxOutputTokens ?? tokens / 8, tokens / 4);
   /** A server that truncates counts too few tokens, hence the floor. */
   const setDensity = (tokens: number, bytes: number): void => {
@@ -65,7 +65,7 @@ export function newCapacity(
       ceilingBytes = Number.POSITIVE_INFINITY;
       if (!bytes) return;
       setDensity(input, bytes);
-      // A stated window that is passed was wrong, or is no longer. A guess was only too cautious.
+      // The server took more than the window that was learnt. A guess is raised, and a limit that it once named is forgotten.
       if (learnt && input > learnt.window) learnt = learnt.guesses ? { ...learnt, window: input } : undefined;
     },
     overflowed(bytes, tokens, sentTokens) {
@@ -75,11 +75,11 @@ export function newCapacity(
     },
     refused(bytes, { limitTokens = 0, sentTokens = 0 }) {
       const stated = limitTokens >= SMALLEST_WINDOW ? limitTokens : undefined;
-      // With no count of ours, the refusal shows at least that the request had more tokens than the limit.
+      // If the server does not say how many tokens the request had, it had at least as many as the limit.
       const least = sentTokens || (stated && stated < bytes ? stated : 0);
       if (sentTokens > bytes / 20 || least > bytes * density) setDensity(least, bytes);
       const tokens = Math.max(sentTokens, bytes * density);
-      // What was accepted above this size dates from before the server changed.
+      // If a larger request was once accepted, the server has changed since, so that one proves nothing.
       accepted = accepted.filter((size) => size < tokens);
       const largest = largestAccepted();
       if (stated && tokens > inputLimit(stated)) {
@@ -87,6 +87,7 @@ export function newCapacity(
         ceilingBytes = Math.min(ceilingBytes, bytes * 0.95);
         return;
       }
+      // With no limit that explains the refusal, the window is guessed. A guess that is made again is trusted for longer.
       const between = (largest + tokens) / 2;
       const isConfirmed = learnt?.guesses && !trustedWindow(learnt);
       learnt = {

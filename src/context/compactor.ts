@@ -11,19 +11,20 @@ import { bytesOfItems, cutKeeping, olderThan, placeOf } from "./cuts.ts";
 import { describeItems } from "./describe.ts";
 import { factsOf } from "./facts.ts";
 import type { History } from "./history.ts";
-import { ownerOf, pointIfDue, type Room, shortenToFit, summaryCut, summaryDue, trimmingCut } from "./room.ts";
+import { onlyFor, pointIfDue, type Room, shortenToFit, summaryCut, summaryDue, trimmingCut } from "./room.ts";
 import type { WindowPorts, WindowSettings } from "./settings.ts";
 import type { Item, Start } from "./view.ts";
 
 /** At the bound on reading, keep less than all, so that the start can stay where it is for the next turns. */
 const SHARE_KEPT_AT_BOUND = 0.75;
-/** With no summary to follow, pointers that leave more than this would have to be made again at once. */
+/** If pointers leave the window fuller than this and no summary will follow, it is trimmed too, or it would soon be full again. */
 const FULLEST_AFTER_POINTERS = 0.85;
 const MOST_FACT_BYTES = 6000;
 
-export interface Compactor {
+interface Compactor {
   /** Proposes what the next request needs. A summary is recorded at once, as it has been paid for. */
   makeRoom(): Promise<void>;
+  /** The server took this request. `movedStart` is set if trimming moved the start for it. */
   accepted(sent: { request: ModelRequest; bytes: number }, movedStart: Start | undefined): void;
   /** Saves what is now known of the window. */
   saveLearnt(): void;
@@ -83,19 +84,17 @@ export function newCompactor(
     const view = shown.view();
     const first = view.items[cut];
     // Turns that were trimmed are in no summary yet, so they are read again.
-    const unread = history.stoppedAt === "skip" && view.start ? ports.readHistory({ gaps: skip.gaps }).turns : [];
-    const { items, summary: previous } = shown.untrimmedView(unread);
+    const trimmed = history.stoppedAt === "skip" && view.start ? ports.readHistory({ gaps: skip.gaps }).turns : [];
+    const { items, summary: previous } = shown.untrimmedView(trimmed);
     const end = first ? items.findIndex((item) => sameRound(item, first)) : items.length;
     const older = items.slice(0, end);
-    if (!olderThan(items, end).length) return [];
-    ports.notify("compaction", `Summarising ${describeItems(olderThan(items, end), first?.turn)}…`);
+    const leaving = olderThan(items, end);
+    if (!leaving.length) return [];
+    ports.notify("compaction", `Summarising ${describeItems(leaving, first?.turn)}…`);
     // A request that asks for an answer under a schema would get the summary in that form too.
     const isCached = settings.isCaching && !settings.hasAnswerSchema && !view.start && view.summary === previous;
-    const {
-      text,
-      hasSeenAll,
-      unread: unreadLines,
-    } = await (await import("./summary.ts")).writeSummary({
+    const { writeSummary } = await import("./summary.ts");
+    const { text, hasSeenAll, unread } = await writeSummary({
       steps: older.map(({ step }) => step),
       previous: previous?.text ?? "",
       // On the Messages protocol, forbidding calls would cost the cache.
@@ -103,8 +102,7 @@ export function newCompactor(
       capacity,
       ask,
     });
-    const gap =
-      unreadLines && `The oldest ${count(unreadLines, "message")} did not fit, and the summary does not cover them.`;
+    const gap = unread && `The oldest ${count(unread, "message")} did not fit, and the summary does not cover them.`;
     if (gap) ports.notify("warning", `${gap} A search of the history still finds them.`);
     ports.record({
       kind: "summary",
@@ -113,7 +111,7 @@ export function newCompactor(
       round: first?.round || undefined,
       through: hasSeenAll ? shown.currentTurn() : undefined,
       facts: facts(older, previous?.facts),
-      model: shown.currentTurn() === undefined ? undefined : ownerOf(room),
+      model: shown.currentTurn() === undefined ? undefined : onlyFor(room),
     });
     [cached, isAtBound] = [undefined, false];
     updateSkip({ turn: undefined, summary: undefined, accepted: capacity.largestAccepted() });
@@ -123,7 +121,7 @@ export function newCompactor(
   async function makeRoomAtTrigger(): Promise<void> {
     const { trigger } = measure.thresholds();
     const wasOver = measure.bytesOf(shown.view()) > trigger;
-    const due = summaryDue(room, pointIfDue(room), wasOver);
+    const due = summaryDue(room, { hasPointed: pointIfDue(room), wasOver });
     const bare = { ...shown.view(), summary: undefined, start: undefined };
     // A question that can never fit must not cost the earlier turns.
     if (!due || measure.fixedBytesOf(bare, shown.currentTurn()) > capacity.limitBytes()) return;
@@ -142,6 +140,7 @@ export function newCompactor(
     }
   }
 
+  /** Takes ever more costly steps until the request fits: pointers and shorter results, trimming, and hiding the summary. */
   function fitWindow(limit: number): void {
     const bytes = (): number => measure.bytesOf(shown.view());
     if (bytes() <= limit) return;
@@ -149,7 +148,7 @@ export function newCompactor(
     shortenToFit(room, limit);
     if (bytes() > limit) shown.propose({ kind: "forget_reasoning" });
     const isShortened = shown.view().items.at(-1)?.bytes !== newest;
-    const willSummarise = settings.isCompacting && !failedAtBytes && !measure.thresholds().isPrivate;
+    const willSummarise = settings.isCompacting && !failedAtBytes && !measure.thresholds().isForOneRun;
     if (bytes() > limit * (isShortened || willSummarise ? 1 : FULLEST_AFTER_POINTERS)) trim(trimmingCut(room, limit));
     if (bytes() > limit) shortenToFit(room, limit);
     if (bytes() > limit) shown.hideSummary();

@@ -8,7 +8,7 @@ import type { History } from "./history.ts";
 import type { Marker } from "./markers.ts";
 import { type Conversation, type Start, type View, type Viewer, viewOf } from "./view.ts";
 
-export interface Proposals {
+interface Proposals {
   markers: Marker[];
   /** A later start than the recorded one. */
   start?: Start;

@@ -18,24 +18,25 @@ export function unseenRound(items: readonly Item[]): Item | undefined {
   return last?.step.kind === "round" && last.step.calls.length ? last : undefined;
 }
 
-/** A turn's first round shares its place with the message before it. */
+/** A turn's first round has the same place as its message, so a cut cannot fall between the two. */
 const canStartAt = ({ step, round }: Item): boolean => step.kind === "user" || (round > 0 && step.kind === "round");
 
-export interface Keeping {
+interface Keeping {
   /** The turn under way. Its question stays whatever the cut, so it is not counted. */
   current?: string;
   /** At least this many bytes are kept, if that takes no more than `most`. */
   keep: number;
   most: number;
-  /** The older part will go, so a cut inside an earlier turn has to pay for that turn's question. */
+  /** The older part will leave the context. A turn that the cut divides keeps its question, which counts against `most`. */
   dropsOlder?: boolean;
-  /** The cut may pass results that an earlier turn never showed. */
+  /** Results that the model has not seen yet may go too, unless they are of the turn under way. */
   isLastResort?: boolean;
 }
 
 /** The latest cut that keeps enough. 0 means that there is no older part. */
 export function cutKeeping(items: readonly Item[], { current, keep, most, dropsOlder, isLastResort }: Keeping): number {
   const unseen = unseenRound(items);
+  // No cut may come after this index.
   const pinned = unseen && (!isLastResort || unseen.turn === current) ? items.indexOf(unseen) : items.length - 1;
   const questions = new Map<string, number>();
   for (const { turn, step, bytes } of items)

@@ -14,16 +14,9 @@ const changedFiles: Reminder = {
 export function factsOf(items: Item[], earlier: Facts[], reminders: Reminder[], mostBytes: number): Facts | undefined {
   const rounds = items.flatMap(({ logged }) => (logged.kind === "round" ? logged : []));
   const messages = items.flatMap(({ logged }) => (logged.kind === "user" ? logged : []));
-  const lists = [changedFiles, ...reminders].flatMap(({ label, items: list }) => {
-    const newestFirst = [
-      ...new Set(
-        list(
-          rounds,
-          earlier.flatMap((facts) => facts[label] ?? []),
-          messages,
-        ).toReversed(),
-      ),
-    ];
+  const lists = [changedFiles, ...reminders].flatMap(({ label, items: listFor }) => {
+    const known = earlier.flatMap((facts) => facts[label] ?? []);
+    const newestFirst = [...new Set(listFor(rounds, known, messages).toReversed())];
     let used = 0;
     const kept = newestFirst.filter((each) => {
       used += each.length + 2;

@@ -10,8 +10,9 @@ import {
 import { toSteps } from "../core/rounds.ts";
 import { summaryKey } from "../core/summaries.ts";
 import { entryAt } from "../store/log-reader.ts";
-import { markersBackward, type ReadTurn, turnsBackward } from "../store/log-turns.ts";
+import { markersBackward, type ReadTurn } from "../store/log-turns.ts";
 import type { Gap, Skip } from "../store/skip.ts";
+import { HINTED_LINE_BYTES, overGaps } from "./gaps.ts";
 import { isFor, isMarker } from "./markers.ts";
 import { bytesBehindPointers, bytesOfStep } from "./size.ts";
 
@@ -19,8 +20,6 @@ import { bytesBehindPointers, bytesOfStep } from "./size.ts";
 export const HISTORY_BYTES = 4 * 1024 * 1024;
 /** One long turn will be shown mostly as pointers, so it must not use up the bound alone. */
 const LARGEST_SHARE_OF_ONE_TURN = 1 / 4;
-const SUMMARY_LINE_BYTES = 256 * 1024;
-const SMALLEST_GAP_BYTES = 256 * 1024;
 
 export interface History {
   /** Oldest first. Of a turn that is excluded, only the markers are left. */
@@ -43,7 +42,7 @@ export interface History {
 /** The history of a turn that has none. */
 export const noHistory = (): History => ({ turns: [], usages: [], lastTurnFailed: false, damaged: [], gaps: [] });
 
-export interface Reach {
+interface Reach {
   /** Whose view it is. Some markers hold for one model only. */
   model?: string;
   skip?: Skip;
@@ -68,9 +67,20 @@ export function readHistory(log: string, { model, skip = {}, maxBytes = HISTORY_
     const entries = reason ? turn.entries.filter(stays) : turn.entries;
     if (entries.length) history.turns.push({ id: turn.id, entries });
     pointers ??= ofKind(entries, "pointers").findLast((marker) => isFor(model, marker))?.before;
+    // The first round of this turn whose tool output is shown whole.
     const wholeFrom = isBehindPointers ? Number.POSITIVE_INFINITY : pointers?.turn === turn.id ? pointers.round : 0;
     shownBytes += Math.min(bytesShown(entries, wholeFrom), maxBytes * LARGEST_SHARE_OF_ONE_TURN);
     isBehindPointers ||= pointers?.turn === turn.id;
+  }
+
+  /** Looks before the turns that were read. `hint` is the summary's offset, or null if there is known to be none. */
+  function findOlderSummary(before: number, hint: number | null | undefined): void {
+    if (hint === null) return;
+    const hinted = hint ? entryAt(log, hint, HINTED_LINE_BYTES) : undefined;
+    if (hinted?.kind === "summary") findSummary(hinted, hint);
+    if (history.summary) return;
+    for (const { entry, offset } of markersBackward(log, before))
+      if (findSummary(entry, offset) || history.summary) return;
   }
 
   for (const turn of overGaps(log, skip.gaps ?? [], history.gaps)) {
@@ -85,13 +95,7 @@ export function readHistory(log: string, { model, skip = {}, maxBytes = HISTORY_
     if (turn.id === history.summary?.before && turn.id !== skip.turn) break;
     if (turn.id !== skip.turn && (shownBytes <= maxBytes || !turn.offset)) continue;
     history.stoppedAt = turn.id === skip.turn ? "skip" : "bound";
-    if (history.summary || (history.stoppedAt === "skip" && skip.summary === null)) break;
-    const hinted = history.stoppedAt === "skip" && skip.summary ? entryAt(log, skip.summary, SUMMARY_LINE_BYTES) : null;
-    if (hinted?.kind === "summary") findSummary(hinted, skip.summary ?? undefined);
-    if (history.summary) break;
-    for (const { entry, offset } of markersBackward(log, turn.offset)) {
-      if (findSummary(entry, offset) || history.summary) break;
-    }
+    if (!history.summary) findOlderSummary(turn.offset, history.stoppedAt === "skip" ? skip.summary : undefined);
     break;
   }
   history.turns.reverse();
@@ -124,51 +128,9 @@ function bytesShown(entries: Entry[], wholeFrom: number): number {
   return bytes;
 }
 
+/** True if a turn ended without an answer. The output of the person's own command expects none. */
 function hasFailed(entries: Entry[]): boolean {
   const last = toSteps(entries).at(-1);
   if (last?.kind !== "round") return last !== undefined && (last.kind !== "user" || last.origin !== "shell");
   return last.calls.length > 0 || last.usage?.refused === true;
-}
-
-/** A quiet turn that says nothing about any other. */
-const isBlank = ({ id, entries, damaged }: ReadTurn): boolean =>
-  ofKind(entries, "exclude").some(({ reason }) => reason === "quiet") &&
-  !damaged.length &&
-  !entries.some(
-    (entry) =>
-      isMarker(entry) ||
-      entry.kind === "new" ||
-      entry.kind === "damage" ||
-      (entry.kind === "exclude" && entry.turn !== id),
-  );
-
-/** Yields turns newest first, without reading the `known` gaps. The gaps that it meets go into `found`. */
-function* overGaps(log: string, known: Gap[], found: Gap[]): Generator<ReadTurn> {
-  let run: Gap | undefined;
-  let to: number | undefined;
-  let newer: number | undefined;
-  const startsGap = ({ from, turn }: Gap): boolean => {
-    const entry = entryAt(log, from, SUMMARY_LINE_BYTES);
-    return entry?.kind === "user" && entry.id === turn;
-  };
-  const extendRun = (from: number, turn: string, end: number): void => {
-    run = Object.assign(run ?? { to: end }, { from, turn });
-    if (run.to - run.from >= SMALLEST_GAP_BYTES && !found.includes(run)) found.push(run);
-  };
-  do {
-    const turns = turnsBackward(log, { to });
-    to = undefined;
-    for (const turn of turns) {
-      // The newest turn is in no gap, as more may be appended to it.
-      if (newer !== undefined && isBlank(turn)) extendRun(turn.offset, turn.id, newer);
-      else run = undefined;
-      yield turn;
-      const gap = known.find((each) => each.to === turn.offset && each.from < each.to && startsGap(each));
-      newer = gap?.from ?? turn.offset;
-      if (!gap) continue;
-      extendRun(gap.from, gap.turn, gap.to);
-      to = gap.from;
-      break;
-    }
-  } while (to);
 }

@@ -13,7 +13,7 @@ import { bytesOfEntry } from "./size.ts";
 import type { View } from "./view.ts";
 
 const TRIGGER_SHARE_OF_WINDOW = 0.7;
-/** Sizes are estimates, and keep_tokens is a promise. */
+/** Sizes are estimates, so a little more is kept, to be sure that all of keep_tokens is. */
 const KEEP_MARGIN = 1.08;
 
 /** What the model is told of the part of the conversation that it is not shown. */
@@ -31,28 +31,28 @@ export function systemPromptOf({ items }: View, { request }: WindowSettings): st
 }
 
 /** Sizes in bytes. */
-export interface Thresholds {
+interface Thresholds {
   trigger: number;
   keep: number;
-  /** The trigger is lower than usual only for a model that was chosen for one run. */
-  isPrivate: boolean;
+  /** A model that was chosen for one run has lowered the trigger, so what is done to make room holds for it alone. */
+  isForOneRun: boolean;
 }
 
 export interface Measure {
   /** The system prompt and the tools. */
-  frameBytes: number;
+  promptBytes: number;
   bytesOf(view: View): number;
-  /** The bytes that no step can free: the frame, the preface and the current question. */
+  /** The bytes that no step can free: the system prompt, the tools, the preface and the current question. */
   fixedBytesOf(view: View, current: string | undefined): number;
   thresholds(): Thresholds;
 }
 
 export function newMeasure(settings: WindowSettings, capacity: Capacity, shown: ShownConversation): Measure {
   const { request, triggerTokens, keepTokens, isStandingModel } = settings;
-  const frameBytes = Buffer.byteLength(request.system + dateLine + JSON.stringify([request.tools, request.schema]));
-  const openingBytes = (view: View): number => frameBytes + Buffer.byteLength(prefaceOf(view));
+  const promptBytes = Buffer.byteLength(request.system + dateLine + JSON.stringify([request.tools, request.schema]));
+  const openingBytes = (view: View): number => promptBytes + Buffer.byteLength(prefaceOf(view));
   return {
-    frameBytes,
+    promptBytes,
     bytesOf: (view) => openingBytes(view) + bytesOfItems(view.items),
     fixedBytesOf: (view, current) =>
       openingBytes(view) + bytesOfItems(view.items.filter((item) => isQuestionOf(current, item))),
@@ -66,9 +66,9 @@ export function newMeasure(settings: WindowSettings, capacity: Capacity, shown: 
       const trigger = Math.max(usual, Math.min(question + usual * 0.75, forWindow / density));
       const keep = Math.min(
         (keepTokens * KEEP_MARGIN) / density,
-        isLowered ? Math.max(0, usual - frameBytes) / 3 : usual / 2,
+        isLowered ? Math.max(0, usual - promptBytes) / 3 : usual / 2,
       );
-      return { trigger, keep, isPrivate: isLowered && !isStandingModel };
+      return { trigger, keep, isForOneRun: isLowered && !isStandingModel };
     },
   };
 }

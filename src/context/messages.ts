@@ -12,8 +12,8 @@ import type { Image, Message } from "../core/model.ts";
 import { type Round, type Step, standIns } from "../core/rounds.ts";
 import { fill, fingerprint, paragraphs } from "../core/text.ts";
 
-export interface Audience {
-  /** The ids of calls that the server takes, where it is choosy. */
+interface Audience {
+  /** The form that a call's id must have, if this server has a rule of its own. */
   callIds?: RegExp;
   /** The model that gets its own numbered ids back. */
   model?: string;
@@ -76,6 +76,7 @@ function gitFacts({ branch, uncommitted }: UserEntry, earlier: string | undefine
 function roundMessages(round: Round, audience: Audience, wireId: WireId): Message[] {
   const said = round.parts.filter((part) => part.kind !== "assistant" || part.text.trim());
   const firstCall = said.findIndex(({ kind }) => kind === "tool_call");
+  // Servers refuse text after a call, and reasoning that nothing follows.
   if (firstCall >= 0 && said.findLastIndex(({ kind }) => kind === "assistant") > firstCall) {
     said.sort((a, b) => Number(a.kind === "tool_call") - Number(b.kind === "tool_call"));
   }

@@ -17,9 +17,11 @@ export const UNCACHED_PRICE = 1.25;
 const SMALLEST_STEP = 1 / 8;
 /** What is left of old tool rounds is summarised early once it is several times the size of a summary. */
 const EARLY_SUMMARY_TOKENS = 8000;
-/** Of the room, what the newest rounds may take so that `keep` stays whole, and what new results may always take. */
+/** Rounds are kept whole, so more than `keep` may stay. This share of the room is the most. */
 const MOST_KEPT_SHARE = 0.75;
+/** Results that the model has not seen are never cut to less than this share of the room. */
 const NEW_RESULTS_SHARE = 0.6;
+/** Results are cut a little more than the limit needs, as sizes are estimates. */
 const NEARLY_ALL = 0.97;
 
 export interface Room {
@@ -31,11 +33,11 @@ export interface Room {
 }
 
 /** Any marker ends the replay of reasoning, so steps are planned on a view without it. */
-const bareView = ({ shown }: Room): View => shown.view({ kind: "forget_reasoning" });
+const withoutReasoning = ({ shown }: Room): View => shown.view({ kind: "forget_reasoning" });
 
-/** The model that a marker is for, where a small one chosen for one run must not shrink what all others are shown. */
-export const ownerOf = ({ measure, model }: Room): string | undefined =>
-  measure.thresholds().isPrivate ? model : undefined;
+/** The one model that a new marker holds for, if any. A small model chosen for one run must not shrink what others see. */
+export const onlyFor = ({ measure, model }: Room): string | undefined =>
+  measure.thresholds().isForOneRun ? model : undefined;
 
 /** The pointers that leave `keep` bytes whole, and the bytes that they free. */
 function pointersKeeping(
@@ -44,11 +46,11 @@ function pointersKeeping(
   most: number,
 ): { marker: Marker; cut: number; freed: number } | undefined {
   const { shown, measure } = room;
-  const { items } = bareView(room);
+  const { items } = withoutReasoning(room);
   const cut = cutKeeping(items, { current: shown.currentTurn(), keep, most });
   const first = items[cut];
   if (!first || !cut || first.isBehindPointers) return undefined;
-  const marker: Marker = { kind: "pointers", before: placeOf(first), model: ownerOf(room) };
+  const marker: Marker = { kind: "pointers", before: placeOf(first), model: onlyFor(room) };
   return { marker, cut, freed: measure.bytesOf(shown.view()) - measure.bytesOf(shown.view(marker)) };
 }
 
@@ -78,27 +80,26 @@ export function pointIfDue(room: Room): boolean {
 /** The cut for a summary that keeps this many of the newest bytes. */
 export function summaryCut(room: Room, keep: number): number {
   const most = mostKept(room, room.measure.thresholds().trigger, keep);
-  return cutKeeping(bareView(room).items, { current: room.shown.currentTurn(), keep, most, dropsOlder: true });
+  return cutKeeping(withoutReasoning(room).items, { current: room.shown.currentTurn(), keep, most, dropsOlder: true });
 }
 
-/** Why older rounds should be summarised now, if they should, and up to where. */
+/** Up to where older rounds should be summarised now, if they should. `isEarly` if that is only to lower the bill. */
 export function summaryDue(
   room: Room,
-  hasPointed: boolean,
-  wasOver: boolean,
+  { hasPointed, wasOver }: { hasPointed: boolean; wasOver: boolean },
 ): { cut: number; isEarly: boolean } | undefined {
   if (!hasPointed && !wasOver) return undefined;
   const { shown, measure } = room;
-  const { trigger, keep, isPrivate } = measure.thresholds();
-  const view = bareView(room);
+  const { trigger, keep, isForOneRun } = measure.thresholds();
+  const view = withoutReasoning(room);
   const cut = summaryCut(room, keep);
   const older = olderThan(view.items, cut);
   const olderBytes = bytesOfItems(older);
   // A model chosen for one run summarises only when its own turn is too long for it. Earlier turns are trimmed.
-  if (isPrivate && !older.some(({ turn }) => turn === shown.currentTurn())) return undefined;
+  if (isForOneRun && !older.some(({ turn }) => turn === shown.currentTurn())) return undefined;
   const rest = measure.bytesOf(view) - olderBytes;
-  const freesTooLittle = olderBytes > Math.max(trigger * SMALLEST_STEP, (trigger - rest) / 2);
-  if (wasOver && freesTooLittle) return { cut, isEarly: false };
+  const freesEnough = olderBytes > Math.max(trigger * SMALLEST_STEP, (trigger - rest) / 2);
+  if (wasOver && freesEnough) return { cut, isEarly: false };
   const toolRounds = bytesOfItems(older.filter(({ step }) => step.kind === "round" && step.calls.length));
   const isWorthIt = toolRounds > Math.max(EARLY_SUMMARY_TOKENS / room.density(), trigger * 0.1);
   return isWorthIt ? { cut, isEarly: true } : undefined;
@@ -111,16 +112,17 @@ export function shortenToFit(room: Room, limit: number): void {
   const keep = Math.min(measure.thresholds().keep, free / 3);
   const step = pointersKeeping(room, keep, free / 2);
   if (step && step.freed > 0) shown.propose(step.marker);
-  const { items } = bareView(room);
-  const newest = unseenRound(items);
-  const over = measure.bytesOf(bareView(room)) - limit * NEARLY_ALL;
-  if (!newest || measure.bytesOf(bareView(room)) <= limit) return;
+  const view = withoutReasoning(room);
+  const newest = unseenRound(view.items);
+  const bytes = measure.bytesOf(view);
+  if (!newest || bytes <= limit) return;
+  const over = bytes - limit * NEARLY_ALL;
   const allowed = Math.max(free * NEW_RESULTS_SHARE, newest.bytes - over);
-  if (newest.bytes > allowed) shown.propose(...sharing(room, newest, newest.bytes - allowed));
+  if (newest.bytes > allowed) shown.propose(...shrinkRound(room, newest, newest.bytes - allowed));
 }
 
 /** The markers that free this many bytes of a round. Its largest calls and results are all cut to one size. */
-function sharing(room: Room, { turn, step, logged }: Item, bytesToFree: number): Marker[] {
+function shrinkRound(room: Room, { turn, step, logged }: Item, bytesToFree: number): Marker[] {
   const entriesOf = (round: Item["step"]): ToolEntry[] =>
     round.kind === "round" ? round.calls.flatMap(({ call, result }) => (result ? [call, result] : call)) : [];
   // Instructions are never shortened, so all the room must come from the rest.
@@ -135,7 +137,7 @@ function sharing(room: Room, { turn, step, logged }: Item, bytesToFree: number):
   const resultSizes = sizes.filter((_, index) => entries[index]?.kind === "tool_result");
   const share = Math.max(SMALLEST_WORTH_A_POINTER, levelFor(resultSizes, bytesToFree - fromCalls));
   const positions = positionsIn(room.shown.turn(turn) ?? { id: turn, entries: [] });
-  const model = ownerOf(room);
+  const model = onlyFor(room);
   return entries.flatMap((entry, index): Marker[] => {
     if (entry.kind === "tool_call" ? !isLongCall(entry, index) : (sizes[index] ?? 0) <= share) return [];
     const position = positions.get(entry) ?? 0;
@@ -160,7 +162,7 @@ function levelFor(sizes: number[], bytesToFree: number): number {
 
 /** The cut that leaves about half of the room under a limit free, so that the next requests fit too. */
 export function trimmingCut(room: Room, limit: number): number {
-  const view = bareView(room);
+  const view = withoutReasoning(room);
   const { items } = view;
   const current = room.shown.currentTurn();
   const free = limit - room.measure.fixedBytesOf(view, current);

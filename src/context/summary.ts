@@ -16,7 +16,7 @@ const MOST_REQUESTS = 4;
 const LARGEST_REQUEST_TOKENS = 80_000;
 const REQUEST_SHARE_OF_WINDOW = 0.55;
 const LONGEST_SUMMARY_TOKENS = 2500;
-/** A model that takes the request for the end of its task answers with a word or two. */
+/** A shorter reply is no summary: the model has taken the request for the end of its task. */
 const SHORTEST_IN_PLACE = 60;
 const WHOLE = Number.POSITIVE_INFINITY;
 
@@ -34,7 +34,7 @@ const ABRIDGEMENTS: Lengths[] = [
   [200, 0, 0, 0],
 ];
 
-export interface SummaryJob {
+interface SummaryJob {
   /** What the summary is to stand for, after the previous one. */
   steps: Step[];
   previous: string;
@@ -50,7 +50,7 @@ class NoSummary extends AgentError {
   }
 }
 
-export interface Summary {
+interface Summary {
   text: string;
   /** Its writer was also shown the rounds that stay. */
   hasSeenAll?: boolean;

@@ -2,16 +2,15 @@
  * What a model is shown of a conversation. It is a function of the log's entries and the start that trimming has set,
  * so every process that reads the same log sends the same bytes.
  */
-import imageGone from "../../prompts/notes/image-gone.md?raw";
-import type { Entry, Facts, ImageRef, LoggedTurn, Place, ReplyPart, SummaryEntry } from "../core/entries.ts";
-import { ofKind, type WithholdEntry } from "../core/entries.ts";
-import { isMessage, type Round, type Step, toSteps } from "../core/rounds.ts";
+import { type Entry, type Facts, type LoggedTurn, ofKind, type Place, type SummaryEntry } from "../core/entries.ts";
+import { isMessage, type Step, toSteps } from "../core/rounds.ts";
 import { summaryKey } from "../core/summaries.ts";
-import { fill, fingerprint, paragraphs } from "../core/text.ts";
+import { fingerprint } from "../core/text.ts";
 import { towardsOwnCopies } from "../store/saved-paths.ts";
 import { isFor, isMarker, type Marker } from "./markers.ts";
-import { shortText, type ToolEntry, textOf, WITHHELD, withheld, withText } from "./short-forms.ts";
+import { shortText, type ToolEntry, textOf, withText } from "./short-forms.ts";
 import { bytesOfEntry, bytesOfStep, SMALLEST_WORTH_A_POINTER } from "./size.ts";
+import { mapRound, roundWithPaths, withholding, withInstructions, withPaths, withReasoning } from "./step-forms.ts";
 
 /** Where the context starts after trimming, and what is noted of the part before that. */
 export interface Start extends Place {
@@ -23,7 +22,7 @@ export interface Conversation {
   summary?: SummaryEntry;
   isSummaryHidden?: boolean;
   start?: Start;
-  /** Markers that count as if they ended the log. */
+  /** Markers that are only proposed. They count as if they stood at the end of the log. */
   unrecorded: Marker[];
 }
 
@@ -75,11 +74,13 @@ export function viewOf(conversation: Conversation, viewer: Viewer): View {
   const withholds = ofKind(markers, "withhold");
   const shrinks = new Map(ofKind(markers, "shrink").map(({ turn, position, text }) => [`${turn} ${position}`, text]));
   const summaryEnd = summary?.before ? { turn: summary.before, round: summary.round ?? 0 } : undefined;
+  // Trimming counts only where it leaves out more than the summary covers.
   const isTrimmed = start !== undefined && !(summaryEnd && !isBefore(summaryEnd, start));
   const first = isTrimmed ? start : summaryEnd;
   const replayed = replayable(conversation, viewer);
   const redirect = towardsOwnCopies(viewer.pathOf("any.txt"));
   const shownSummary = summary && withPaths(summary, redirect);
+  // A marker may have been made in the original session or in this fork, so it may name either form.
   const isWithheld = [summary, shownSummary].some(
     (form) => form && withholds.some((each) => each.summary === summaryKey(form)),
   );
@@ -124,8 +125,9 @@ export function viewOf(conversation: Conversation, viewer: Viewer): View {
       for (const marker of withholds) {
         const isOwnQuestion = isMessage(step) && place.turn === marker.before.turn;
         if (isOwnQuestion || !isBefore(place, marker.before)) continue;
-        const from = marker.from && (isMessage(step) ? isBefore(marker.from, place) : !isBefore(place, marker.from));
-        step = withholding(step, marker.images ?? [], from ? (marker.parts ?? []) : []);
+        const hidesParts =
+          marker.from && (isMessage(step) ? isBefore(marker.from, place) : !isBefore(place, marker.from));
+        step = withholding(step, marker.images ?? [], hidesParts ? (marker.parts ?? []) : []);
       }
       step = step.kind === "round" ? roundWithPaths(step, redirect) : withPaths(step, redirect);
       if (step.kind === "round") step = withInstructions(step, view.instructions);
@@ -133,36 +135,6 @@ export function viewOf(conversation: Conversation, viewer: Viewer): View {
     }
   }
   return view;
-}
-
-/** Adds each result's instructions to its output, and to `shown`. This comes last, so that no pointer takes them. */
-function withInstructions(round: Round, shown: Set<string>): Round {
-  const calls = round.calls.map((each) => {
-    const { result } = each;
-    if (!result?.instructions) return each;
-    const texts = result.instructions.map(({ text }) => text);
-    for (const text of texts) shown.add(text);
-    return { ...each, result: { ...result, output: paragraphs(result.output, ...texts) } };
-  });
-  return { ...round, calls };
-}
-
-function withPaths<T extends { text: string }>(entry: T, redirect: (text: string) => string): T {
-  const text = redirect(entry.text);
-  return text === entry.text ? entry : { ...entry, text };
-}
-
-function roundWithPaths(round: Round, redirect: (text: string) => string): Round {
-  const changed = mapRound(round, (entry) => {
-    const field = entry.kind === "tool_call" ? "arguments" : "output";
-    const text = entry.kind === "tool_call" ? entry.arguments : entry.output;
-    const shown = redirect(text);
-    return shown === text ? entry : { ...entry, [field]: shown };
-  });
-  return {
-    ...changed,
-    parts: changed.parts.map((part) => (part.kind === "assistant" ? withPaths(part, redirect) : part)),
-  };
 }
 
 function markersOf({ turns, unrecorded }: Conversation, model: string): Marker[] {
@@ -183,48 +155,4 @@ function replayable({ turns, unrecorded }: Conversation, { model, protocol }: Vi
     }
   }
   return parts;
-}
-
-/** The round without the reasoning, and without the provider's own data, of each part that is not replayed. */
-function withReasoning(round: Round, isReplayed: (index: number) => boolean): Round {
-  const parts = round.parts.flatMap((part, index): ReplyPart[] => {
-    if (isReplayed(index)) return [part];
-    return part.kind === "reasoning" ? [] : [part.native ? { ...part, native: undefined } : part];
-  });
-  return { ...round, parts };
-}
-
-/** The round with each call and result changed. `change` also gets the tool's name. */
-function mapRound(round: Round, change: <T extends ToolEntry>(entry: T, tool: string) => T): Round {
-  const calls = round.calls.map((each) => ({
-    ...each,
-    call: change(each.call, each.call.name),
-    result: each.result && change(each.result, each.call.name),
-  }));
-  let next = 0;
-  const parts = round.parts.map((part) => (part.kind === "tool_call" ? (calls[next++]?.call ?? part) : part));
-  return { ...round, parts, calls };
-}
-
-function withholding(step: Step, blobs: string[], parts: NonNullable<WithholdEntry["parts"]>): Step {
-  const without = <T extends { images?: ImageRef[] }>(entry: T, text: string): [T, string] => {
-    const images = entry.images?.filter(({ blob }) => !blobs.includes(blob));
-    return [{ ...entry, images }, paragraphs(text, images?.length !== entry.images?.length && fill(imageGone))];
-  };
-  if (step.kind === "note") return step;
-  if (step.kind === "steer") return parts.includes("words") ? { ...step, text: WITHHELD } : step;
-  if (step.kind === "user") {
-    const [entry, text] = without(step, parts.includes("words") ? WITHHELD : step.text);
-    return { ...entry, text };
-  }
-  const round = mapRound(step, (entry) => {
-    if (parts.includes(entry.kind === "tool_call" ? "arguments" : "results")) return withheld(entry);
-    if (entry.kind === "tool_call") return entry;
-    const [rest, output] = without(entry as typeof entry & { images?: ImageRef[] }, entry.output);
-    return { ...rest, output };
-  });
-  const isSaid = (part: ReplyPart): boolean => part.kind === "assistant";
-  if (step.calls.length)
-    return parts.includes("commentary") ? { ...round, parts: round.parts.filter((part) => !isSaid(part)) } : round;
-  return parts.includes("words") ? { ...round, parts: [{ kind: "assistant", text: WITHHELD }] } : round;
 }

@@ -16,16 +16,16 @@ import { newMeasure, prefaceOf, systemPromptOf } from "./measure.ts";
 import { toMessages } from "./messages.ts";
 import type { WindowPorts, WindowSettings } from "./settings.ts";
 import { MOST_BYTES_PER_TOKEN } from "./size.ts";
-import { oldImages, type Trial, trialsFor } from "./spare.ts";
+import { oldImages, type Trial, trialsFor } from "./trials.ts";
 import type { View } from "./view.ts";
 
 /** A quarter of the window, at a cautious three bytes a token. */
 const OUTPUT_BYTES_PER_WINDOW_TOKEN = 3 / 4;
 const MOST_SIZE_REFUSALS = 12;
-/** Each of these has been paid for. */
+/** A reply that ran into the end of the window is paid for, unlike a refusal, so there are few such tries. */
 const MOST_OVERFLOWS = 2;
 
-export interface ContextReport {
+interface ContextReport {
   /** What the messages are made of, in bytes. */
   parts: [name: string, bytes: number][];
   density: number;
@@ -92,7 +92,7 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
     const { sent, tooLarge } = attempt;
     if (tooLarge && sent && bytes >= sent.bytes) throw cannotFit(tooLarge);
     attempt.tooLarge = undefined;
-    checkAgainstSilentServer(bytes);
+    checkConfiguredWindow(bytes);
     const request = {
       ...settings.request,
       system: systemPromptOf(view, settings),
@@ -106,8 +106,8 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
     return request;
   }
 
-  /** A server whose window we were told may cut a longer request instead of refusing it. */
-  function checkAgainstSilentServer(bytes: number): void {
+  /** Some servers cut a long request without a word, so one that is over the configured window is not left to them. */
+  function checkConfiguredWindow(bytes: number): void {
     const window = settings.contextTokens;
     const tokens = Math.ceil(bytes * capacity.density());
     if (!window || tokens <= window) return;
@@ -118,6 +118,7 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
 
   /** A long turn makes room again and again, and the person needs to hear of each way only once. */
   function notifyOnce(topic: NoticeTopic, text: string): void {
+    // Notices that differ only in their numbers and plurals are of one kind.
     const kind = text.replace(/[\d,]+|s\b/g, "");
     if (topic !== "compaction" || !told.has(kind)) ports.notify(topic, text);
     told.add(kind);

@@ -1,6 +1,6 @@
 /**
  * The `agents` commands.
- * A person or a program stands in for the parent, with all that a turn in this session would have.
+ * Here a person or a program takes the parent's place, with the tools and rules that a turn in this session would have.
  */
 
 import type { Spent } from "../../core/entries.ts";
@@ -31,7 +31,7 @@ async function asOwner({ runtime, options, front }: Caller): Promise<Owner & { g
   return owner;
 }
 
-/** What the sub-agents that get the caller's message take over. They share one budget. */
+/** The caller as the sender of a message. All the sub-agents that get it share one budget. */
 async function asSender(caller: Caller, spent: Spent): Promise<Sender> {
   const { setup, toolNames, grants } = await asOwner(caller);
   return {
@@ -75,9 +75,7 @@ export async function dismissAgent(caller: Caller, id: string): Promise<Report> 
 /** One message, which ends in a result as a turn does. */
 export function sendToAgent(caller: Caller, id: string, text: string): Promise<TurnResult> {
   const spent = nothingSpent();
-  return withResultEvent(caller.front, spent, async () => {
-    return messageAgent(await asSender(caller, spent), id, text);
-  });
+  return withResultEvent(caller.front, spent, async () => messageAgent(await asSender(caller, spent), id, text));
 }
 
 /** The same message to every sub-agent at once: one result or error each. */

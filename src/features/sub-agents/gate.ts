@@ -1,4 +1,4 @@
-/** The checks that every sub-agent passes, when it is spawned and each time it is restored. */
+/** The checks that every sub-agent passes, when it is spawned and again each time it gets a message. */
 
 import { type AgentSpec, agentSpec } from "../../config/agent-spec.ts";
 import { findEndpoint, modelId } from "../../config/endpoint.ts";
@@ -21,7 +21,7 @@ export interface Owner {
   toolNames: string[];
 }
 
-export interface Admitted {
+interface Admitted {
   spec: AgentSpec;
   /** The tools that the spec asked for and does not get. */
   stripped: string[];
@@ -37,20 +37,21 @@ export function agentsConfig({ agents }: Config): AgentsConfig {
   return agents;
 }
 
-/** A valid spec with no more than its owner has. */
+/** Validates a spec, and strips the tools that its owner lacks or that the config keeps from sub-agents. */
 export function admit({ setup, toolNames }: Owner, written: unknown, locate: Locate): Admitted {
   const spec = validate(agentSpec, written, (path, problem) => `${locate(path)}: ${problem}`);
   const available = toolNames.filter((name) => isAllowed(setup.config, name));
-  const tools = available.filter((name) => spec.tools.some((wanted) => names(wanted, name)));
-  const stripped = spec.tools.filter((wanted) => !tools.some((name) => names(wanted, name)));
+  const tools = available.filter((name) => spec.tools.some((wanted) => matchesTool(wanted, name)));
+  const stripped = spec.tools.filter((wanted) => !tools.some((name) => matchesTool(wanted, name)));
   return { spec: { ...spec, tools, model: spec.model && configuredModel(setup, spec.model) }, stripped };
 }
 
 /** Whether the config lets a sub-agent have a tool. */
 export const isAllowed = (config: Config, tool: string): boolean =>
-  !NEVER_GIVEN.includes(tool) && (agentsConfig(config).allowed_tools?.some((rule) => names(rule, tool)) ?? true);
+  !NEVER_GIVEN.includes(tool) && (agentsConfig(config).allowed_tools?.some((rule) => matchesTool(rule, tool)) ?? true);
 
-const names = (pattern: string, tool: string): boolean => matchesWildcard(pattern.toLowerCase(), tool.toLowerCase());
+const matchesTool = (pattern: string, tool: string): boolean =>
+  matchesWildcard(pattern.toLowerCase(), tool.toLowerCase());
 
 /** The full name of a model, if it belongs to a provider that the person has set up. */
 function configuredModel({ config, runtime, endpoint: own, model: standingModel }: Setup, name: string): string {
@@ -96,19 +97,13 @@ export function claimId(store: AgentStore, { max_agents, name_prefix }: AgentsCo
 export function findAgent(living: StoredAgent[], id: string): StoredAgent {
   const agent = living.find((each) => each.id === id.toLowerCase() || each.id === id);
   if (agent) return agent;
-  throw new AgentError(
-    "usage",
-    `There is no sub-agent "${id}" in this session. ${
-      suggest(
-        id,
-        living.map((each) => each.id),
-      ) || "Spawn one first."
-    }`,
-  );
+  const ids = living.map((each) => each.id);
+  const remedy = suggest(id, ids) || "Spawn one first.";
+  throw new AgentError("usage", `There is no sub-agent "${id}" in this session. ${remedy}`);
 }
 
 /** A stored agent, checked against the config as it is now. */
-export function restore(owner: Owner, store: AgentStore, id: string): Admitted & { id: string } {
+export function readmit(owner: Owner, store: AgentStore, id: string): Admitted & { id: string } {
   const living = store.living();
   const agent = findAgent(living, id);
   const { max_agents } = agentsConfig(owner.setup.config);

@@ -56,5 +56,8 @@ export function fillJinja(source: string, variables: JsonObject): string {
   return String(new StrictInterpreter(environment).run(new Template(source).parsed).value);
 }
 
-/** Throws if a text is no template at all. */
-export const checkJinja = (source: string): unknown => new Template(source);
+/** Returns the text, or throws if its syntax is wrong. */
+export function checkJinja(source: string): string {
+  new Template(source);
+  return source;
+}

@@ -9,7 +9,7 @@ import { failure } from "../../turn/failure.ts";
 import type { TurnHandle } from "../../turn/handle.ts";
 import { runTurn } from "../../turn/turn.ts";
 import { isRestricted, type Setup, type TurnOptions } from "../../turn/types.ts";
-import { agentsConfig, restore } from "./gate.ts";
+import { agentsConfig, readmit } from "./gate.ts";
 import { strippedNote } from "./spawn.ts";
 import { agentStore } from "./storage.ts";
 
@@ -41,7 +41,7 @@ export async function messageAgent(sender: Sender, id: string, text: string): Pr
 function optionsFor({ setup, parent, id: sender }: Sender, wanted: string): TurnOptions {
   const { config, options, session, folder } = setup;
   const store = agentStore(setup.files);
-  const { id, spec, stripped } = restore({ setup, toolNames: parent.toolNames }, store, wanted);
+  const { id, spec, stripped } = readmit({ setup, toolNames: parent.toolNames }, store, wanted);
   if (stripped.length && !isRestricted(options)) setup.warnOnce(strippedNote({ id, stripped }));
   const context = agentsConfig(config).shared_context;
   const shared = Object.keys(context).length > 0 && fill(sharedContext, { context: JSON.stringify(context) });

@@ -9,7 +9,7 @@ import { absolutePath } from "../../store/paths.ts";
 import type { Setup } from "../../turn/types.ts";
 import { admit, agentsConfig, claimId, findAgent, isAllowed, type Owner } from "./gate.ts";
 import { type AgentStore, agentStore } from "./storage.ts";
-import { fromFile, fromTemplate, fromYaml, type Written } from "./templates.ts";
+import { fromFile, fromTemplate, fromYaml, type WrittenSpec } from "./templates.ts";
 import type { AgentInfo, Spawned, SpawnRequest } from "./types.ts";
 
 const LONGEST_SPEC = 256 * 1024;
@@ -24,7 +24,7 @@ export async function spawn(owner: Owner, request: SpawnRequest): Promise<Spawne
 function specFor(
   { config, runtime, folder, warnOnce }: Setup,
   { template, variables = {}, spec, file }: SpawnRequest,
-): Written | Promise<Written> {
+): WrittenSpec | Promise<WrittenSpec> {
   const agents = agentsConfig(config);
   if ([template, spec, file].filter(Boolean).length !== 1)
     throw new AgentError("usage", "Give either a template or a spec.");
@@ -35,7 +35,7 @@ function specFor(
   return typeof spec === "string" ? fromYaml(spec, "spec") : { value: spec, locate: () => "The spec" };
 }
 
-function add(owner: Owner, store: AgentStore, { value, locate }: Written): Spawned {
+function add(owner: Owner, store: AgentStore, { value, locate }: WrittenSpec): Spawned {
   const { spec, stripped } = admit(owner, value, locate);
   if (JSON.stringify(spec).length > LONGEST_SPEC)
     throw new AgentError("usage", "The spec is over 256 KB. Send long material as a message instead.");
@@ -60,22 +60,22 @@ export async function autoSpawn(owner: Owner): Promise<void> {
   const wanted = agentsConfig(owner.setup.config).auto_spawn.map((spec, index) => ({
     spec,
     key: spec.name ?? `${index}`,
-    mark: fingerprint(JSON.stringify(spec)),
+    version: fingerprint(JSON.stringify(spec)),
   }));
   const outdated = (): typeof wanted => {
     const done = store.autoSpawned();
-    return wanted.filter(({ key, mark }) => asObject(done[key]).spec !== mark);
+    return wanted.filter(({ key, version }) => asObject(done[key]).spec !== version);
   };
   if (!wanted.length || !outdated().length) return;
   await store.exclusively(() => {
-    for (const { spec, key, mark } of outdated()) {
+    for (const { spec, key, version } of outdated()) {
       try {
         const id =
           asString(asObject(store.autoSpawned()[key]).id) ||
           add(owner, store, { value: spec, locate: () => "agents.auto_spawn" }).id;
-        // As written, because this turn may have fewer tools than later ones. Each message passes the gate again.
+        // The spec is saved with all its tools, as this turn may have fewer than later ones. Each message checks it again.
         if (store.living().some((agent) => agent.id === id)) store.save(id, redact(spec, owner.setup.secrets));
-        store.noteAutoSpawned(key, { id, spec: mark });
+        store.noteAutoSpawned(key, { id, spec: version });
       } catch (error) {
         owner.setup.warnOnce(`The agent "${key}" of auto_spawn was not created: ${messageOf(error)}`);
       }

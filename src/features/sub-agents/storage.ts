@@ -28,7 +28,7 @@ export interface AgentStore {
   living(): StoredAgent[];
   save(id: string, spec: JsonObject): void;
   remove(id: string): void;
-  /** For each auto_spawn spec that has had its one go in this session, the agent's id and the spec's fingerprint. */
+  /** For each auto_spawn spec that has been created in this session, the agent's id and the spec's fingerprint. */
   autoSpawned(): JsonObject;
   noteAutoSpawned(key: string, note: { id: string; spec: string }): void;
   /** Runs work while no other call or process can add or remove an agent. */
@@ -52,8 +52,10 @@ export function agentStore(session: SessionFiles): AgentStore {
   const autoSpawned = (): JsonObject => readJson(autoFile);
 
   function read(id: string): StoredAgent[] {
-    const { created, spec } = readJson(join(root, id, SPEC));
-    return existsSync(join(root, id, SPEC)) ? [{ id, created: asString(created), spec }] : [];
+    const path = join(root, id, SPEC);
+    if (!existsSync(path)) return [];
+    const { created, spec } = readJson(path);
+    return [{ id, created: asString(created), spec }];
   }
 
   return {

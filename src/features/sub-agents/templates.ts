@@ -13,23 +13,24 @@ const FILL_MS = 2000;
 
 type Warn = (note: string) => void;
 
-export interface Written {
+/** A spec that is not validated yet. */
+export interface WrittenSpec {
   value: unknown;
   locate: Locate;
 }
 
 /** A spec or a template from YAML text. */
-export const fromYaml = async (text: string, name: string): Promise<Written> =>
+export const fromYaml = async (text: string, name: string): Promise<WrittenSpec> =>
   (await import("../../config/yaml.ts")).parseYaml(text, name);
 
 /** A spec or a template from a YAML file. */
-export function fromFile(path: string, warn?: Warn): Promise<Written> {
+export function fromFile(path: string, warn?: Warn): Promise<WrittenSpec> {
   const text = readText(path, MAX_TEXT_BYTES, warn);
   if (text === undefined) throw new AgentError("usage", `${path} does not exist. Check the path.`);
   return fromYaml(text, path);
 }
 
-interface Template extends Written {
+interface Template extends WrittenSpec {
   description: string;
   /** What each variable is for. */
   variables: JsonObject;
@@ -67,7 +68,7 @@ export async function fromTemplate(
   variables: JsonObject,
   paths: Paths,
   warn?: Warn,
-): Promise<Written> {
+): Promise<WrittenSpec> {
   if ("context" in variables)
     throw new AgentError("usage", '"context" stands for agents.shared_context. Give the variable another name.');
   const [{ value, locate }, { fillJinja }] = await Promise.all([
@@ -113,5 +114,5 @@ export async function describeTemplates(agents: AgentsConfig, paths: Paths, warn
 /** Throws if a template cannot be read or has wrong syntax. */
 export async function checkTemplate(agents: AgentsConfig, name: string, paths: Paths): Promise<void> {
   const [{ value }, { checkJinja }] = await Promise.all([loadTemplate(agents, name, paths), import("./jinja.ts")]);
-  mapStrings(value, (text) => `${checkJinja(text)}`);
+  mapStrings(value, checkJinja);
 }

@@ -16,7 +16,7 @@ export interface Trial {
   what: string;
 }
 
-export interface Refusal {
+interface Refusal {
   view: View;
   model: string;
   current?: string;
@@ -113,7 +113,7 @@ export function trialsFor(refusal: Refusal): Trial[] {
   return distinct(trials);
 }
 
-/** Too many images, one bad image, or a model that sees none. */
+/** The sets of images to try without. The cause may be too many images, one bad image, or a model that sees none. */
 function imageChoices(all: ImageRef[], untried: ImageRef[], sizeOf: Refusal["sizeOf"]): ImageRef[][] {
   const accepted = all.slice(0, all.length - untried.length);
   const largest = untried.toSorted((a, b) => sizeOf(b) - sizeOf(a)).slice(0, MOST_SINGLE_IMAGES);
