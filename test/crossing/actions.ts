@@ -16,7 +16,11 @@ const fileWork = weighted(
 );
 
 /** A turn is some steps, one a round, and an answer. Long answers bring on summaries. */
-const plan = (step, maxLength) => ({ steps: fc.array(step, { maxLength }), isLong: oneIn(2), steerAt: fc.nat(9) });
+const plan = (step, maxLength, minLength = 0) => ({
+  steps: fc.array(step, { minLength, maxLength }),
+  isLong: oneIn(2),
+  steerAt: fc.nat(6),
+});
 const helperPlan = plan(fileWork, 2);
 const turnPlan = plan(
   weighted([6, fileWork], [3, act("delegate", helperPlan)], [2, act("book")], [1, act("save", { file })]),
@@ -26,7 +30,10 @@ const viaLibrary = fc.nat(3).map(Boolean);
 const mode = fc.constantFrom("ask", "ask", "auto", "auto", "read");
 
 const ask = act("ask", { ...turnPlan, mode, yes: oneIn(2), isSmall: oneIn(5), viaLibrary });
-const send = act("send", { ...helperPlan, yes: fc.nat(3).map(Boolean), viaLibrary });
+const always = fc.constant;
+const pausing = act("ask", { ...plan(fileWork, 2, 1), mode: always("ask"), steerAt: fc.nat(2), viaLibrary });
+const delegating = act("ask", { ...plan(act("delegate", plan(fileWork, 2, 1)), 1, 1), yes: always(true), viaLibrary });
+const send = act("send", { ...helperPlan, yes: fc.nat(3).map((number) => number > 1), viaLibrary });
 const save = act("save", { file, removes: oneIn(4) });
 const fork = act("fork", { at: fc.option(fc.nat(4), { freq: 2, nil: undefined }), goesThere: oneIn(2) });
 const answer = act("answer", { approved: fc.nat(3).map(Boolean), viaLibrary });
@@ -53,10 +60,12 @@ const maybe = (action) => some(action, 0, 1);
 
 /** Single actions would seldom meet, so they come in runs that put any action between two that belong together. */
 const episode = weighted(
-  [6, fc.tuple(ask, maybe(anyAction), some(answer, 1, 3))],
+  [3, fc.tuple(ask, maybe(anyAction), some(answer, 1, 3))],
+  [3, fc.tuple(pausing, fc.oneof(ask, send, save, fork, undo, anyAction), some(answer, 1, 2))],
+  [1, fc.tuple(delegating, undo, fc.oneof(fork, anyAction), redo)],
   [3, fc.tuple(maybe(compact), some(undo, 1, 2), maybe(anyAction), some(redo, 0, 2))],
   [1, fc.tuple(some(act("job", { ...turnPlan, mode }), 1, 2), maybe(anyAction), watch, some(answer, 0, 2))],
-  [3, fc.tuple(anyAction)],
+  [2, fc.tuple(anyAction)],
 );
 
 export const story = (episodes) =>
@@ -65,4 +74,5 @@ export const story = (episodes) =>
     actions: fc
       .array(episode, { minLength: process.env.FUZZ_SHRINK ? 1 : episodes, maxLength: episodes, size: "max" })
       .map((runs) => runs.flat(2)),
+    lacksSandbox: oneIn(4),
   });

@@ -4,7 +4,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { fuzz } from "../support/fuzz.js";
 import { story } from "./actions.ts";
-import { play } from "./play.ts";
+import { hasBubblewrap, play } from "./play.ts";
 
 const ACTIONS = "ask send refused answer save undo redo diff compact new fork switch job watch beat".split(" ");
 const MEETINGS = [
@@ -47,12 +47,14 @@ const settings = { ...fuzz(4), unbiased: true, endOnFailure: !process.env.FUZZ_S
 
 test("the features work together as the manual says", { timeout: settings.numRuns * 120_000 }, async () => {
   const counts = {};
-  const property = fc.asyncProperty(story(20), async (drawn) => {
+  const property = fc.asyncProperty(story(18), async (drawn) => {
     for (const event of await play(drawn)) counts[event] = (counts[event] ?? 0) + 1;
   });
   const { failed, seed, errorInstance } = await fc.check(property, settings);
   if (failed) throw new Error(`With FUZZ_SEED=${seed}: ${errorInstance.message}`, { cause: errorInstance });
   if (process.env.FUZZ_SEED) console.log(`Exercised: ${JSON.stringify(counts)}`);
+  // Without a sandbox the stories take other turns, which the list was not made for.
+  if (!hasBubblewrap) return;
   const missed = [...ACTIONS, ...MEETINGS].filter((event) => !counts[event]);
   expect(missed, "what the stories never did; another seed may need FUZZ_SCALE=5").toEqual([]);
 });

@@ -137,6 +137,7 @@ function goOn(world, run) {
       if (!needsApproval(world, run, effect)) apply(world, run, effect);
       else if (run.isHelper) note(world, "a sub-agent is denied");
       else {
+        note(world, "a command asks in auto mode", run.mode === "auto");
         session.pause = { run, effect, call: turn.calls.at(-1) };
         note(world, "a steered turn pauses", turn.steering.length);
         return "awaiting_approval";

@@ -10,9 +10,10 @@ import { FILES } from "./actions.ts";
 import * as model from "./model.ts";
 import { checkRequest, playModel } from "./server.ts";
 
-const hasSandbox = spawnSync("bwrap", "--unshare-all --ro-bind / / --proc /proc true".split(" ")).status === 0;
+export const hasBubblewrap =
+  spawnSync("bwrap", "--unshare-all --ro-bind / / --proc /proc true".split(" ")).status === 0;
 
-const config = {
+const CONFIG = {
   compaction: { trigger_tokens: 3200, keep_tokens: 200 },
   followups: { max_delay: "2h", max_pending: 100 },
   agents: {
@@ -27,8 +28,10 @@ const MODE_FLAGS = { ask: [], auto: ["--auto"], read: ["--read-only"] };
 const PLAIN = { steps: [], viaLibrary: true };
 
 /** Plays a story in a new project, and returns what it exercised. */
-export async function play({ protocol, actions }) {
-  const world = model.newWorld(hasSandbox);
+export async function play({ protocol, actions, lacksSandbox }) {
+  const world = model.newWorld(hasBubblewrap && !lacksSandbox);
+  // No sandbox can enforce this rule, so there is none.
+  const config = { ...CONFIG, permissions: { deny: lacksSandbox ? ["write(*.lock)"] : [] } };
   const box = await createSandbox({
     protocol,
     config,
@@ -197,7 +200,7 @@ function personAt(box, agent, world) {
       const { name, pause } = session();
       if (pause || world.jobs.some((job) => job.isDue && job.session === name)) return "passed over";
       const heartbeat = { every: "1h", prompt: `#${model.beat(world)}#`, session: name };
-      box.write("../beat.yaml", JSON.stringify({ ...config, heartbeat }));
+      box.write("../beat.yaml", JSON.stringify({ ...CONFIG, heartbeat }));
       // The first beat is due at once.
       rmSync(join(box.home, "heartbeats"), { recursive: true, force: true });
       return exits(0, "watch", "--once", "--config", box.path("../beat.yaml"));
