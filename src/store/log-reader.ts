@@ -7,9 +7,8 @@ import { unlessMissing } from "../core/errors.ts";
 import { isObject, type JsonObject, parseJson } from "../core/json.ts";
 
 const NEWLINE = 10;
-const FIRST_BLOCK_BYTES = 64 * 1024;
-/** Well below 1 MB, because Node keeps larger strings outside the heap and frees them late. */
-export const BLOCK_BYTES = 256 * 1024;
+/** Blocks become strings, and V8 makes a string of over 128 KB much more slowly. Only a long line gets a larger block. */
+export const BLOCK_BYTES = 64 * 1024;
 /** A longer line is not one of ours, and is passed over without being held in memory. */
 export const MAX_LINE_BYTES = 64 * 1024 * 1024;
 
@@ -29,7 +28,7 @@ let spare: Buffer | undefined;
 export function* blocksBackward(path: string, range: Range = {}): Generator<{ bytes: Buffer; offset: number }> {
   const file = unlessMissing(() => openSync(path, "r"));
   if (file === undefined) return;
-  const first = spare ?? Buffer.allocUnsafe(FIRST_BLOCK_BYTES);
+  const first = spare ?? Buffer.allocUnsafe(BLOCK_BYTES);
   spare = undefined;
   try {
     const from = range.from ?? 0;
@@ -43,8 +42,9 @@ export function* blocksBackward(path: string, range: Range = {}): Generator<{ by
       const foundLine = firstLine < bytes.length;
       if (foundLine) yield { bytes: bytes.subarray(firstLine), offset: start + firstLine };
       if (start === floor) return;
-      if (foundLine || buffer.length >= MAX_LINE_BYTES) end = foundLine ? start + firstLine : start;
-      if (buffer.length < (foundLine ? BLOCK_BYTES : MAX_LINE_BYTES)) buffer = Buffer.allocUnsafe(buffer.length * 4);
+      if (foundLine) end = start + firstLine;
+      else if (buffer.length < MAX_LINE_BYTES) buffer = Buffer.allocUnsafe(buffer.length * 4);
+      else end = start;
     }
   } finally {
     spare = first;

@@ -1,3 +1,4 @@
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { dirname, isAbsolute, join, resolve } from "node:path";
 import { AgentError, attempt } from "../core/errors.ts";
@@ -77,8 +78,10 @@ export const sessionFiles = (paths: Paths, name: string): SessionFiles =>
 
 /** The sessions that have a log or sub-agents. */
 export function sessionNames(paths: Paths): string[] {
-  const isInUse = (name: string): boolean =>
-    namesIn(sessionFiles(paths, name).folder).some((each) => each === "history.jsonl" || each === "agents");
+  const isInUse = (name: string): boolean => {
+    const { log, folder } = sessionFiles(paths, name);
+    return existsSync(log) || existsSync(join(folder, "agents"));
+  };
   return namesIn(join(paths.state, "sessions")).filter((name) => attempt(() => isInUse(name)));
 }
 

@@ -2,7 +2,7 @@
 
 import type { Entry, LoggedTurn } from "../core/entries.ts";
 import type { AgentEvent, FrontEnd } from "../core/events.ts";
-import { redactContent } from "../core/secrets.ts";
+import { redact, redactContent } from "../core/secrets.ts";
 import { newId } from "../core/text.ts";
 import type { Log } from "../store/log.ts";
 
@@ -28,7 +28,10 @@ interface Audience {
 
 /** Passes an event to the front end, with secrets masked and the sub-agent named. */
 export function emitTo({ front, secrets, options: { child } }: Audience, event: AgentEvent): void {
-  front.onEvent?.({ ...redactContent(event, secrets), ...(child && { agent: child.id }) });
+  // Deltas come by the thousand, and their only content is their text.
+  const isDelta = event.type === "text_delta" || event.type === "reasoning_delta";
+  const masked = isDelta ? { ...event, text: redact(event.text, secrets) } : redactContent(event, secrets);
+  front.onEvent?.({ ...masked, ...(child && { agent: child.id }) });
 }
 
 function maskEntry(entry: Entry, secrets: string[]): Entry {
