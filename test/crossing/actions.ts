@@ -29,7 +29,7 @@ const turnPlan = plan(
 const viaLibrary = fc.nat(3).map(Boolean);
 const mode = fc.constantFrom("ask", "ask", "auto", "auto", "read");
 
-const ask = act("ask", { ...turnPlan, mode, yes: oneIn(2), isSmall: oneIn(5), viaLibrary });
+const ask = act("ask", { ...turnPlan, mode, yes: oneIn(2), isSmall: oneIn(2), viaLibrary });
 const always = fc.constant;
 const pausing = act("ask", { ...plan(fileWork, 2, 1), mode: always("ask"), steerAt: fc.nat(2), viaLibrary });
 const delegating = act("ask", { ...plan(act("delegate", plan(fileWork, 2, 1)), 1, 1), yes: always(true), viaLibrary });
@@ -58,6 +58,13 @@ const anyAction = weighted(
 const some = (action, minLength, maxLength) => fc.array(action, { minLength, maxLength });
 const maybe = (action) => some(action, 0, 1);
 
+/** The person saves a file that the agent has just changed, before the undo or after it. */
+const sameFile = fc.tuple(fileWork, fc.boolean(), oneIn(4)).map(([step, isFirst, removes]) => {
+  const [saving, undoing] = [{ kind: "save", file: step.file, removes }, { kind: "undo" }];
+  const changing = { kind: "ask", steps: [step], yes: true, viaLibrary: true };
+  return [changing, ...(isFirst ? [saving, undoing] : [undoing, saving]), { kind: "redo" }];
+});
+
 /** Single actions would seldom meet, so they come in runs that put any action between two that belong together. */
 const episode = weighted(
   [3, fc.tuple(ask, maybe(anyAction), some(answer, 1, 3))],
@@ -65,7 +72,8 @@ const episode = weighted(
   [1, fc.tuple(delegating, undo, fc.oneof(fork, anyAction), redo)],
   [3, fc.tuple(maybe(compact), some(undo, 1, 2), maybe(anyAction), some(redo, 0, 2))],
   [1, fc.tuple(some(act("job", { ...turnPlan, mode }), 1, 2), maybe(anyAction), watch, some(answer, 0, 2))],
-  [2, fc.tuple(anyAction)],
+  [1, sameFile],
+  [1, fc.tuple(anyAction)],
 );
 
 export const story = (episodes) =>

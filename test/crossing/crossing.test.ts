@@ -5,6 +5,7 @@ import { expect, test } from "vitest";
 import { fuzz } from "../support/fuzz.js";
 import { story } from "./actions.ts";
 import { hasBubblewrap, play } from "./play.ts";
+import { tour } from "./tour.ts";
 
 const ACTIONS = "ask send refused answer save undo redo diff compact new fork switch job watch beat".split(" ");
 const MEETINGS = [
@@ -43,11 +44,11 @@ const MEETINGS = [
   "a job waits for a pause",
 ];
 
-const settings = { ...fuzz(4), unbiased: true, endOnFailure: !process.env.FUZZ_SHRINK };
+const settings = { ...fuzz(4), examples: [[tour]], unbiased: true, endOnFailure: !process.env.FUZZ_SHRINK };
 
 test("the features work together as the manual says", { timeout: settings.numRuns * 120_000 }, async () => {
   const counts = {};
-  const property = fc.asyncProperty(story(18), async (drawn) => {
+  const property = fc.asyncProperty(story(20), async (drawn) => {
     for (const event of await play(drawn)) counts[event] = (counts[event] ?? 0) + 1;
   });
   const { failed, seed, errorInstance } = await fc.check(property, settings);
@@ -56,5 +57,5 @@ test("the features work together as the manual says", { timeout: settings.numRun
   // Without a sandbox the stories take other turns, which the list was not made for.
   if (!hasBubblewrap) return;
   const missed = [...ACTIONS, ...MEETINGS].filter((event) => !counts[event]);
-  expect(missed, "what the stories never did; another seed may need FUZZ_SCALE=5").toEqual([]);
+  expect(missed, "what the stories never did").toEqual([]);
 });
