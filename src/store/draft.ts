@@ -11,6 +11,9 @@ import { fingerprint } from "../core/text.ts";
 export const draftOf = (path: string, hash: string): string =>
   join(dirname(path), `.${fingerprint(`${hash} ${path}`)}.tmp`);
 
+/** True for a path that is named like a draft. */
+export const isDraft = (path: string): boolean => /\/\.[0-9a-z]{9}\.tmp$/.test(path);
+
 export function removeDraft(path: string, hash: string): void {
   attempt(() => rmSync(draftOf(path, hash), { force: true }));
 }

@@ -13,7 +13,7 @@ const onWave = (kills) => process.stderr.write(process.stderr.isTTY ? `${kills} 
 const obstacle = whyNoStorm();
 console.log(obstacle ? `Skipped, because ${obstacle}.` : await projectStorm({ kills: 1000, seed, onWave }));
 
-const suites = ["turn/faults", "providers/", "store/", "policy/", "context/", "chat/chat-parts"].map(
+const suites = ["turn/faults", "providers/", "store/", "policy/", "context/", "crossing/", "chat/chat-parts"].map(
   (name) => `test/${name}`,
 );
 const env = { ...process.env, FUZZ_SEED: `${seed}`, FUZZ_SCALE: "20" };

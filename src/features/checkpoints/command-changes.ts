@@ -4,12 +4,14 @@ import { dirname, join } from "node:path";
 import type { FileChangeEntry } from "../../core/entries.ts";
 import { attempt, messageOf } from "../../core/errors.ts";
 import { newId } from "../../core/text.ts";
+import { isDraft } from "../../store/draft.ts";
 import { idsIn, makePrivateFolder, readJson } from "../../store/files.ts";
 import { runningIn } from "../../store/paths.ts";
 import { isInside, realPath } from "../../store/real-path.ts";
 import type { ChangeLog } from "../../turn/handle.ts";
 import type { Runtime, Setup } from "../../turn/types.ts";
 import { statsAt, TICK_MS, unkeptMark } from "./file-state.ts";
+import { withoutOthersEdits } from "./other-sessions.ts";
 import { differing, openSnapshotter, type SavedSnapshot, type Snapshot, type Snapshotter } from "./snapshot.ts";
 import { renew, storeAt, writeWhole } from "./store.ts";
 
@@ -48,7 +50,7 @@ export async function withSnapshots<T>(setup: Setup, log: ChangeLog, run: () => 
     clearInterval(pulse);
     let changes: FileChangeEntry[] = [];
     try {
-      changes = changesSince(runtime, snapshotter, before);
+      changes = changesSince(runtime, log, snapshotter, before);
     } catch (error) {
       warn(error);
     }
@@ -65,7 +67,7 @@ export async function recoverChanges(runtime: Runtime, log: ChangeLog): Promise<
     const snapshotter = typeof root === "string" ? await snapshotterFor(runtime, root) : undefined;
     const before = attempt(() => snapshotter?.load(saved as unknown as SavedSnapshot));
     const died = statSync(path).mtimeMs + 2 * PULSE_MS;
-    const changes = (snapshotter && before && attempt(() => changesSince(runtime, snapshotter, before))) || [];
+    const changes = (snapshotter && before && attempt(() => changesSince(runtime, log, snapshotter, before))) || [];
     const isLater = (change: FileChangeEntry): boolean => (statsAt(change.path)?.ctimeMs ?? 0) > died;
     const time = new Date(died).toISOString();
     log.record(changes.filter((change) => !isLater(change)).map((change) => ({ ...change, time })));
@@ -73,9 +75,10 @@ export async function recoverChanges(runtime: Runtime, log: ChangeLog): Promise<
   }
 }
 
-function changesSince(runtime: Runtime, snapshotter: Snapshotter, before: Snapshot): FileChangeEntry[] {
+function changesSince(runtime: Runtime, log: ChangeLog, snapshotter: Snapshotter, before: Snapshot): FileChangeEntry[] {
   const after = snapshotter.take(before);
-  const paths = differing(before.files, after.files);
+  // Another process's edit may have been under way at either snapshot.
+  const paths = differing(before.files, after.files).filter((path) => !isDraft(path));
   if (!paths.length) return [];
   const [folders, ignored] = [new Set(before.folders), new Set(before.ignored)];
   const wasIgnored = (path: string): boolean => ignored.has(path) || (path !== "/" && wasIgnored(dirname(path)));
@@ -90,7 +93,7 @@ function changesSince(runtime: Runtime, snapshotter: Snapshotter, before: Snapsh
     return inodes.has(stats.ino) ? null : unkeptMark(stats);
   };
   const time = new Date().toISOString();
-  return paths.sort().flatMap((path): FileChangeEntry[] => {
+  const changes = paths.sort().flatMap((path): FileChangeEntry[] => {
     const [old, now] = [before.files.get(path), after.files.get(path)];
     if (old ? old.hash === now?.hash && old.mode === now.mode : wasIgnored(path)) return [];
     if (old) renew(storeAt(runtime.paths.state, snapshotter.name), old.hash);
@@ -108,4 +111,5 @@ function changesSince(runtime: Runtime, snapshotter: Snapshotter, before: Snapsh
       },
     ];
   });
+  return withoutOthersEdits(changes, runtime.paths, log.files.log, before.time);
 }

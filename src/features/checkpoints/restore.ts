@@ -94,7 +94,7 @@ function restore(state: string, path: string, changes: Change[], asideFolder?: s
   } else {
     rmSync(draft, { force: true });
     if (isLink(mode)) symlinkSync(content, draft);
-    else replaceFile(draft, content, { modeIfNew: mode ?? 0o666, lastCheck });
+    else replaceFile(draft, content, { modeIfNew: mode ?? 0o666, lastCheck, draft });
     if (mode && !isLink(mode)) chmodSync(draft, mode);
     renameSync(draft, path);
   }

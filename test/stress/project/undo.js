@@ -42,6 +42,8 @@ async function carryOut(storm, session, action) {
     isOver = isDone;
   }
   const after = readTree(storm.box);
+  const drafts = Object.keys(after).filter((path) => isDraft(path) && !(path in before));
+  assert.deepEqual(drafts, [], `${action} left drafts behind`);
   for (const found of afterKills) checkKilled(storm, action, ...[before, found, after].map(withoutDrafts));
   return withoutDrafts(after);
 }
@@ -56,6 +58,12 @@ export async function undoAndRedo(storm, session) {
   const redone = await carryOut(storm, session, "redo");
   assert.equal(undone[ownPage], ownText, "undo took away what the person wrote");
   assert.equal(redone[ownPage], ownText, "redo took away what the person wrote");
+  const othersNotes = Object.keys(start).filter((path) => path.includes("/notes/") && !path.startsWith(session));
+  assert.deepEqual(
+    othersNotes.filter((path) => undone[path] !== start[path]),
+    [],
+    "undo took away another session's edit",
+  );
   // Redo also completes an edit that was logged and then cut short, so the shared file may have gained a line.
   const hasAllLines = (path) => path === SHARED && redone[path].startsWith(start[path].replace("END\n", ""));
   const lost = differing(start, undone).filter((path) => redone[path] !== start[path] && !hasAllLines(path));
