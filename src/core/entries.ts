@@ -93,7 +93,7 @@ export interface ToolCallEntry extends Replayable {
   id: string;
   name: string;
   arguments: string;
-  /** A secret in the arguments was masked, so the call cannot be run from the log. */
+  /** @internal A secret in the arguments was masked, so the call cannot be run from the log. */
   masked?: boolean;
 }
 
@@ -230,7 +230,7 @@ export interface PendingCall {
   name: string;
   arguments: JsonObject;
   reason: string;
-  /** The file that the call changes, as it was when approval was asked. */
+  /** @internal The file that the call changes, as it was when approval was asked. */
   basis?: FileVersion;
 }
 

@@ -28,8 +28,14 @@ export type AgentEvent = (
   /** The deltas since the last `message` are void: their request failed. */
   | { type: "discard" }
   | { type: "message"; text: string; phase: Phase }
-  /** `isByPerson` marks a command that the person ran with `!` in the chat. */
-  | { type: "tool_call"; id: string; name: string; arguments: string; isByPerson?: boolean }
+  | {
+      type: "tool_call";
+      id: string;
+      name: string;
+      arguments: string;
+      /** @internal It is a command that the person ran with `!` in the chat. */
+      isByPerson?: boolean;
+    }
   | { type: "tool_progress"; id: string; tail: string }
   | {
       type: "tool_result";
@@ -63,7 +69,7 @@ export interface ApprovalRequest {
   rules: string[];
   /** The working folder of the turn that asks. */
   folder?: string;
-  /** The question, where it is about one of the person's own commands and not about a call. */
+  /** @internal The question, where it is about one of the person's own commands and not about a call. */
   title?: string;
   agent?: string;
 }

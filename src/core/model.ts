@@ -37,7 +37,7 @@ export interface ModelRequest {
   thinking?: ThinkingLevel;
   schema?: JsonObject;
   cacheKey?: string;
-  /** The `paused` of the reply that is to be continued. */
+  /** @internal The `paused` of the reply that is to be continued. */
   paused?: JsonObject[];
 }
 
@@ -48,7 +48,7 @@ export interface Reply {
   parts: ReplyPart[];
   stop: StopReason;
   refusal?: string;
-  /** Set if the server paused the reply: what it must be sent to go on. */
+  /** @internal Set if the server paused the reply: what it must be sent to go on. */
   paused?: JsonObject[];
   usage?: Usage;
 }

@@ -1,3 +1,5 @@
+/** Tools and what they run with. The package's declarations leave out the members that only built-in tools need. */
+
 import type { FileVersion, SeenFile } from "./entries.ts";
 import type { JsonObject } from "./json.ts";
 import type { ToolDefinition } from "./model.ts";
@@ -18,8 +20,9 @@ export interface ToolContext {
   env: Environment;
   /** How much output the model is shown. */
   outputBytes: number;
-  /** The values that must not be shown. All output is masked, but a tool that cuts text has to mask it first. */
+  /** @internal The values that must not be shown. All output is masked, but a tool that cuts text has to mask it first. */
   secrets: readonly string[];
+  /** @internal */
   mask(text: string): string;
   /** Streams output through the overflow guard. What `run` returns is added after it. */
   write(output: Uint8Array | string): void;
@@ -29,29 +32,37 @@ export interface ToolContext {
   isHidden(path: string): boolean;
   /** Records a change for undo. Call it before the change is made; `before` is undefined for a new file. */
   recordChange(path: string, before: Uint8Array | undefined, after: Uint8Array): void;
-  /** Runs work while no other call or process of ours changes the file at this real path. */
+  /** @internal Runs work while no other call or process of ours changes the file at this real path. */
   withFileLock<T>(path: string, work: () => T): Promise<T>;
-  /** Notes with the result that the model knows this version of a file. */
+  /** @internal Notes with the result that the model knows this version of a file. */
   noteSeen(file: SeenFile): void;
-  /** What the model has seen of a file in this conversation, newest first. */
+  /** @internal What the model has seen of a file in this conversation, newest first. */
   seenOf(path: string): Iterable<SeenFile>;
-  /** The file as it was when a person was asked to approve this call. */
+  /** @internal The file as it was when a person was asked to approve this call. */
   approvedBasis?: FileVersion;
 }
 
 /** What the permission rules judge in a call. */
-type Subject = { path: string } | CommandSubject | { url: string };
+type Subject = Subjects[keyof Subjects];
+
+interface Subjects {
+  file: { path: string };
+  command: CommandSubject;
+  /** @internal */
+  page: { url: string };
+}
 
 interface CommandSubject {
   command: string;
   /**
    * True only if this call will run in a proven sandbox. It is asked in read and auto mode.
    * The call may then run unasked, so after a true it must run confined even if the mode has changed since.
+   * @internal
    */
   isConfined?(): Promise<boolean>;
 }
 
-/** What a tool runs with when its subject is its `url` argument. */
+/** @internal What a tool runs with when its subject is its `url` argument. */
 export interface UrlContext extends ToolContext {
   /** Why a redirect may not be followed, if so. It is judged like a new call, but nobody is asked. */
   refusalOfRedirect(from: URL, to: URL): Promise<string | undefined>;
@@ -67,11 +78,12 @@ export interface Tool<Args = JsonObject> extends ToolDefinition {
   subject?(args: Args): Subject;
   /** The change that the call would make, as a unified diff. */
   diff?(args: Args, folder: string): Promise<string>;
-  /** The file that `diff` starts from, as it is now. */
+  /** @internal The file that `diff` starts from, as it is now. */
   basis?(args: Args, folder: string): FileVersion;
   /**
    * It is offered in read mode whatever its effect, and there only its confined calls run.
    * Set it only where there is a sandbox.
+   * @internal
    */
   canBeConfined?: boolean;
   /** May run beside its neighbours in a reply. Default: only if it reads. */
@@ -80,9 +92,9 @@ export interface Tool<Args = JsonObject> extends ToolDefinition {
   settlesOnAbort?: boolean;
   /** The end of a long output matters more than its start. */
   favourTail?: boolean;
-  /** What it writes is meant for a terminal, so redraws and colour codes are resolved. */
+  /** @internal What it writes is meant for a terminal, so redraws and colour codes are resolved. */
   isTerminal?: boolean;
-  /** Its results are instructions, so they stay whole when older output becomes pointers. */
+  /** @internal Its results are instructions, so they stay whole when older output becomes pointers. */
   isLasting?: boolean;
 }
 

@@ -128,7 +128,20 @@ test("its declarations accept a right program and refuse a wrong one", async () 
     const agent = await createAgent({ tools: [tool], hooks: { beforeTool: ({ name }) => ({ block: name }), afterTool() {} } });
     export const input: number = (await agent.ask("hi", { thinking: "low" })).usage.input;
     // @ts-expect-error
-    await agent.ask("hi", { thinking: "huge" });`,
+    await agent.ask("hi", { thinking: "huge" });
+
+    // Every member that ships is a promise to programs, so a new one must be added here on purpose.
+    import type { AgentEvent, ApprovalRequest, ModelRequest, Pause, Reply, ToolContext } from "turnlog";
+    type Members<T> = Record<T extends unknown ? keyof T : never, 1>;
+    ({ folder: 1, session: 1, signal: 1, env: 1, outputBytes: 1, write: 1, attach: 1, isHidden: 1, recordChange: 1 }) satisfies Members<ToolContext>;
+    ({ name: 1, description: 1, parameters: 1, effect: 1, run: 1, alias: 1, subject: 1, diff: 1, parallel: 1, settlesOnAbort: 1, favourTail: 1 }) satisfies Members<Tool>;
+    ({ path: 1, command: 1 }) satisfies Members<ReturnType<NonNullable<Tool["subject"]>>>;
+    ({ system: 1, messages: 1, tools: 1, textOnly: 1, thinking: 1, schema: 1, cacheKey: 1 }) satisfies Members<ModelRequest>;
+    ({ id: 1, position: 1, name: 1, arguments: 1, reason: 1 }) satisfies Members<Pause["calls"][number]>;
+    ({ kind: 1, id: 1, name: 1, arguments: 1, model: 1, protocol: 1, native: 1 }) satisfies Members<Extract<Reply["parts"][number], { kind: "tool_call" }>>;
+    ({ parts: 1, stop: 1, refusal: 1, usage: 1 }) satisfies Members<Reply>;
+    ({ id: 1, name: 1, arguments: 1, reason: 1, detail: 1, isDiff: 1, rules: 1, folder: 1, agent: 1 }) satisfies Members<ApprovalRequest>;
+    ({ type: 1, id: 1, name: 1, arguments: 1, agent: 1 }) satisfies Members<Extract<AgentEvent, { type: "tool_call" }>>;`,
   );
   const tsc = [
     join(ROOT, "node_modules/typescript/bin/tsc"),
