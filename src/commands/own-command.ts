@@ -6,12 +6,12 @@ import { fill, newId } from "../core/text.ts";
 import { shellOf } from "../features/processes/feature.ts";
 import { nothingSpent } from "../turn/budget.ts";
 import type { Caller } from "../turn/caller.ts";
-import { pointToEarlierTurns } from "../turn/earlier-turns.ts";
 import { withHeldLock } from "../turn/held-locks.ts";
 import { underLock, withResultEvent } from "../turn/lifecycle.ts";
-import { repairLog, turnToRepair } from "../turn/repair.ts";
+import { turnToRepair } from "../turn/repair.ts";
 import { roundScope } from "../turn/scopes.ts";
 import { setUp } from "../turn/setup.ts";
+import { prepareNewTurn } from "../turn/turn.ts";
 import { userEntry } from "../turn/user-entry.ts";
 
 /** In effect no limit, because the person can stop the command with Esc. */
@@ -26,9 +26,7 @@ export function runYourself({ runtime, options, front }: Caller, command: string
   return withResultEvent(front, spent, async () =>
     underLock(await setUp(runtime, options, front), spent, async (turn) => {
       const { setup, recorder } = turn;
-      const last = turnToRepair(setup);
-      if (!last?.id) pointToEarlierTurns(setup);
-      repairLog(turn, last);
+      await prepareNewTurn(turn, turnToRepair(setup));
       recorder.emit({ type: "tool_call", id, name, arguments: call.arguments, isByPerson: true });
       const tool = shellOf(setup);
       // The person typed it, so it gets their whole environment. Its output is masked like any other.

@@ -3,7 +3,7 @@
 import cutOff from "../../prompts/notes/cut-off.md?raw";
 import stepLimit from "../../prompts/notes/step-limit.md?raw";
 import { checkCalls, needingApproval, runRound } from "../calls/round.ts";
-import { ofKind, type PendingCall, type ToolCallEntry } from "../core/entries.ts";
+import { type LoggedTurn, ofKind, type PendingCall, type ToolCallEntry } from "../core/entries.ts";
 import { AgentError } from "../core/errors.ts";
 import type { FrontEnd, TurnResult } from "../core/events.ts";
 import { count } from "../core/format.ts";
@@ -44,19 +44,24 @@ export function runTurn(
 
 /** Repairs the log, records the message and goes to work. */
 export async function begin(turn: TurnParts, message: Composed): Promise<Outcome> {
-  const { setup, toolkit, recorder } = turn;
+  const { setup, recorder } = turn;
   const { origin } = setup.options;
   const last = turnToRepair(setup);
   if (origin && origin !== "agent" && lastRound(last?.entries ?? [])?.pause) {
     throw new AgentError("busy", "A turn in this session waits for approval, and only a person may close it.");
   }
-  if (!last?.id) pointToEarlierTurns(setup);
-  for (const start of toolkit.starters) await start(turnHandle(turn));
   const situation = await situationOf(setup, last);
-  repairLog(turn, last);
+  await prepareNewTurn(turn, last);
   recorder.record({ ...userEntry(setup, recorder.turnId, message), ...situation, sender: setup.options.child?.sender });
   announce(turn);
   return converse(turn);
+}
+
+/** Every new turn does this before it records anything of its own, so that the last turn's remains stay with that turn. */
+export async function prepareNewTurn(turn: TurnParts, last: LoggedTurn | undefined): Promise<void> {
+  if (!last?.id) pointToEarlierTurns(turn.setup);
+  for (const start of turn.toolkit.starters) await start(turnHandle(turn));
+  repairLog(turn, last);
 }
 
 /** Tells the front end that the turn is in the log. From here on it can be steered. */

@@ -96,6 +96,24 @@ test("a command whose agent was killed is undone, without what the person wrote 
   expect(["a", "mine"].map(box.read)).toEqual(["1", "new"]);
 });
 
+test("what a killed command changed stays with its turn when the person's own command comes next", async () => {
+  const box = await project([shell("echo 2 >a; touch started; sleep 30")], { a: "1" });
+  const run = box.start(["ask", "go", "--yes"]);
+  await until(() => box.exists("started"));
+  run.child.kill("SIGKILL");
+  await run.done;
+  const chat = openTerminal(box, []);
+  await chat.sees("Ask anything");
+  await chat.type("!echo $((6 * 7))", "\r");
+  await chat.sees(/^ +42$/m);
+  chat.child.kill("SIGKILL");
+  await chat.exited;
+  await box.run(["undo"]);
+  expect(box.read("a")).toBe("2\n");
+  await box.run(["undo"]);
+  expect(box.read("a")).toBe("1");
+});
+
 test("redo brings turns back in order, for the model, export and search, until a new turn", async () => {
   const box = await sandbox({ script: () => "ok" });
   for (const word of ["apple", "banana"]) await box.ask(word);
