@@ -1,5 +1,5 @@
-/** Reading whole files, each within a limit. */
-import { constants, createReadStream, fstatSync, openSync, readFileSync, statSync } from "node:fs";
+/** Reading files, each within a limit. */
+import { closeSync, constants, createReadStream, fstatSync, openSync, readFileSync, readSync, statSync } from "node:fs";
 import { resolve } from "node:path";
 import type { Readable } from "node:stream";
 import { isBinary, notText, undecodedNote } from "../core/encoding.ts";
@@ -66,6 +66,16 @@ export function readBytes(path: string, limit: number): Buffer | undefined {
     return unlessMissing(() => readFileSync(path));
   } catch (error) {
     throw unreadable(path, error);
+  }
+}
+
+/** The bytes of a file between two offsets, or fewer if it ends sooner. They are read into `buffer` if one is given. */
+export function readRange(path: string, from: number, to: number, buffer = Buffer.allocUnsafe(to - from)): Buffer {
+  const file = openSync(path, "r");
+  try {
+    return buffer.subarray(0, readSync(file, buffer, 0, to - from, from));
+  } finally {
+    closeSync(file);
   }
 }
 

@@ -1,25 +1,16 @@
 /** Reads the file that holds the whole of a long output. It may be huge, so it is read a block at a time. */
-import { closeSync, openSync, readSync } from "node:fs";
 import { attempt } from "../../core/errors.ts";
 import { logSize } from "../../store/log-reader.ts";
+import { readRange } from "../../store/read.ts";
 
 const NEWLINE = 10;
 const BLOCK_BYTES = 256 * 1024;
 
-/** The bytes from an offset to the end. Each block is valid until the next one is asked for. */
-function* blocksFrom(file: string, start: number): Generator<Buffer> {
-  const descriptor = openSync(file, "r");
+/** The bytes of a file. Each block is valid until the next one is asked for. */
+function* blocksOf(file: string): Generator<Buffer> {
   const buffer = Buffer.allocUnsafe(BLOCK_BYTES);
-  try {
-    for (let position = start; ; ) {
-      const length = readSync(descriptor, buffer, { position });
-      if (!length) return;
-      position += length;
-      yield buffer.subarray(0, length);
-    }
-  } finally {
-    closeSync(descriptor);
-  }
+  for (let from = 0, size = logSize(file); from < size; from += BLOCK_BYTES)
+    yield readRange(file, from, from + BLOCK_BYTES, buffer);
 }
 
 function countLines(blocks: Iterable<Buffer>): number {
@@ -34,13 +25,13 @@ function countLines(blocks: Iterable<Buffer>): number {
 
 /** The lines of the whole output, of which the text may be only the two ends. */
 export const lineCount = (text: string, file?: string): number =>
-  (file && attempt(() => countLines(blocksFrom(file, 0)))) || countLines([Buffer.from(text.trimEnd())]);
+  (file && attempt(() => countLines(blocksOf(file)))) || countLines([Buffer.from(text.trimEnd())]);
 
 /** The last bytes of a saved output as text, or undefined if the file is gone. */
 export function endOfOutput(file: string, most: number): { text: string; isCut: boolean } | undefined {
   const size = logSize(file);
   if (!size) return undefined;
-  const bytes = Buffer.concat(Array.from(blocksFrom(file, Math.max(0, size - most)), (block) => Buffer.from(block)));
+  const bytes = readRange(file, Math.max(0, size - most), size);
   // The cut may fall inside a character.
   return { text: bytes.toString().replace(/^\ufffd+/, ""), isCut: size > most };
 }

@@ -1,7 +1,8 @@
 /** Searches what the overflow guard left out of an entry and saved in the session's output folder, in flat memory. */
-import { closeSync, lstatSync, openSync, readSync } from "node:fs";
+import { lstatSync } from "node:fs";
 import { join } from "node:path";
 import { unlessMissing } from "../../core/errors.ts";
+import { readRange } from "../../store/read.ts";
 import { fold, unfoldedIndex } from "./fold.ts";
 import type { Probe } from "./probe.ts";
 import { PIECE_BYTES, rawText } from "./raw-text.ts";
@@ -32,16 +33,8 @@ export interface SavedMatch extends Middle {
   index: number;
 }
 
-function readPart(path: string, from: number, to: number, buffer = Buffer.allocUnsafe(to - from)): Buffer {
-  // Old files are removed as new ones are saved, so one can go at any time.
-  const file = unlessMissing(() => openSync(path, "r"));
-  if (file === undefined) return buffer.subarray(0, 0);
-  try {
-    return buffer.subarray(0, readSync(file, buffer, 0, to - from, from));
-  } finally {
-    closeSync(file);
-  }
-}
+/** Old files are removed as new ones are saved, so one can go at any time. It then reads as empty. */
+const readPart: typeof readRange = (...range) => unlessMissing(() => readRange(...range)) ?? Buffer.alloc(0);
 
 /** The middles that the notes in a text refer to, of the files that still exist. */
 export function* middlesOf(text: string, folder: string): Generator<Middle> {

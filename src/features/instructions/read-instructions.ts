@@ -1,5 +1,5 @@
 /** Reads the instructions of one folder: its AGENTS.md, or else its CLAUDE.md with the files that it imports. */
-import { closeSync, openSync, readSync, statSync } from "node:fs";
+import { statSync } from "node:fs";
 import { basename, dirname, join, resolve } from "node:path";
 import { OPENING_BYTES, undecodedNote } from "../../core/encoding.ts";
 import type { Instructions } from "../../core/entries.ts";
@@ -8,7 +8,7 @@ import { formatBytes } from "../../core/format.ts";
 import { hiddenPaths } from "../../policy/judge-file.ts";
 import { looksSecret } from "../../policy/places.ts";
 import type { Policy } from "../../policy/verdict.ts";
-import { asText } from "../../store/read.ts";
+import { asText, readRange } from "../../store/read.ts";
 import { isInside, realPath } from "../../store/real-path.ts";
 import { headOf } from "../../tools/guard.ts";
 
@@ -58,7 +58,7 @@ export async function readInstructions(files: string[], reading: Reading): Promi
       if (room <= 0)
         throw new Error(`the instructions of a folder may take ${formatBytes(reading.maxBytes)} in all. Shorten them.`);
       // The room is counted in UTF-8 with LF. UTF-16 with CRLF takes up to four times as much.
-      const bytes = Buffer.from(asText(startOf(real, 4 * room + OPENING_BYTES), "it"));
+      const bytes = Buffer.from(asText(readRange(real, 0, 4 * room + OPENING_BYTES), "it"));
       const text = headOf(bytes, room).toString().trim();
       const note = undecodedNote(path, text);
       if (note) reading.warn(note);
@@ -84,16 +84,6 @@ async function checkAllowed(path: string, real: string, { repository, policy }: 
   const hasPatterns = [...policy.rules.deny, ...policy.rules.ask].some(({ pattern }) => pattern);
   const patterns = hasPatterns ? await import("../../policy/file-patterns.ts") : undefined;
   if ([path, real].some(hiddenPaths({ ...policy, patterns }))) throw new Error("the rules keep it from being read.");
-}
-
-function startOf(path: string, size: number): Buffer {
-  const file = openSync(path, "r");
-  try {
-    const buffer = Buffer.allocUnsafe(size);
-    return buffer.subarray(0, readSync(file, buffer));
-  } finally {
-    closeSync(file);
-  }
 }
 
 /** The files that `@path` names outside code. Any other word with an @, such as a package, is just text. */
