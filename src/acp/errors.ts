@@ -2,7 +2,6 @@
 import { RequestError } from "@agentclientprotocol/sdk";
 import { NoKey, NoModel } from "../config/endpoint.ts";
 import { AgentError, reportError } from "../core/errors.ts";
-import { redactRemembered } from "../core/secrets.ts";
 
 const CODES = { needsKey: -32000, notFound: -32002, invalid: -32602, failed: -32603 };
 
@@ -15,4 +14,4 @@ function codeFor(error: unknown): number {
 
 /** An error as the editor gets it: the protocol's code, and our own words. */
 export const asRequestError = (error: unknown): RequestError =>
-  error instanceof RequestError ? error : new RequestError(codeFor(error), redactRemembered(reportError(error)));
+  error instanceof RequestError ? error : new RequestError(codeFor(error), reportError(error));

@@ -3,7 +3,7 @@ import { closeSync, openSync } from "node:fs";
 import { devNull } from "node:os";
 import { Readable, Writable } from "node:stream";
 import { ndJsonStream, type Stream } from "@agentclientprotocol/sdk";
-import { HELPER_OPTIONS } from "../process/helper-options.ts";
+import { HELPER_OPTIONS } from "../core/helper-options.ts";
 
 /**
  * Takes stdin and stdout for the protocol. From here on, what other code prints through `process.stdout` goes to

@@ -1,6 +1,5 @@
 /** The entry of the `agent` command. */
 import { AgentError, codeOf, messageOf, reportError } from "../core/errors.ts";
-import { redactRemembered } from "../core/secrets.ts";
 import { inert } from "../core/text.ts";
 import { noUsage } from "../core/usage.ts";
 import { exitCodeOf } from "./exit.ts";
@@ -43,7 +42,7 @@ const flushed = (stream: NodeJS.WriteStream): Promise<unknown> =>
 function fail(cause: unknown, owesResult: boolean): void {
   const error = {
     kind: cause instanceof AgentError ? cause.kind : "failed",
-    message: redactRemembered(reportError(cause)),
+    message: reportError(cause),
   };
   if (owesResult) {
     const result = { type: "result", status: "failed", text: "", usage: noUsage(), error };
