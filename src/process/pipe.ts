@@ -11,7 +11,7 @@ import { Socket, type SocketConstructorOpts } from "node:net";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { attempt, codeOf } from "../core/errors.ts";
-import { HELPER_OPTIONS } from "./helper-options.ts";
+import { HELPER_OPTIONS } from "../core/helper-options.ts";
 
 const BATCH = 12;
 const CHUNK_BYTES = 64 * 1024;

@@ -4,10 +4,9 @@
  * Each child runs in its own process session. The reaper, a small shell script, is told over a pipe which sessions are
  * alive. That pipe closes however this process ends, and the reaper then kills them all.
  */
-import { spawn } from "node:child_process";
 import type { Socket } from "node:net";
 import { hasProc, procStat } from "../store/process-info.ts";
-import { HELPER_OPTIONS } from "./helper-options.ts";
+import { startWatchdog } from "../store/watchdog.ts";
 import { allPids, hasGroup } from "./process-tree.ts";
 
 /**
@@ -57,17 +56,6 @@ groups=$(find_groups); stop TERM; stop CONT
 sleep 1
 groups=$(find_groups); stop KILL`;
 const PRUNE_MS = 5000;
-
-/** Starts a shell script that outlives this process, and gives its stdin. That closes however this process ends. */
-export function startWatchdog(script: string, ...args: string[]): Socket {
-  const watchdog = spawn("/bin/sh", ["-c", script, ...args], {
-    ...HELPER_OPTIONS,
-    detached: true,
-    stdio: ["pipe", "ignore", "ignore"],
-  });
-  watchdog.on("error", () => {}).unref();
-  return (watchdog.stdin as Socket).unref().on("error", () => {});
-}
 
 const startReaper = (): Socket => startWatchdog(reaperScript(hasProc));
 

@@ -7,32 +7,31 @@ import { attempt } from "../core/errors.ts";
 import { newId } from "../core/text.ts";
 import { makePrivateFolder, namesIn, PRIVATE_FILE } from "./files.ts";
 import { realPath } from "./real-path.ts";
+import { removalAtExit } from "./watchdog.ts";
 
 const KEPT_FOR_MS = 7 * 24 * 3600 * 1000;
 const KEPT_IN_ALL_BYTES = 256 * 1024 * 1024;
 const SCRATCH_PREFIX = "turnlog-output-";
 
-/** The scratch folders that exist. */
-const scratches = new Set<string>();
+/** The scratch folders that exist. Each is removed at the latest when this process ends. */
+const scratches = new Map<string, { cancel(): void }>();
 
 /** An output folder for a turn that keeps nothing. It is made when first needed, under a name that cannot be guessed. */
 export const scratchFolder = (): string => join(realPath(tmpdir()), `${SCRATCH_PREFIX}${newId()}${newId()}`);
 
 /** Removes a scratch folder with all that is in it. A session's own output folder is left alone. */
 export function removeScratch(folder: string): void {
-  if (!scratches.delete(folder)) return;
+  const removal = scratches.get(folder);
+  if (!removal) return;
+  scratches.delete(folder);
   attempt(() => rmSync(folder, { recursive: true, force: true }));
-  if (!scratches.size) process.off("exit", removeScratches);
+  removal.cancel();
 }
 
-const removeScratches = (): void => scratches.forEach(removeScratch);
-
 export function makeOutputFolder(folder: string): void {
+  if (basename(folder).startsWith(SCRATCH_PREFIX) && !scratches.has(folder))
+    scratches.set(folder, removalAtExit(folder));
   makePrivateFolder(folder);
-  if (!basename(folder).startsWith(SCRATCH_PREFIX)) return;
-  // A second Ctrl-C ends the process before its turn has ended.
-  if (!scratches.size) process.on("exit", removeScratches);
-  scratches.add(folder);
 }
 
 /** Saves a text from the log as the file that a pointer names. False if it was there already, and is now kept longer. */

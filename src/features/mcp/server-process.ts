@@ -10,7 +10,7 @@ import type { Socket } from "node:net";
 import type { Readable, Writable } from "node:stream";
 import { execa } from "execa";
 import { withoutSecrets } from "../../config/child-environment.ts";
-import { HELPER_OPTIONS } from "../../process/helper-options.ts";
+import { HELPER_OPTIONS } from "../../core/helper-options.ts";
 import { reaperScript } from "../../process/reaper.ts";
 import { hasProc } from "../../store/process-info.ts";
 import type { Launch } from "./launch.ts";

@@ -2,7 +2,7 @@ import { mkdirSync, mkdtempSync, realpathSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join } from "node:path";
 import { attempt } from "../../core/errors.ts";
-import { startWatchdog } from "../reaper.ts";
+import { removalAtExit } from "../../store/watchdog.ts";
 
 /** The files that one sandbox needs for itself. No command can change them. */
 export interface OwnFiles {
@@ -19,7 +19,7 @@ export interface OwnFiles {
 export function makeOwnFiles(): OwnFiles {
   // The path of the probe's socket must be short.
   const root = realpathSync(attempt(() => mkdtempSync("/tmp/agent-")) ?? mkdtempSync(join(tmpdir(), "agent-")));
-  const cleaner = startWatchdog('read -r _; rm -rf -- "$0"', root);
+  const removal = removalAtExit(root);
   const shown = join(root, "shown");
   const pipes = join(shown, "pipes");
   const unreadable = join(root, "unreadable");
@@ -32,5 +32,5 @@ export function makeOwnFiles(): OwnFiles {
     writeFileSync(path, text);
     return path;
   }
-  return { root, shown, pipes, cover, remove: () => void cleaner.end() };
+  return { root, shown, pipes, cover, remove: removal.start };
 }
