@@ -1,37 +1,13 @@
 // `agent acp`, as an editor uses it: one process, and requests over its stdin and stdout.
 import assert from "node:assert/strict";
-import { createInterface } from "node:readline";
-import { jsonLines } from "../test/support/sandbox.js";
+import { connectEditor } from "./drivers.mjs";
 import { SAME_CONTEXT, writeLog } from "./inputs.mjs";
 import { ms, race, row, times, withBoxes } from "./measure.mjs";
-
-/** Starts the command and waits until it has answered `initialize`. */
-async function connect(box) {
-  const run = box.start(["acp"], { input: true });
-  const lines = createInterface({ input: run.child.stdout })[Symbol.asyncIterator]();
-  let id = 0;
-  async function request(method, params) {
-    run.child.stdin.write(jsonLines([{ jsonrpc: "2.0", id: ++id, method, params }]));
-    for (;;) {
-      const { done, value } = await lines.next();
-      assert(!done, `agent acp ended before it answered ${method}: ${run.stderr}`);
-      const message = JSON.parse(value);
-      assert.equal(message.error, undefined, value);
-      if (message.result) return message.result;
-    }
-  }
-  function close() {
-    run.child.stdin.end();
-    return run.done;
-  }
-  await request("initialize", { protocolVersion: 1, clientCapabilities: {} });
-  return { request, close };
-}
 
 /** Resumes a session with a log of this size. `prompt` is a job that makes one turn in it. */
 async function resume(box, bytes) {
   writeLog(box, bytes, SAME_CONTEXT);
-  const { request, close } = await connect(box);
+  const { request, close } = await connectEditor(box);
   const sessionId = "default";
   await request("session/resume", { sessionId, cwd: box.work, mcpServers: [] });
   async function prompt() {
@@ -45,7 +21,7 @@ export const acp = () =>
   withBoxes([{}, {}], async (box, largeBox) => {
     async function initialize() {
       const start = performance.now();
-      const { close } = await connect(box);
+      const { close } = await connectEditor(box);
       const time = performance.now() - start;
       await close();
       return time;

@@ -1,5 +1,5 @@
 // The turn itself, through the command.
-import { rmSync, statSync, truncateSync } from "node:fs";
+import { readdirSync, rmSync, statSync, truncateSync } from "node:fs";
 import { BIN } from "../test/support/sandbox.js";
 import { commitAll, rounds, SAME_CONTEXT, writeLog, writeTree } from "./inputs.mjs";
 import { mb, ms, peakMegabytes, race, row, rowsBesideBare, times, withBoxes } from "./measure.mjs";
@@ -8,12 +8,13 @@ import { peersFor, shellCallFor } from "./peers.mjs";
 const ASK = ["ask", "hello"];
 
 /** A job whose session is put back as it was before each run. */
-export function fromSameLog(box, args = ASK, options = undefined) {
-  const size = statSync(box.logPath(), { throwIfNoEntry: false })?.size;
+export function fromSameLog(box, args = ASK, options = undefined, session = "default") {
+  const log = box.logPath(session);
+  const size = statSync(log, { throwIfNoEntry: false })?.size;
   const before = () => {
-    rmSync(box.logPath().replace("jsonl", "skip"), { force: true });
-    if (size === undefined) rmSync(box.logPath(), { force: true });
-    else truncateSync(box.logPath(), size);
+    rmSync(log.replace("jsonl", "skip"), { force: true });
+    if (size === undefined) rmSync(log, { force: true });
+    else truncateSync(log, size);
   };
   return { before, run: box.job(args, options) };
 }
@@ -36,24 +37,37 @@ export const startUp = () =>
   withBoxes([{}, { config: "thinking: low\nlimits:\n  max_steps: 20\n" }, {}], async (box, configured, project) => {
     writeTree(project, 200);
     commitAll(project);
-    const results = await race({ bare: box.bare, ours: fromSameLog(box), ...peerJobs(box) });
+    await project.job(ASK)();
+    const [session] = readdirSync(project.path("../agent/sessions"));
+    const results = await race(
+      {
+        bare: box.bare,
+        ours: fromSameLog(project, ASK, {}, session),
+        first: fromSameLog(project, [...ASK, "-s", "first"], {}, "first"),
+        ...peerJobs(project),
+      },
+      31,
+    );
     row("Bare Node", `${ms(results.bare)}, ${mb(await peakMegabytes(box, [process.execPath, "empty.cjs"]))}`);
     row(
-      "One-shot `ask`",
-      `${ms(results.ours)}, ${mb(await peakMegabytes(box, [process.execPath, BIN, ...ASK]))}`,
+      "One-shot `ask` in a project",
+      `${ms(results.ours)}, ${mb(await peakMegabytes(project, [process.execPath, BIN, ...ASK]))}`,
       times(results.ours, results.bare, "bare Node"),
     );
-    await peerRows(box, "One-shot", results);
+    row(
+      "The same after a break, which runs `git status`",
+      ms(results.first),
+      times(results.first, results.bare, "bare Node"),
+    );
+    await peerRows(project, "One-shot in a project", results);
     await rowsBesideBare(box, {
+      "One-shot outside a project": fromSameLog(box),
       "One-shot with a config.yaml": fromSameLog(configured),
-      "One-shot inside a project": {
-        before: () => rmSync(project.path("../agent/sessions"), { recursive: true, force: true }),
-        run: project.job(ASK),
-      },
       "One-shot, Responses": fromSameLog(configured, ASK, { env: { AGENT_PROTOCOL: "responses" } }),
       "One-shot, Messages": fromSameLog(configured, ASK, { env: { AGENT_PROTOCOL: "anthropic" } }),
       "`--help`": box.job(["--help"]),
       "`--version`": box.job(["--version"]),
+      "Tab, for the names of sessions": box.job(["__complete", "zsh", "--", "ask", "-s", ""]),
     });
     const { stdout } = await box.run([...ASK, "--dry-run", "-s", "fresh"]);
     row("A default request", `${Buffer.byteLength(stdout) - 1} bytes`);

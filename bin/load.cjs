@@ -4,7 +4,24 @@ const path = require("node:path");
 const { Script } = require("node:vm");
 
 const dist = path.join(__dirname, "..", "dist");
-const buildOnDisk = () => fs.readFileSync(path.join(dist, "build-id"), "latin1");
+let scratch = Buffer.allocUnsafeSlow(1 << 20);
+
+/** A file's bytes, which are valid until the next call. Fresh memory for each chunk would cost a millisecond in all. */
+function readBriefly(file) {
+  const descriptor = fs.openSync(file);
+  try {
+    for (let size = 0, added = 1; ; size += added) {
+      if (size === scratch.length) scratch = Buffer.concat([scratch], 4 * size);
+      added = fs.readSync(descriptor, scratch, size, scratch.length - size, size);
+      if (!added) return scratch.subarray(0, size);
+    }
+  } finally {
+    fs.closeSync(descriptor);
+  }
+}
+
+const readAscii = (file) => readBriefly(file).toString("latin1");
+const buildOnDisk = () => readAscii(`${dist}/build-id`);
 const build = buildOnDisk();
 
 /**
@@ -39,7 +56,7 @@ function cacheFolders(purpose) {
 function readCache(folders, name) {
   const file = folders.map((folder) => `${folder}/${name}`).find((candidate) => fs.existsSync(candidate));
   try {
-    const both = file && fs.readFileSync(file);
+    const both = file && readBriefly(file);
     const half = both?.subarray(0, both.length >> 1);
     return half?.length && half.equals(both.subarray(half.length)) ? half : undefined;
   } catch {
@@ -78,8 +95,9 @@ function openChunks(purpose) {
     if (process.uptime() > 1 && buildOnDisk() !== build)
       throw Object.assign(new Error("turnlog was updated while it ran. Start it again."), { code: "ESTALE" });
     const filename = `${dist}/${name}`;
+    const source = readAscii(filename);
     const cachedData = readCache(folders, name);
-    const script = new Script(fs.readFileSync(filename, "latin1"), { filename, cachedData });
+    const script = new Script(source, { filename, cachedData });
     const cachedBytes = cachedData && !script.cachedDataRejected ? cachedData.length : 0;
     hasNewCode ||= !cachedBytes;
     const module = { exports: {} };

@@ -21,10 +21,10 @@ const GROUPS = [
   },
   {
     name: "runtime",
-    test: /src\/commands\/(create-runtime|turn-options)\.ts$|src\/print\/(printer|tty-approval)\.ts$|src\/turn\/setup\.ts$/,
+    test: /src\/commands\/(create-runtime|turn-options)\.ts$|src\/print\/(printer|tty-approval)\.ts$|src\/turn\/setup\.ts$|src\/store\/log-turns\.ts$/,
     priority: 2,
   },
-  { name: "turn", test: /src\/(turn\/turn|providers\/connections)\.ts$/, priority: 1 },
+  { name: "turn", test: /src\/turn\/turn\.ts$/, priority: 1 },
 ];
 
 /** Pure ASCII can be read without decoding, and V8 keeps it in half the memory. */

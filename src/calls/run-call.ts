@@ -1,5 +1,6 @@
 /** Runs one permitted call, through the overflow guard. */
 
+import { uptimeMs } from "../core/clock.ts";
 import type { ImageRef, SeenFile, ToolStatus } from "../core/entries.ts";
 import { AgentError, messageOf } from "../core/errors.ts";
 import type { AgentEvent, FrontEnd } from "../core/events.ts";
@@ -56,7 +57,7 @@ export async function runCall(scope: RunScope, { call, tool, args, basis }: Vali
   const images: ImageRef[] = [];
   const seen: SeenFile[] = [];
   const diff = scope.front.diffs ? await diffOf(tool, args, scope.folder) : undefined;
-  const started = performance.now();
+  const started = uptimeMs();
   let progress: NodeJS.Timeout | undefined;
   let isOver = false;
   let isHidden: ToolContext["isHidden"] | undefined;
@@ -114,7 +115,7 @@ export async function runCall(scope: RunScope, { call, tool, args, basis }: Vali
   }
   const text = typeof closing === "string" ? closing : (JSON.stringify(closing) ?? "");
   const { text: output, path: spill } = guard.end(text);
-  const ms = Math.round(performance.now() - started);
+  const ms = Math.round(uptimeMs() - started);
   return {
     status,
     output,

@@ -18,7 +18,7 @@ export async function main(args: string[]): Promise<void> {
     process.exit();
   });
   let outputFault: unknown;
-  const program = buildProgram().hook("preAction", () => {
+  const program = buildProgram(args[0]).hook("preAction", () => {
     // A failed write must not stop a turn half way, so it is reported at the end. A reader may leave, as `head` does.
     process.stdout.on("error", (error) => {
       if (codeOf(error) !== "EPIPE" && codeOf(error) !== "EIO") outputFault ??= error;

@@ -7,19 +7,26 @@ import { addStoredCommands } from "./definitions/stored.ts";
 import { addSubAgentCommands } from "./definitions/sub-agents.ts";
 import { addTurnCommands } from "./definitions/turns.ts";
 
-/** Every command, with its options and its help. */
-export function buildProgram(): Command {
+const GROUPS = [
+  addTurnCommands,
+  addConversationCommands,
+  addStoredCommands,
+  addSubAgentCommands,
+  addBackgroundCommands,
+  addSetupCommands,
+];
+
+/** The commands, with their options and help. Declaring them takes time, so it stops once the wanted one is there. */
+export function buildProgram(wanted: string | undefined): Command {
   const program = new Command("agent")
     .description("A terminal AI agent with one conversation that the chat, scripts and background jobs all share.")
     .version(manifest.version)
     .exitOverride()
     .configureOutput({ outputError() {} });
-  addTurnCommands(program);
-  addConversationCommands(program);
-  addStoredCommands(program);
-  addSubAgentCommands(program);
-  addBackgroundCommands(program);
-  addSetupCommands(program);
+  for (const addCommands of GROUPS) {
+    addCommands(program);
+    if (program.commands.some((command) => command.name() === wanted)) break;
+  }
   return program;
 }
 

@@ -3,6 +3,7 @@
 import fs from "node:fs";
 import { dirname, join } from "node:path";
 import { abortable, deferred } from "../core/abort.ts";
+import { uptimeMs } from "../core/clock.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import { formatDuration } from "../core/format.ts";
 import { namesIn, storing } from "./files.ts";
@@ -30,7 +31,7 @@ export interface LockOptions {
  */
 export async function acquireLock(file: string, options: LockOptions): Promise<Lock> {
   const folder = `${file}.lock`;
-  const started = performance.now();
+  const started = uptimeMs();
   let announced = false;
   let seen: { version: string; since: number; hasChanged: boolean } | undefined;
   for (;;) {
@@ -41,7 +42,7 @@ export async function acquireLock(file: string, options: LockOptions): Promise<L
       if (lock) return lock;
       continue;
     }
-    const now = performance.now();
+    const now = uptimeMs();
     if (seen?.version !== holder.version) seen = { version: holder.version, since: now, hasChanged: !!seen };
     if (now - seen.since >= holder.leaseMs) {
       storing(folder, () => removeLock(folder, holder.names));

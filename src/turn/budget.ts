@@ -1,7 +1,9 @@
 /** Every limit on a turn, in one place. Each ends it with a `limit` error. */
+
 import loopWarning from "../../prompts/notes/loop.md?raw";
 import type { Config } from "../config/schema.ts";
 import { after, linkSignals } from "../core/abort.ts";
+import { uptimeMs } from "../core/clock.ts";
 import type { Spent } from "../core/entries.ts";
 import { AgentError, messageOf } from "../core/errors.ts";
 import type { Call } from "../core/extension.ts";
@@ -52,7 +54,7 @@ export function openBudget(
 ): Budget {
   const { state } = runtime.paths;
   const parent = options.child?.parent.budget;
-  const startedAt = performance.now() - tally.seconds * 1000;
+  const startedAt = uptimeMs() - tally.seconds * 1000;
   /** How often each call has given the same result since something new was last done. */
   const repeats = new Map<string, number>();
 
@@ -100,7 +102,7 @@ export function openBudget(
       checkLimit("Today's turns have", tokensToday(state), "max_tokens_per_day", max_tokens_per_day);
     },
     withDeadline: (signal) => deadline(signal, limits.max_run_seconds, tally.seconds),
-    spent: () => ({ ...structuredClone(tally), seconds: Math.round(performance.now() - startedAt) / 1000 }),
+    spent: () => ({ ...structuredClone(tally), seconds: Math.round(uptimeMs() - startedAt) / 1000 }),
   };
 }
 

@@ -31,7 +31,7 @@ const RECOUNT_AFTER_MS = 10 * 60_000;
 
 /** The facts that change from turn to turn. They go with the message, so that the system prompt stays in the cache. */
 export async function situationOf(
-  { project, options, runtime }: Setup,
+  { project, options, runtime, endpoint }: Setup,
   last: LoggedTurn | undefined,
 ): Promise<Pick<UserEntry, "isPiped" | "branch" | "uncommitted">> {
   const isPiped = (options.isPiped && !options.schema) || undefined;
@@ -44,8 +44,9 @@ export async function situationOf(
     before?.branch === branch &&
     Date.now() - Date.parse(before.time ?? "") < RECOUNT_AFTER_MS &&
     !entries.some(({ kind }) => kind === "new" || kind === "exclude");
-  const uncommitted = isKnown
-    ? undefined
-    : await (await import("../process/git.ts")).countUncommitted(root, runtime.env);
-  return { isPiped, branch, uncommitted };
+  if (isKnown) return { isPiped, branch };
+  const counting = (await import("../process/git.ts")).countUncommitted(root, runtime.env);
+  // The first request has to wait for git, but its connection does not.
+  if (endpoint.baseUrl) (await runtime.connections()).connectEarly(endpoint.baseUrl);
+  return { isPiped, branch, uncommitted: await counting };
 }

@@ -104,8 +104,8 @@ test("importing and using it changes nothing global and loads no UI", async () =
     import fs from "node:fs";
     import v8 from "node:v8";
     const state = () => [Object.getOwnPropertyNames(globalThis), Object.getOwnPropertySymbols(globalThis).map(String), process.eventNames().map(String), { ...process.env }, v8.cachedDataVersionTag(), String(process.emit), String(fs.close)];
-    const [before, read, files] = [state(), fs.readFileSync, []];
-    fs.readFileSync = (path, ...rest) => { const content = read(path, ...rest); files.push({ path, isUi: String(content).includes("ink-box") }); return content; };
+    const [before, open, files] = [state(), fs.openSync, []];
+    fs.openSync = (path, ...rest) => { files.push(path); return open(path, ...rest); };
     const agent = await (await import("turnlog")).createAgent();
     const { status } = await agent.ask("go", { yes: true });
     await agent.close();
@@ -113,8 +113,9 @@ test("importing and using it changes nothing global and loads no UI", async () =
   const [before, after, files, status] = JSON.parse(await program(box, source));
   expect(status).toBe("completed");
   expect(after).toEqual(before);
-  expect(files.length).toBeGreaterThan(3);
-  expect(files.filter(({ isUi }) => isUi)).toEqual([]);
+  const chunks = files.filter((path) => /dist\/[^/]+\.cjs$/.test(path));
+  expect(chunks.length).toBeGreaterThan(3);
+  expect(chunks.filter((path) => box.read(path).includes("ink-box"))).toEqual([]);
 });
 
 test("its declarations accept a right program and refuse a wrong one", async () => {
