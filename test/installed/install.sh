@@ -11,3 +11,8 @@ echo hello >a.txt
 for kind in packed git; do
   env -i PATH="$PATH" HOME="$1/home-$kind" "$1/$kind/bin/agent" ask -n -m demo "read a.txt" | grep -x hello
 done
+
+# With the code cache that the run above has left.
+kilobytes=$(du -sk "$1/packed" | cut -f1)
+echo "Installed, it takes $kilobytes kB."
+[ "$kilobytes" -lt 9766 ] || { echo "That is over 10 MB." >&2; exit 1; }

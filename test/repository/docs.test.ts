@@ -8,6 +8,7 @@ import { sandbox } from "../support/test-sandbox.js";
 const pages = [
   "README.md",
   "CHANGELOG.md",
+  "CONTRIBUTING.md",
   ...readdirSync(join(ROOT, "docs")).flatMap((name) => (name.endsWith(".md") ? `docs/${name}` : [])),
 ];
 const read = (page) => readFileSync(join(ROOT, page), "utf8");
@@ -18,18 +19,43 @@ test("the command reference is what --help says", () => {
   );
 });
 
-test("every link leads to a file", () => {
-  const targets = pages.flatMap((page) =>
-    [...read(page).matchAll(/\]\((?!https?:)([^)#]+)/g)].map((match) => join(page, "..", match[1])),
+/** The anchors that GitHub makes of a page's headings. */
+const anchorsOf = (page) =>
+  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, heading]) =>
+    heading
+      .toLowerCase()
+      .replace(/[^\w -]/g, "")
+      .replaceAll(" ", "-"),
   );
-  expect([targets.length > 10, targets.filter((target) => !existsSync(join(ROOT, target)))]).toEqual([true, []]);
+
+test("every link leads to a file, and to a heading of it if it names one", () => {
+  const links = pages.flatMap((page) =>
+    [...read(page).matchAll(/\]\((?!https?:)([^)#]*)(?:#([^)]+))?\)/g)].map(([, path, anchor]) => ({
+      page,
+      target: path ? join(page, "..", path) : page,
+      anchor,
+    })),
+  );
+  const leadsSomewhere = ({ target, anchor }) =>
+    existsSync(join(ROOT, target)) && (!anchor || anchorsOf(target).includes(anchor));
+  expect(links.length).toBeGreaterThan(100);
+  expect(links.filter((link) => !leadsSomewhere(link))).toEqual([]);
+});
+
+test("every source file that the pages for developers name exists", () => {
+  const sources = ["src", "scripts", "bin", "test"].flatMap((folder) =>
+    readdirSync(join(ROOT, folder), { recursive: true }).map((path) => `/${folder}/${path}`),
+  );
+  const named = (read("docs/architecture.md") + read("CONTRIBUTING.md")).match(/(?<=`)[\w/-]+\.(ts|mjs|cjs)(?=`)/g);
+  expect(named.length).toBeGreaterThan(20);
+  expect(named.filter((name) => !sources.some((path) => path.endsWith(`/${name}`)))).toEqual([]);
 });
 
 test("every YAML example is a valid config", async () => {
   const box = await sandbox();
   for (const [, example] of pages.flatMap((page) => [...read(page).matchAll(/```yaml\n(.*?)```/gs)])) {
     box.configure(example);
-    expect([example, (await box.run(["config", "show"])).stderr]).toEqual([example, ""]);
+    expect((await box.run(["config", "show"])).stderr, example).toBe("");
   }
 });
 
@@ -37,8 +63,6 @@ test("every kind of log entry is documented", () => {
   const kinds = [...read("src/core/entry-shapes.ts").matchAll(/^ {2}(\w+): (?:shaped|isObject)/gm)].map(
     (match) => match[1],
   );
-  expect([
-    kinds.length > 10,
-    kinds.filter((kind) => !read("docs/stored-files.md").includes(`| \`${kind}\` |`)),
-  ]).toEqual([true, []]);
+  expect(kinds.length).toBeGreaterThan(10);
+  expect(kinds.filter((kind) => !read("docs/stored-files.md").includes(`| \`${kind}\` |`))).toEqual([]);
 });
