@@ -11,9 +11,10 @@ import { bytesOfItems, cutKeeping, olderThan, placeOf } from "./cuts.ts";
 import { describeItems } from "./describe.ts";
 import { factsOf } from "./facts.ts";
 import type { History } from "./history.ts";
+import type { Item } from "./items.ts";
 import { onlyFor, pointIfDue, type Room, shortenToFit, summaryCut, summaryDue, trimmingCut } from "./room.ts";
 import type { WindowPorts, WindowSettings } from "./settings.ts";
-import type { Item, Start } from "./view.ts";
+import type { Start } from "./view.ts";
 
 /** At the bound on reading, keep less than all, so that the start can stay where it is for the next turns. */
 const SHARE_KEPT_AT_BOUND = 0.75;

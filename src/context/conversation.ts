@@ -3,10 +3,10 @@
  * A change stays a proposal until the server has accepted that request, so a turn that fails costs no context.
  */
 import type { Entry, LoggedTurn, Place, SummaryEntry } from "../core/entries.ts";
-import { toSteps } from "../core/rounds.ts";
+import { type HeldTurn, holdTurn, upToDate } from "./held-turn.ts";
 import type { History } from "./history.ts";
 import type { Marker } from "./markers.ts";
-import { type Conversation, type Start, type View, type Viewer, viewOf } from "./view.ts";
+import { type Conversation, newViews, type Start, type View, type Viewer } from "./view.ts";
 
 interface Proposals {
   markers: Marker[];
@@ -17,7 +17,7 @@ interface Proposals {
 export interface ShownConversation {
   /** The id of the turn under way, if there is one. */
   currentTurn(): string | undefined;
-  turn(id: string): LoggedTurn | undefined;
+  turn(id: string): HeldTurn | undefined;
   /** The place after the last round. */
   end(): Place;
   /** With the proposals, and with `more` markers on top of them. */
@@ -39,7 +39,8 @@ export function showConversation(
   currentTurn: string | undefined,
   viewer: Viewer,
 ): ShownConversation {
-  const turns = history.turns.map(({ id, entries }) => ({ id, entries: [...entries] }));
+  const turns = history.turns.map(holdTurn);
+  const viewOf = newViews(viewer);
   let summary: SummaryEntry | undefined = history.summary;
   let start = recordedStart;
   let proposals: Proposals = { markers: [] };
@@ -47,7 +48,7 @@ export function showConversation(
   let cached: View | undefined;
 
   const conversation = (more: Marker[]): Conversation => ({
-    turns,
+    turns: turns.map(upToDate),
     summary,
     isSummaryHidden,
     start: proposals.start ?? start,
@@ -56,27 +57,30 @@ export function showConversation(
 
   return {
     currentTurn: () => currentTurn,
-    turn: (id) => turns.findLast((each) => each.id === id),
+    turn(id) {
+      const found = turns.findLast((each) => each.id === id);
+      return found && upToDate(found);
+    },
     end() {
-      const { id = "", entries = [] } = turns.at(-1) ?? {};
-      return { turn: id, round: toSteps(entries).filter(({ kind }) => kind === "round").length };
+      const { id = "", steps = [] } = turns.map(upToDate).at(-1) ?? {};
+      return { turn: id, round: steps.filter(({ logged }) => logged.kind === "round").length };
     },
     view(...more) {
-      if (more.length) return viewOf(conversation(more), viewer);
-      cached ??= viewOf(conversation([]), viewer);
+      if (more.length) return viewOf(conversation(more));
+      cached ??= viewOf(conversation([]));
       return cached;
     },
     untrimmedView(older) {
       const known = new Set(turns.map(({ id }) => id));
-      const all = [...older.filter(({ id }) => !known.has(id)), ...turns];
-      return viewOf({ ...conversation([]), turns: all, start: undefined, isSummaryHidden: false }, viewer);
+      const all = [...older.filter(({ id }) => !known.has(id)).map(holdTurn), ...turns];
+      return viewOf({ ...conversation([]), turns: all.map(upToDate), start: undefined, isSummaryHidden: false });
     },
     add(entries) {
       cached = undefined;
       for (const entry of entries) {
         if (entry.kind === "user") {
           currentTurn = entry.id ?? "";
-          turns.push({ id: currentTurn, entries: [] });
+          turns.push(holdTurn({ id: currentTurn, entries: [] }));
         }
         turns.at(-1)?.entries.push(entry);
         if (entry.kind !== "summary") continue;

@@ -1,8 +1,8 @@
 /** Where a view can be divided into an older part and the newest work. A cut is the index of the first item kept. */
 import type { Place } from "../core/entries.ts";
 import { isMessage } from "../core/rounds.ts";
+import type { Item } from "./items.ts";
 import { sumOf } from "./size.ts";
-import type { Item } from "./view.ts";
 
 export const bytesOfItems = (items: readonly Item[]): number => sumOf(items, ({ bytes }) => bytes);
 

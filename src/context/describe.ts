@@ -1,8 +1,9 @@
 /** Tells the person what was done to make room. */
 import type { NoticeTopic } from "../core/events.ts";
 import { count } from "../core/format.ts";
+import type { Item } from "./items.ts";
 import type { Marker } from "./markers.ts";
-import type { Item, View } from "./view.ts";
+import { pointersIn, type View } from "./view.ts";
 
 const list = (...parts: (string | 0 | false)[]): string => parts.filter(Boolean).join(" and ");
 
@@ -18,7 +19,8 @@ export function describeChanges(before: View, after: View, markers: Marker[], mo
   const notices: [NoticeTopic, string][] = [];
   const shortened = new Set(markers.flatMap((each) => (each.kind === "shrink" ? `${each.turn} ${each.position}` : [])))
     .size;
-  const pointers = [...after.pointers].filter((name) => !before.pointers.has(name)).length;
+  const known = pointersIn(before);
+  const pointers = [...pointersIn(after)].filter((name) => !known.has(name)).length;
   if (pointers > 0)
     notices.push([
       "compaction",

@@ -1,7 +1,7 @@
 /** What must stay known of rounds that leave the context, whatever a summary says: which files they changed, say. */
 import type { Facts } from "../core/entries.ts";
 import type { Reminder } from "../core/reminder.ts";
-import type { Item } from "./view.ts";
+import type { Item } from "./items.ts";
 
 const MORE = "(and earlier ones)";
 

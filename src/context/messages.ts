@@ -104,12 +104,18 @@ function roundMessages(round: Round, audience: Audience, wireId: WireId): Messag
     : [{ role: "assistant", parts }];
 }
 
-const validCall = (call: ToolCallEntry, id: string): ToolCallEntry => ({
-  ...call,
-  id,
-  name: call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed",
-  arguments: parseArguments(call.arguments) ? sendableJson(call.arguments.toWellFormed()) : "{}",
-});
+/** A call is sent again with every request, so it is checked only once. */
+const validCalls = new WeakMap<ToolCallEntry, ToolCallEntry>();
+
+function validCall(call: ToolCallEntry, id: string): ToolCallEntry {
+  const known = validCalls.get(call);
+  if (known?.id === id) return known;
+  const name = call.name.replace(/[^\w-]/g, "_").slice(0, 64) || "unnamed";
+  const text = parseArguments(call.arguments) ? sendableJson(call.arguments.toWellFormed()) : "{}";
+  const valid = { ...call, id, name, arguments: text };
+  validCalls.set(call, valid);
+  return valid;
+}
 
 function withImages(text: string, refs: ImageRef[] | undefined, audience: Audience): { text: string; images: Image[] } {
   const images = (refs ?? []).flatMap((ref) => audience.loadImage(ref) ?? []);

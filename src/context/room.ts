@@ -4,11 +4,12 @@
  */
 import type { ShownConversation } from "./conversation.ts";
 import { bytesOfItems, cutKeeping, olderThan, placeOf, unseenRound } from "./cuts.ts";
+import { copyName, type Item } from "./items.ts";
 import type { Marker } from "./markers.ts";
 import type { Measure } from "./measure.ts";
 import { shortText, type ToolEntry } from "./short-forms.ts";
 import { bytesOfEntry, SMALLEST_WORTH_A_POINTER, sumOf } from "./size.ts";
-import { copyName, type Item, positionsIn, type View } from "./view.ts";
+import type { View } from "./view.ts";
 
 /** What a token costs when it is read from a cache, and when it is written to one, against its list price. */
 export const CACHED_PRICE = 0.1;
@@ -136,11 +137,11 @@ function shrinkRound(room: Room, { turn, step, logged }: Item, bytesToFree: numb
   );
   const resultSizes = sizes.filter((_, index) => entries[index]?.kind === "tool_result");
   const share = Math.max(SMALLEST_WORTH_A_POINTER, levelFor(resultSizes, bytesToFree - fromCalls));
-  const positions = positionsIn(room.shown.turn(turn) ?? { id: turn, entries: [] });
+  const positions = room.shown.turn(turn)?.positions;
   const model = onlyFor(room);
   return entries.flatMap((entry, index): Marker[] => {
     if (entry.kind === "tool_call" ? !isLongCall(entry, index) : (sizes[index] ?? 0) <= share) return [];
-    const position = positions.get(entry) ?? 0;
+    const position = positions?.get(entry) ?? 0;
     const text = shortText(entry, room.pathOfCopy(copyName(turn, position)), share - SMALLEST_WORTH_A_POINTER);
     return [{ kind: "shrink", turn, position, text, model }];
   });

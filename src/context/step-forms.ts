@@ -1,17 +1,17 @@
-/** The ways in which one step is shown otherwise than the log has it. Each returns a copy, and leaves the step as it is. */
+/** The ways in which one step is shown otherwise than the log has it. None changes the step that it is given. */
 import imageGone from "../../prompts/notes/image-gone.md?raw";
 import type { ImageRef, ReplyPart, WithholdEntry } from "../core/entries.ts";
 import type { Round, Step } from "../core/rounds.ts";
 import { fill, paragraphs } from "../core/text.ts";
 import { type ToolEntry, textOf, WITHHELD, withheld } from "./short-forms.ts";
 
-/** Adds each result's instructions to its output, and to `shown`. This comes last, so that no pointer takes them. */
-export function withInstructions(round: Round, shown: Set<string>): Round {
+/** Adds each result's instructions to its output. This comes last, so that no pointer takes them. */
+export function withInstructions(round: Round): Round {
+  if (!round.calls.some(({ result }) => result?.instructions)) return round;
   const calls = round.calls.map((each) => {
     const { result } = each;
     if (!result?.instructions) return each;
     const texts = result.instructions.map(({ text }) => text);
-    for (const text of texts) shown.add(text);
     return { ...each, result: { ...result, output: paragraphs(result.output, ...texts) } };
   });
   return { ...round, calls };
@@ -29,14 +29,13 @@ export function roundWithPaths(round: Round, redirect: (text: string) => string)
     const shown = redirect(textOf(entry));
     return shown === textOf(entry) ? entry : { ...entry, [field]: shown };
   });
-  return {
-    ...changed,
-    parts: changed.parts.map((part) => (part.kind === "assistant" ? withPaths(part, redirect) : part)),
-  };
+  const parts = changed.parts.map((part) => (part.kind === "assistant" ? withPaths(part, redirect) : part));
+  return parts.every((part, index) => part === changed.parts[index]) ? changed : { ...changed, parts };
 }
 
 /** The round without the reasoning, and without the provider's own data, of each part that is not replayed. */
 export function withReasoning(round: Round, isReplayed: (index: number) => boolean): Round {
+  if (!round.parts.some(({ kind, native }) => kind === "reasoning" || native)) return round;
   const parts = round.parts.flatMap((part, index): ReplyPart[] => {
     if (isReplayed(index)) return [part];
     return part.kind === "reasoning" ? [] : [part.native ? { ...part, native: undefined } : part];
@@ -46,11 +45,12 @@ export function withReasoning(round: Round, isReplayed: (index: number) => boole
 
 /** The round with each call and result changed. `change` also gets the tool's name. */
 export function mapRound(round: Round, change: <T extends ToolEntry>(entry: T, tool: string) => T): Round {
-  const calls = round.calls.map((each) => ({
-    ...each,
-    call: change(each.call, each.call.name),
-    result: each.result && change(each.result, each.call.name),
-  }));
+  const calls = round.calls.map((each) => {
+    const call = change(each.call, each.call.name);
+    const result = each.result && change(each.result, each.call.name);
+    return call === each.call && result === each.result ? each : { ...each, call, result };
+  });
+  if (calls.every((each, index) => each === round.calls[index])) return round;
   let next = 0;
   const parts = round.parts.map((part) => (part.kind === "tool_call" ? (calls[next++]?.call ?? part) : part));
   return { ...round, parts, calls };

@@ -7,8 +7,9 @@ import { count } from "../core/format.ts";
 import { NAMES_REASONING } from "../core/provider-error.ts";
 import { summaryKey } from "../core/summaries.ts";
 import { isQuestionOf, placeOf } from "./cuts.ts";
+import type { Item } from "./items.ts";
 import type { Marker } from "./markers.ts";
-import type { Item, View } from "./view.ts";
+import type { View } from "./view.ts";
 
 export interface Trial {
   marker: Marker;

@@ -17,7 +17,7 @@ import { toMessages } from "./messages.ts";
 import type { WindowPorts, WindowSettings } from "./settings.ts";
 import { MOST_BYTES_PER_TOKEN } from "./size.ts";
 import { oldImages, type Trial, trialsFor } from "./trials.ts";
-import type { View } from "./view.ts";
+import { copiesIn, pointersIn, showsInstructions, type View } from "./view.ts";
 
 /** A quarter of the window, at a cautious three bytes a token. */
 const OUTPUT_BYTES_PER_WINDOW_TOKEN = 3 / 4;
@@ -131,9 +131,9 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
     const { markers, start: moved } = shown.takeProposals();
     if (trial) markers.push(trial.marker);
     if (markers.length) ports.record(...markers);
-    const unsaved = [...sent.view.copies].filter(([name]) => !savedCopies.has(name));
-    if (unsaved.length) ports.saveCopies(unsaved);
-    for (const [name] of unsaved) savedCopies.add(name);
+    const unsaved = copiesIn(sent.view).filter(({ name }) => !savedCopies.has(name));
+    if (unsaved.length) ports.saveCopies(unsaved.map(({ name, text }) => [name, text]));
+    for (const { name } of unsaved) savedCopies.add(name);
     compactor.accepted(sent, moved);
     if (markers.length || moved)
       for (const [topic, text] of describeChanges(before, sent.view, markers, model)) notifyOnce(topic, text);
@@ -217,7 +217,7 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
     compactNow: compactor.compactNow,
     outputBytes: () => Math.min(settings.toolOutputBytes, mostBytesOfOneText()),
     mostBytesOfOneText,
-    showsInstructions: (text) => shown.view().instructions.has(text),
+    showsInstructions: (text) => showsInstructions(shown.view(), text),
     windowTokens: capacity.window,
     report() {
       const view = shown.view();
@@ -233,7 +233,7 @@ export function openWindow(settings: WindowSettings, ports: WindowPorts): Contex
         window: capacity.window(),
         triggerTokens: Math.round(trigger * density),
         keepTokens: Math.min(settings.keepTokens, Math.round(keep * density)),
-        pointers: view.pointers.size,
+        pointers: pointersIn(view).size,
         isTrimmed: history.stoppedAt !== undefined,
       };
     },
