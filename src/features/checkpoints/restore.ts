@@ -1,15 +1,18 @@
 /** Puts files back as they were before some changes. Doing it twice is harmless, so an undo can always be tried again. */
-import { chmodSync, mkdirSync, renameSync, rmdirSync, rmSync, symlinkSync } from "node:fs";
-import { dirname, sep } from "node:path";
+import { mkdirSync, rmdirSync, rmSync } from "node:fs";
+import { dirname } from "node:path";
 import { attempt, messageOf } from "../../core/errors.ts";
-import { blobsIn, hashOf } from "../../store/blobs.ts";
-import { draftOf, removeDraft } from "../../store/draft.ts";
+import { blobsIn } from "../../store/blobs.ts";
+import { removeDraft } from "../../store/draft.ts";
 import { withFileLock } from "../../store/file-lock.ts";
-import { replaceFile } from "../../store/files.ts";
 import { byPath, type Change, isByCommand, storedContent } from "./changes.ts";
-import { contentAt, hasNoLinks, isLink, isUnkept, statsAt } from "./file-state.ts";
+import { contentAt, hasNoLinks, isUnkept, statsAt } from "./file-state.ts";
+import { putBack } from "./put-back.ts";
 import { earliest, planFor } from "./restore-plan.ts";
 import { setAside } from "./set-aside.ts";
+
+/** Most of the time goes on waiting for the disk, which syncs several files as fast as one. */
+const FILES_AT_ONCE = 8;
 
 export interface Restoration {
   path: string;
@@ -43,33 +46,51 @@ export function previewRestoring(state: string, changes: Change[]): Restoration[
 export async function restoreFiles(state: string, changes: Change[], asideFolder?: string): Promise<Restoration[]> {
   const groups = byPath(changes);
   const results = new Map<string, Restoration | undefined>();
-  // New files go first, as one may stand where a folder was, or lie in a folder where a file was.
-  for (const isRemoving of [true, false]) {
-    for (const [path, own] of groups) {
-      const isNew = !earliest(own).before;
-      if (isNew !== isRemoving) continue;
-      try {
-        results.set(path, await withFileLock(state, path, () => restore(state, path, own, asideFolder)));
-      } catch (error) {
-        const fault = messageOf(error);
-        results.set(path, { path, fault, hasFailed: true, text: `Could not restore ${path}: ${fault}` });
-      }
-    }
-    if (isRemoving) removeNewFolders(changes);
+  async function restoreAll(paths: string[]): Promise<void> {
+    // Each lane takes the next path from the one iterator.
+    const left = paths.values();
+    const lane = async (): Promise<void> => {
+      for (const path of left) results.set(path, await tryRestoring(state, path, groups.get(path) ?? [], asideFolder));
+    };
+    await Promise.all(Array.from({ length: FILES_AT_ONCE }, lane));
   }
+  const isNew = (path: string): boolean => !earliest(groups.get(path) ?? []).before;
+  // New files go first, as one may stand where a folder was, or lie in a folder where a file was.
+  await restoreAll([...groups.keys()].filter(isNew));
+  removeNewFolders(changes);
+  await restoreAll([...groups.keys()].filter((path) => !isNew(path)));
   return [...groups.keys()].flatMap((path) => results.get(path) ?? []);
 }
 
 /** Removes the folders that were made for the changes, unless something is in them. */
 function removeNewFolders(changes: Change[]): void {
-  const made = [...new Set(changes.flatMap(({ new_folder }) => new_folder ?? []))];
-  const isNew = (folder: string): boolean => made.some((top) => (folder + sep).startsWith(top + sep));
+  const made = new Set(changes.flatMap(({ new_folder }) => new_folder ?? []));
+  const isNew = (folder: string): boolean => folder !== dirname(folder) && (made.has(folder) || isNew(dirname(folder)));
   for (const { path } of changes)
-    for (let folder = dirname(path); folder !== dirname(folder) && isNew(folder); folder = dirname(folder))
+    for (let folder = dirname(path); isNew(folder); folder = dirname(folder))
       if (hasNoLinks(folder)) attempt(() => rmdirSync(folder));
 }
 
-function restore(state: string, path: string, changes: Change[], asideFolder?: string): Restoration | undefined {
+async function tryRestoring(
+  state: string,
+  path: string,
+  changes: Change[],
+  asideFolder?: string,
+): Promise<Restoration | undefined> {
+  try {
+    return await withFileLock(state, path, () => restore(state, path, changes, asideFolder));
+  } catch (error) {
+    const fault = messageOf(error);
+    return { path, fault, hasFailed: true, text: `Could not restore ${path}: ${fault}` };
+  }
+}
+
+async function restore(
+  state: string,
+  path: string,
+  changes: Change[],
+  asideFolder?: string,
+): Promise<Restoration | undefined> {
   for (const { after } of changes) if (after) removeDraft(path, after);
   const plan = planFor(state, path, changes);
   if (typeof plan !== "object") return plan === undefined ? undefined : leftAlone(path, plan);
@@ -83,21 +104,7 @@ function restore(state: string, path: string, changes: Change[], asideFolder?: s
     return { path, text: `Removed ${path}` };
   }
   if (!stats && !makeRoomFor(path)) return leftAlone(path, "something else is in its place");
-  // The person's editor takes no lock of ours.
-  const lastCheck = (): void => {
-    const latest = statsAt(path);
-    if (latest?.ctimeMs !== stats?.ctimeMs || latest?.size !== stats?.size) throw new Error("it was changed just now");
-  };
-  const draft = draftOf(path, hashOf(content));
-  if (stats?.isFile() && !isLink(mode) && (mode ?? stats.mode) === stats.mode) {
-    replaceFile(path, content, { lastCheck, draft });
-  } else {
-    rmSync(draft, { force: true });
-    if (isLink(mode)) symlinkSync(content, draft);
-    else replaceFile(draft, content, { modeIfNew: mode ?? 0o666, lastCheck, draft });
-    if (mode && !isLink(mode)) chmodSync(draft, mode);
-    renameSync(draft, path);
-  }
+  await putBack(path, content, mode, stats);
   return { path, text: `Restored ${path}` };
 }
 

@@ -2,7 +2,7 @@
  * A snapshot cannot tell a command's change from one that the person saved while the command ran.
  * So undo destroys neither: it first sets the file aside, in a folder that is pruned as an unused store is.
  */
-import { cpSync, renameSync, rmSync } from "node:fs";
+import { copyFileSync, readlinkSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { dirname, join } from "node:path";
 import { attempt } from "../../core/errors.ts";
 import { fingerprint } from "../../core/text.ts";
@@ -21,5 +21,7 @@ export function setAside(folder: string, path: string, { mayMove }: { mayMove: b
   rmSync(copy, { force: true });
   // A move fails if the state folder is on another disk.
   if (mayMove) attempt(() => renameSync(path, copy));
-  if (statsAt(path)) cpSync(path, copy, { verbatimSymlinks: true });
+  const stats = statsAt(path);
+  if (stats?.isSymbolicLink()) symlinkSync(readlinkSync(path, "buffer"), copy);
+  else if (stats) copyFileSync(path, copy);
 }
