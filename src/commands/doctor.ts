@@ -27,17 +27,23 @@ interface Finding {
   check: string;
   ok: boolean;
   detail: string;
+  /** It is no fault, but the person should know of it. */
+  isWarning?: true;
 }
 
-/** Runs one check, and tells whether it passed. What `run` returns is the good news, and what it throws is the fault. */
-type Check = (name: string, run: () => string | Promise<string>) => Promise<boolean>;
+type News = string | { warning: string };
+
+/** Runs one check, and tells whether it passed. What `run` returns is the news, and what it throws is the fault. */
+type Check = (name: string, run: () => News | Promise<News>) => Promise<boolean>;
 
 /** The findings of a group of checks, in the order in which they ran. */
 async function findingsOf(checks: (check: Check) => Promise<unknown>): Promise<Finding[]> {
   const findings: Finding[] = [];
   await checks(async (name, run) => {
     try {
-      findings.push({ check: name, ok: true, detail: await run() });
+      const news = await run();
+      const told = typeof news === "string" ? { detail: news } : { detail: news.warning, isWarning: true as const };
+      findings.push({ check: name, ok: true, ...told });
       return true;
     } catch (error) {
       findings.push({ check: name, ok: false, detail: messageOf(error) });
@@ -64,8 +70,8 @@ export async function runDoctor(caller: Caller): Promise<Report<Finding[]>> {
   }
   findings.push(...(await findingsOf((check) => check("state", () => checkState(state)))));
 
-  const line = ({ check, ok, detail }: Finding): string =>
-    `${ok ? "ok   " : "FAULT"} ${check}: ${detail.replaceAll("\n", "\n      ")}`;
+  const line = ({ check, ok, detail, isWarning }: Finding): string =>
+    `${isWarning ? "warn " : ok ? "ok   " : "FAULT"} ${check}: ${detail.replaceAll("\n", "\n      ")}`;
   return { data: findings, text: findings.map(line).join("\n"), isFault: findings.some(({ ok }) => !ok) };
 }
 
@@ -109,24 +115,25 @@ async function checkModel(caller: Caller, check: Check): Promise<void> {
 }
 
 /** Starts the sandbox that auto mode would use here. A missing one is a fault only if the configured mode needs it. */
-async function checkSandbox({ setup, policy }: Awaited<ReturnType<typeof checkConfig>>): Promise<string> {
+async function checkSandbox({ setup, policy }: Awaited<ReturnType<typeof checkConfig>>): Promise<News> {
   const { mode } = setup.config;
   const confiner = await confinerOf(setup.runtime);
   const prepared = await confiner.prepare({ ...setup, mode: () => (mode === "read" ? mode : "auto") }, policy);
   if (!("fault" in prepared)) return "it starts here, and a test shows that it confines commands";
   const detail = `${prepared.fault} ${prepared.remedy}`;
   if (mode !== "ask") throw new Error(detail);
-  return `there is none, so commands would ask in auto mode too. ${detail}`;
+  return { warning: `there is none, so commands would ask in auto mode too. ${detail}` };
 }
 
-function checkState(state: string): string {
+function checkState(state: string): News {
   const probe = join(state, `probe-${newId()}`);
   storeFile(probe, "probe");
   rmSync(probe);
   const sessions = join(state, "sessions");
   const isOpen = (folder: string): boolean => ((statSync(folder, { throwIfNoEntry: false })?.mode ?? 0) & 0o077) !== 0;
-  const remark = isOpen(state) && isOpen(sessions) ? `, but other users can look into it (chmod 700 ${state})` : "";
-  return `${state} is writable${remark}`;
+  return isOpen(state) && isOpen(sessions)
+    ? { warning: `${state} is writable, but other users can look into it (chmod 700 ${state})` }
+    : `${state} is writable`;
 }
 
 /** Checks what the config adds: templates, the heartbeat, delivery, extensions and MCP servers. */

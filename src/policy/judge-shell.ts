@@ -26,6 +26,8 @@ interface Judging {
   filesOf(command: ShellCommand): NamedFile[];
 }
 
+const PLAIN_REASON = "It runs a command.";
+
 /** The command as text. A word with a space in it is quoted, so that it cannot pass for two. */
 const spelt = ({ words }: ShellCommand): string =>
   words.map((word) => (/^$|[\s'"]/.test(word) ? shellQuoted(word) : word)).join(" ");
@@ -41,7 +43,7 @@ export function judgeShell(source: string, rules: Rules, policy: Policy, isConfi
   const filesOf = (command: ShellCommand): NamedFile[] =>
     filesNamedBy(command, folders.paths, policy.places).filter(({ writes }) => writes || !onlyLinks);
   const judging: Judging = { line, folders, rules, policy, isConfined, allowsAll, filesOf };
-  return strictest([
+  const verdict = strictest([
     judgeByCommandRules(source, judging),
     judgeWhatIsUnclear(judging),
     ...(allowsAll ? [] : line.commands.map((command) => judgeCommand(command, judging))),
@@ -49,6 +51,10 @@ export function judgeShell(source: string, rules: Rules, policy: Policy, isConfi
     ...judgeByPathRules("write", judging),
     ...line.redirections.map((redirection) => judgeRedirection(redirection, judging)),
   ]);
+  if (verdict.decision !== "ask" || isConfined || policy.mode?.() !== "auto") return verdict;
+  // In auto mode, a person expects the sandbox. This comes first, because a narrow window cuts the reason short.
+  const more = verdict.reason === PLAIN_REASON ? "" : ` ${verdict.reason}`;
+  return { ...verdict, reason: `It would run outside the sandbox.${more}` };
 }
 
 /** The verdict of an `ask` or `deny` rule that matches the line or one of its commands. */
@@ -128,7 +134,7 @@ function judgeCommand(command: ShellCommand, { rules, policy, filesOf }: Judging
   if (mayRunInput) return { decision: "ask", reason: "It runs a command, and feeds it what may be code." };
   const reason = guarded.length
     ? `It runs a command on ${guarded[0]}, which may hold secrets or settings.`
-    : "It runs a command.";
+    : PLAIN_REASON;
   const wider = guarded.length || escapes.length ? undefined : widerPattern(text);
   return { decision: "ask", reason, rules: [`shell(${wider ?? text.replace(/[*\\]/g, "\\$&")})`] };
 }

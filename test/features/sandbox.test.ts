@@ -26,6 +26,23 @@ async function resultsOf(box, options) {
 }
 
 describe.skipIf(!hasBubblewrap)("with bubblewrap", () => {
+  test("the question for a command that leaves the sandbox says so first", async () => {
+    const box = await auto([sh("touch a", { unsandboxed: true }), sh("cat .env", { unsandboxed: true })], {
+      files: { ".env": "A=1" },
+    });
+    for (const reason of [/^It would run outside the sandbox\.$/, /^It would run outside the sandbox\. .*secrets/]) {
+      await box.ask("go");
+      expect((await box.json("pending"))[0].calls[0].reason).toMatch(reason);
+    }
+  });
+
+  test("the chat tells the person that their browser cannot reach a server in the sandbox", async () => {
+    const box = await auto([sh("sleep 30", { background: true }), "Started."]);
+    const chat = openTerminal(box, ["chat", "go"]);
+    await chat.sees("Started.");
+    expect(chat.text()).toContain("your browser cannot reach a server there.");
+  });
+
   test("a command runs unasked, and sees neither secrets nor the rest of the home folder", async () => {
     const box = await auto(
       [
@@ -260,4 +277,14 @@ test.for([
   expect(box.exists(`${folder}/made`)).toBe(false);
   const { stdout } = await box.run(["doctor"], { cwd });
   expect(stdout).toMatch(/FAULT sandbox: .*(Let the rule|Work in a project)/);
+});
+
+test("in ask mode, doctor warns of a missing sandbox and still passes", async () => {
+  const box = await sandbox({ config: { permissions: { deny: ["write(*.lock)"] } } });
+  const { stdout } = await box.run(["doctor"]);
+  expect(stdout).toContain("warn  sandbox: there is none");
+  expect((await box.json("doctor")).find(({ check }) => check === "sandbox")).toMatchObject({
+    ok: true,
+    isWarning: true,
+  });
 });
