@@ -1,4 +1,4 @@
-import { chmodSync, readdirSync } from "node:fs";
+import { chmodSync, readdirSync, utimesSync } from "node:fs";
 import { createServer } from "node:http";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
@@ -316,4 +316,17 @@ test("a precheck that was mended and breaks again is reported again, even if it 
     await box.pass(600);
   }
   expect((await box.inbox()).map(({ status }) => status)).toEqual(["failed", "failed"]);
+});
+
+test("jobs add does not warn while a timer looks after the session", async () => {
+  const box = await background();
+  const warningIn = async (session) => (await box.run(["jobs", "add", "--in", "20m", "-s", session, "x"])).stderr;
+  await box.run(["watch", "--once", "-s", "ops"]);
+  expect(await warningIn("ops")).toBe("");
+  expect(await warningIn("other")).toContain("Nothing is running");
+  await box.once();
+  expect(await warningIn("other")).toBe("");
+  const yesterday = new Date(Date.now() - 24 * 3600_000);
+  utimesSync(box.path("../agent/runners/once.json"), yesterday, yesterday);
+  expect(await warningIn("other")).toContain("Nothing is running");
 });

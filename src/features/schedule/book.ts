@@ -21,4 +21,4 @@ export function describeDue({ due }: Job): string {
 export const runnerWarning = async (state: string, session: string): Promise<string> =>
   (await hasRunner(state, session))
     ? ""
-    : "Nothing is running that would fire it. Start agent watch or a chat in this session, or run agent watch --once from a timer.";
+    : "Nothing is running that starts the jobs of this session. Start agent watch or a chat in the session, or run agent watch --once from a timer.";

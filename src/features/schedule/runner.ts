@@ -5,7 +5,7 @@ import { reportError } from "../../core/errors.ts";
 import { watchFolder, watchOneFile } from "../../store/watch.ts";
 import { newDispatcher, type RunnerOptions } from "./dispatcher.ts";
 import { jobsFolder } from "./job-files.ts";
-import { announceRunner } from "./live-runners.ts";
+import { announceRunner, noteSingleRun } from "./live-runners.ts";
 import type { BackgroundTask } from "./task.ts";
 
 /** Timers stand still while a laptop sleeps, so no wait is longer than this. */
@@ -16,6 +16,7 @@ const AFTER_ERROR_MS = 60_000;
 
 /** Tries each task that is due now once. False if one of them threw. */
 export async function runOnce(options: RunnerOptions, config: Config): Promise<boolean> {
+  noteSingleRun(options.runtime.paths.state, options.session);
   const now = Date.now();
   const tried = new Set<string>();
   let isClean = true;
