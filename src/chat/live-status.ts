@@ -3,16 +3,12 @@ import { watch } from "node:fs";
 import { basename } from "node:path";
 import { attempt } from "../core/errors.ts";
 import type { AgentEvent } from "../core/events.ts";
-import { localDay } from "../core/format.ts";
 import { type BackgroundProcess, countRunning } from "../process/background.ts";
 import { branchOf, gitFolders } from "../store/git-folder.ts";
-import { usageOn } from "../store/ledger.ts";
 import { projectOf } from "../store/project.ts";
 import { realPath } from "../store/real-path.ts";
 import type { Chat } from "./chat.ts";
 
-const RECENT_USAGE_BYTES = 64 * 1024;
-const ROUNDING_ERROR = 1e-9;
 const awaited = new WeakSet<BackgroundProcess>();
 
 /** Shows the project and its branch, also after a checkout elsewhere. Returns the function that stops it. */
@@ -39,19 +35,6 @@ export function countProcesses(chat: Chat): void {
   }
 }
 
-/** Whether a list price went into the session's latest spending. Only the usage records say so, and events do not. */
-function usedListPrice({ caller, state }: Chat, spent: number): boolean {
-  let unexplained = spent;
-  const records = usageOn(caller.runtime.paths.state, localDay(Date.now()), { maxBytes: RECENT_USAGE_BYTES });
-  for (const { session, cost = 0, isListPrice } of records) {
-    if (unexplained < ROUNDING_ERROR) break;
-    if (session !== state.status.session) continue;
-    if (isListPrice) return true;
-    unexplained -= cost;
-  }
-  return false;
-}
-
 /** A function that is given one task's events, and shows what the task costs and which processes it starts. */
 export function statusMeter(chat: Chat): (event: AgentEvent) => void {
   let counted = 0;
@@ -63,7 +46,6 @@ export function statusMeter(chat: Chat): (event: AgentEvent) => void {
     const more = isTotal ? Math.max(0, event.usage.cost - counted) : event.usage.cost;
     counted = isTotal ? 0 : counted + more;
     chat.act.addCost(more);
-    if (!chat.state.status.isListPrice && attempt(() => usedListPrice(chat, more)))
-      chat.act.updateStatus({ isListPrice: true });
+    if (event.usage.isListPrice) chat.act.updateStatus({ isListPrice: true });
   };
 }

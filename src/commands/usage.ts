@@ -12,8 +12,6 @@ interface Row extends Usage {
   requests: number;
   /** How many of the requests `cost` covers. */
   priced: number;
-  /** Some of the cost comes from the table of published prices. */
-  isListPrice?: true;
 }
 
 const SHOWN_DAYS = 30;
@@ -41,7 +39,6 @@ export function showUsage(
         addUsage(sum, record);
         sum.requests++;
         sum.priced += Number(record.cost !== undefined);
-        sum.isListPrice ??= record.isListPrice;
       }
     }
   }

@@ -17,5 +17,8 @@ export function priced(usage: Usage, endpoint: Endpoint): { usage: Usage; isList
     cached * (price.cached ?? price.input) +
     cacheWrite * (price.cache_write ?? price.input * CACHE_WRITE_FACTOR) +
     output * price.output;
-  return { usage: { ...usage, cost: perMillion / 1e6 }, isListPrice: own ? undefined : true };
+  return {
+    usage: { ...usage, cost: perMillion / 1e6, ...(!own && { isListPrice: true }) },
+    isListPrice: own ? undefined : true,
+  };
 }

@@ -7,6 +7,8 @@ export interface Usage {
   output: number;
   /** USD, where the provider reports it or a price is known. */
   cost?: number;
+  /** Some of the cost comes from list prices, so the bill may differ. */
+  isListPrice?: true;
 }
 
 /** A count of nothing, to add to. */
@@ -19,4 +21,5 @@ export function addUsage(total: Usage, more: Usage): void {
   total.output += more.output;
   if (more.cacheWrite) total.cacheWrite = (total.cacheWrite ?? 0) + more.cacheWrite;
   if (more.cost !== undefined) total.cost = (total.cost ?? 0) + more.cost;
+  if (more.isListPrice) total.isListPrice = true;
 }

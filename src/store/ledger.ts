@@ -11,8 +11,6 @@ interface UsageRecord extends Usage {
   model: string;
   session: string;
   agent?: string;
-  /** The cost comes from the table of published prices. */
-  isListPrice?: true;
 }
 
 const ledgerFolder = (state: string): string => join(state, "usage");
