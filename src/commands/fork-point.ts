@@ -13,7 +13,7 @@ import type { SessionFiles } from "../store/paths.ts";
 import { readSkip, writeSkip } from "../store/skip.ts";
 import type { Session } from "../turn/session-lock.ts";
 
-/** Ids of turns, as `history --json` gives them. With neither, a fork has all of the session. */
+/** Ids of turns, as `history` gives them. With neither, a fork has all of the session. */
 export interface ForkPoint {
   /** The fork has the context as it was when this turn ended, even if the turn was undone or closed since. */
   at?: string;
@@ -41,7 +41,7 @@ export function findCut({ name, files }: Session, { at, before }: ForkPoint): Cu
   if (!turn) {
     throw new AgentError(
       "usage",
-      `The session "${name}" has no turn ${JSON.stringify(id)}. For the ids, see: agent history --json -s ${name}`,
+      `The session "${name}" has no turn ${JSON.stringify(id)}. For the ids, see: agent history -s ${name}`,
     );
   }
   const { time } = turn.entry;

@@ -130,3 +130,11 @@ test("history --all names each turn's session, newest first, with and without a 
   expect(await found("--search", "GNU")).toEqual(["one t5", "two t2", "one t1"]);
   expect((await box.run(["history", "--all"])).stdout).toMatch(/^── .* in one \(left out of the context\)\n/);
 });
+
+test("the id that history prints is the one that fork --at takes", async () => {
+  const box = await sandbox({ script: () => "ok" });
+  for (const word of ["apple", "banana"]) await box.ask(word);
+  const [, id] = /, turn (\S+)/.exec((await box.run(["history"])).stdout);
+  await box.run(["sessions", "fork", "retry", "--at", id]);
+  expect(box.entries("retry").flatMap(({ kind, text }) => (kind === "user" ? text : []))).toEqual(["apple"]);
+});

@@ -12,7 +12,7 @@ export function addStoredCommands(program: Command): void {
     printsReport(async (caller) => (await loadSessions()).listSessions(caller)),
   );
   add(sessions, "fork <new-name>", "copy the current session to a new name", session)
-    .option("--at <turn-id>", "end the copy with this turn; history --json shows the ids")
+    .option("--at <turn-id>", "end the copy with this turn; agent history shows the ids")
     .action(
       printsReport(async (caller, [name = ""], { at }) => (await loadSessions()).forkSession(caller, name, { at })),
     );

@@ -53,7 +53,7 @@ function describeTurn({ session, time, turn, isExcluded }: Listed, query?: Query
   const saved = hits.flatMap((hit) => (hit.saved ? savedExcerpt(hit.saved, SHOWN_SAVED_CHARACTERS) : []));
   const where = namesSession ? ` in ${session}` : "";
   const lines = [
-    `── ${localTime(time) || "no date"}${where}${isExcluded ? " (left out of the context)" : ""}`,
+    `── ${localTime(time) || "no date"}, turn ${id}${where}${isExcluded ? " (left out of the context)" : ""}`,
     ...dialogueLines(entries, (entry) => shownLength(entry, query)),
     ...saved.map(({ path, line, text }) => `in ${path} line ${line}: ${text}`),
     ...(ofKind(entries, "new").length ? ["── a fresh context starts here"] : []),
