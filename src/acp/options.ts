@@ -7,7 +7,7 @@ import type { LoadedConfig } from "../config/load.ts";
 import { checkMode, checkThinking } from "../config/options.ts";
 import { AgentError, attempt } from "../core/errors.ts";
 import { ABOUT_MODE, MODES, type Mode, narrowest } from "../core/mode.ts";
-import { THINKING_LEVELS } from "../core/thinking.ts";
+import { THINKING_CHOICES } from "../core/thinking.ts";
 import { sessionFiles } from "../store/paths.ts";
 import type { Caller } from "../turn/caller.ts";
 import { configFlags, modeOf } from "../turn/setup.ts";
@@ -54,7 +54,7 @@ function choicesOf(
         name: "Thinking",
         category: "thought_level",
         currentValue: thinking,
-        options: plain(["default", ...THINKING_LEVELS]),
+        options: plain([...THINKING_CHOICES]),
       },
     ],
   };
@@ -74,7 +74,7 @@ export function sessionOptions(id: string, first: Caller, atOpening: LoadedConfi
   const stored = readChoices(folder);
   // A mode that was given as a flag is the widest that a stored one can bring back.
   if (stored.mode) options.mode = narrowest(stored.mode, options.mode);
-  if (stored.thinking) attempt(() => Object.assign(options, { thinking: checkThinking(stored.thinking ?? "") }));
+  if (stored.thinking) attempt(() => Object.assign(options, { thinking: checkThinking(stored.thinking) }));
   if (stored.model) options.model = attempt(() => fullName(atOpening, stored.model)) ?? options.model;
 
   /** The config without the choices, which are laid over it afterwards. So one load serves before and after a change. */

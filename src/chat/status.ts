@@ -1,9 +1,11 @@
 /** Keeps the chat in step with its config: the status line, the theme, and which session it follows. */
+
 import { basename } from "node:path";
 import { findEndpoint, modelId } from "../config/endpoint.ts";
 import { knownModel } from "../config/known-models.ts";
 import { messageOf } from "../core/errors.ts";
 import { inert } from "../core/text.ts";
+import { levelOf } from "../core/thinking.ts";
 import { sessionFiles } from "../store/paths.ts";
 import { readSkip, trustedWindow } from "../store/skip.ts";
 import { watchOneFile } from "../store/watch.ts";
@@ -27,7 +29,7 @@ export async function refreshStatus(chat: Chat): Promise<void> {
     if (chat.state.stopBackground) await restartBackground(chat);
   }
   countProcesses(chat);
-  chat.act.updateStatus({ thinking, mode: modeOf(chat.state.options, loaded.config.mode) });
+  chat.act.updateStatus({ thinking: levelOf(thinking), mode: modeOf(chat.state.options, loaded.config.mode) });
   const endpoint = findEndpoint(loaded, runtime.env);
   chat.act.updateStatus({
     model: modelId(endpoint).replace(/\/$/, ""),

@@ -1,6 +1,6 @@
 /** The spec of a sub-agent. A model may write one, so it cannot set an address, an API key or a permission. */
 import * as v from "valibot";
-import { THINKING_LEVELS } from "../core/thinking.ts";
+import { THINKING_CHOICES } from "../core/thinking.ts";
 import { choice, filledText, listOf, section, text, whole } from "./fields.ts";
 
 export const agentSpec = section({
@@ -15,7 +15,7 @@ export const agentSpec = section({
     [],
   ),
   model: v.optional(filledText),
-  thinking: v.optional(choice(THINKING_LEVELS)),
+  thinking: v.optional(choice(THINKING_CHOICES)),
   max_steps: v.optional(whole()),
 });
 

@@ -2,7 +2,7 @@
 import * as v from "valibot";
 import { AgentError } from "../core/errors.ts";
 import { MODES, type Mode } from "../core/mode.ts";
-import { THINKING_LEVELS, type ThinkingLevel } from "../core/thinking.ts";
+import { THINKING_CHOICES, type ThinkingChoice } from "../core/thinking.ts";
 import { choice, listOf, whole } from "./fields.ts";
 import { rule } from "./schema.ts";
 import { validate } from "./validate.ts";
@@ -18,12 +18,8 @@ export const checkMode = (given: unknown): Mode | undefined => check("The mode",
 
 export const checkAllowed = (given: unknown): string[] | undefined => check("--allow", listOf(rule), given);
 
-/** A thinking level as a person chooses it. "default" is none. */
-export function checkThinking(name: string): ThinkingLevel | undefined {
-  const thinking = THINKING_LEVELS.find((level) => level === name);
-  if (thinking || name === "default") return thinking;
-  throw new AgentError("usage", `The levels are ${THINKING_LEVELS.join(", ")} and default.`);
-}
+export const checkThinking = (given: unknown): ThinkingChoice | undefined =>
+  check("The thinking level", choice(THINKING_CHOICES), given);
 
 /** The value of an option that must be a whole number of at least 1. */
 export const countOption = (name: string, value: unknown): number =>

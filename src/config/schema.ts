@@ -4,7 +4,7 @@ import * as v from "valibot";
 import { isObject } from "../core/json.ts";
 import { MODES } from "../core/mode.ts";
 import { parseRule } from "../core/rule.ts";
-import { THINKING_LEVELS } from "../core/thinking.ts";
+import { THINKING_CHOICES } from "../core/thinking.ts";
 import { agentSpec } from "./agent-spec.ts";
 import {
   amount,
@@ -137,7 +137,7 @@ const followups = section({ max_delay: v.optional(duration, "24h"), max_pending:
 /** What a project may set. Only its lists have defaults, because any other default would hide the general value. */
 export const projectSchema = section({
   model: v.optional(text),
-  thinking: v.optional(choice(THINKING_LEVELS)),
+  thinking: v.optional(choice(THINKING_CHOICES)),
   system_prompt: v.optional(text),
   mode: v.optional(choice(MODES)),
   permissions,
@@ -158,7 +158,7 @@ export const COMPACTION_DEFAULTS = { trigger_tokens: 80_000, keep_tokens: 20_000
 export const configSchema = section(
   {
     model: v.optional(text),
-    thinking: v.optional(choice(THINKING_LEVELS)),
+    thinking: v.optional(choice(THINKING_CHOICES)),
     session: v.optional(filledText, "default"),
     system_prompt: v.optional(text, ""),
     prompt_caching: v.optional(flag, true),

@@ -2,7 +2,7 @@
 
 import type { JsonObject } from "./json.ts";
 import type { Mode } from "./mode.ts";
-import type { ThinkingLevel } from "./thinking.ts";
+import type { ThinkingChoice } from "./thinking.ts";
 import type { Usage } from "./usage.ts";
 
 export const LOG_VERSION = 2;
@@ -199,7 +199,7 @@ export interface FileChangeEntry {
 export interface TurnSettings {
   folder?: string;
   model?: string;
-  thinking?: ThinkingLevel;
+  thinking?: ThinkingChoice;
   system?: string;
   memory?: string;
   maxSteps?: number;

@@ -5,7 +5,7 @@ import type { Extension } from "../core/extension.ts";
 import type { JsonObject } from "../core/json.ts";
 import type { MemoryStore } from "../core/memory.ts";
 import type { Mode } from "../core/mode.ts";
-import type { ThinkingLevel } from "../core/thinking.ts";
+import type { ThinkingChoice } from "../core/thinking.ts";
 import type { Environment } from "../core/tool.ts";
 import type { AgentInfo, Spawned, SpawnRequest } from "../features/sub-agents/types.ts";
 
@@ -46,7 +46,8 @@ export interface RunOptions {
 
 export interface AskOptions extends RunOptions {
   model?: string;
-  thinking?: ThinkingLevel;
+  /** `default` leaves the level to the provider, whatever the config says. */
+  thinking?: ThinkingChoice;
   /** Added to the system prompt. */
   system?: string;
   /** The memory scope. */
@@ -68,7 +69,8 @@ export interface AskOptions extends RunOptions {
 
 export interface Health {
   ok: boolean;
-  checks: { check: string; ok: boolean; detail: string }[];
+  /** `isWarning` marks a check that passed, but found something that the person should know. */
+  checks: { check: string; ok: boolean; detail: string; isWarning?: true }[];
 }
 
 /** The sub-agents of a session. */

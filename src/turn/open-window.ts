@@ -9,6 +9,7 @@ import { type ContextWindow, openWindow } from "../context/window.ts";
 import { attempt } from "../core/errors.ts";
 import { redact } from "../core/secrets.ts";
 import { fingerprint } from "../core/text.ts";
+import { levelOf } from "../core/thinking.ts";
 import { removeOldSpills, saveCopy } from "../store/output-folder.ts";
 import { readSkip, writeSkip } from "../store/skip.ts";
 import type { Recorder } from "./recorder.ts";
@@ -70,7 +71,7 @@ function windowSettings(setup: Setup, { system, tools, reminders }: Toolkit): Wi
     request: {
       system: redact(system, setup.secrets),
       tools: tools.map(({ name, description, parameters }) => ({ name, description, parameters })),
-      thinking: config.thinking,
+      thinking: levelOf(config.thinking),
       schema: tools.length && endpoint.quirks.schemaExcludesTools ? undefined : options.schema,
       cacheKey: fingerprint(setup.files.folder),
     },

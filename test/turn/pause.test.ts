@@ -126,3 +126,11 @@ test("a turn keeps the config it was started with, and compaction leaves its pau
   expect((await box.run(["approve"])).code).toBe(0);
   expect(box.exists("made")).toBe(false);
 });
+
+test("--thinking default sets the configured level aside, also after a pause", async () => {
+  const box = await sandbox({ config: { thinking: "high" }, script: [call("shell", { command: "true" }), "a", "b"] });
+  await box.ask("--thinking", "default", "go");
+  await box.run(["approve"]);
+  await box.ask("again");
+  expect(box.requests.map(({ body }) => body.reasoning_effort)).toEqual([undefined, undefined, "high"]);
+});

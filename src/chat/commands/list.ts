@@ -4,7 +4,7 @@ import { REPORT_COMMANDS, type ReportCommand } from "../../commands/slash.ts";
 import { AgentError } from "../../core/errors.ts";
 import { MODES } from "../../core/mode.ts";
 import { inert, oneLine } from "../../core/text.ts";
-import { THINKING_LEVELS } from "../../core/thinking.ts";
+import { THINKING_CHOICES } from "../../core/thinking.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import type { Chat } from "../chat.ts";
 import { refreshStatus } from "../status.ts";
@@ -87,7 +87,7 @@ export const COMMANDS: Record<string, Command> = {
   thinking: {
     takes: "LEVEL [TEXT]",
     about: "set the level; with text, for that turn only",
-    choices: [...THINKING_LEVELS, "default"],
+    choices: [...THINKING_CHOICES],
     run: chooseThinking,
   },
   new: shared(REPORT_COMMANDS.new),

@@ -1,5 +1,5 @@
 import { checkThinking } from "../../config/options.ts";
-import { THINKING_LEVELS } from "../../core/thinking.ts";
+import { THINKING_CHOICES } from "../../core/thinking.ts";
 import type { Chat } from "../chat.ts";
 import { pickName } from "../dialogs/dialogs.ts";
 import { sendMessage } from "../tasks/send-message.ts";
@@ -10,8 +10,7 @@ import { changeOptions } from "./options.ts";
 export async function chooseThinking(chat: Chat, argument: string, typed: string): Promise<void> {
   const [, word, text] = /^(\S*)\s*(.*)$/s.exec(argument) ?? [];
   const name =
-    word?.toLowerCase() ||
-    (await pickName(chat, "Thinking level", ["default", ...THINKING_LEVELS], chat.state.status.thinking));
+    word?.toLowerCase() || (await pickName(chat, "Thinking level", [...THINKING_CHOICES], chat.state.status.thinking));
   if (!name) return;
   const thinking = checkThinking(name);
   if (text) return sendMessage(chat, typed, text, { thinking });

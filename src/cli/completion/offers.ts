@@ -1,6 +1,6 @@
 /** Works out from commander's own definitions what may come next on a line. */
 import type { Command, Option } from "commander";
-import { THINKING_LEVELS } from "../../core/thinking.ts";
+import { THINKING_CHOICES } from "../../core/thinking.ts";
 import { defaultCommands } from "../definitions/add.ts";
 import { SHELLS } from "./shells.ts";
 import { type Offer, optionPrefix, type Typed } from "./typed.ts";
@@ -81,7 +81,7 @@ const valueName = ({ flags }: Option): string | undefined => /<(.+)>/.exec(flags
 /** The offers for a value, by the name that the help gives it. */
 async function valuesFor(name: string | undefined, typed: Typed): Promise<Offers> {
   if (name === "file") return "files";
-  if (name === "level") return THINKING_LEVELS.map((value) => ({ value }));
+  if (name === "level") return THINKING_CHOICES.map((value) => ({ value }));
   if (name === "shell") return [...SHELLS.keys()].map((value) => ({ value }));
   return name ? (await import("./stored-names.ts")).storedNames(name, typed) : [];
 }

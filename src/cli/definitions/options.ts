@@ -1,6 +1,6 @@
 /** The options that several commands share. The name of a value, such as `<session>`, decides what Tab offers for it. */
 import type { Command } from "commander";
-import { THINKING_LEVELS } from "../../core/thinking.ts";
+import { THINKING_CHOICES } from "../../core/thinking.ts";
 
 export type AddsOptions = (command: Command) => Command;
 
@@ -32,7 +32,7 @@ export const events: AddsOptions = (command) =>
 /** How the model works, and what it may do. */
 export const behaviour: AddsOptions = (command) =>
   memory(model(command))
-    .option("-t, --thinking <level>", `how much the model thinks: ${THINKING_LEVELS.join(", ")}`)
+    .option("-t, --thinking <level>", `how much the model thinks: ${THINKING_CHOICES.join(", ")}`)
     .option("--system <text>", "add this text to the system prompt")
     .option("--read-only", "change nothing: offer only tools that read, and run commands in a read-only sandbox")
     .option("--auto", "change files in the working folder and run sandboxed commands without asking")
