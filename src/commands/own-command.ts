@@ -1,8 +1,8 @@
-import ran from "../../prompts/notes/ran.md?raw";
 import { runCall } from "../calls/run-call.ts";
 import type { ToolCallEntry } from "../core/entries.ts";
 import type { TurnResult } from "../core/events.ts";
-import { fill, newId } from "../core/text.ts";
+import { ownCommandMessage } from "../core/own-command.ts";
+import { newId } from "../core/text.ts";
 import { shellOf } from "../features/processes/feature.ts";
 import { nothingSpent } from "../turn/budget.ts";
 import type { Caller } from "../turn/caller.ts";
@@ -32,7 +32,7 @@ export function runYourself({ runtime, options, front }: Caller, command: string
       // The person typed it, so it gets their whole environment. Its output is masked like any other.
       const scope = { ...roundScope(turn), env: withHeldLock(runtime.env, recorder.lockToken) };
       const { status, output, ms = 0, spill } = await runCall(scope, { call, tool, args });
-      const text = fill(ran, { command, output: output.trimEnd() });
+      const text = ownCommandMessage(command, output);
       recorder.record({ ...userEntry(setup, recorder.turnId, { text, images: [] }), origin: "shell" });
       recorder.emit({ type: "tool_result", id, name, status, output, ms, file: spill });
       return { status: "completed", text: "" };

@@ -1,20 +1,30 @@
 /** Puts calls and pauses into words, in the same way for every front end. */
+import serverNote from "../../prompts/notes/sandbox-server.md?raw";
 import type { PendingCall } from "./entries.ts";
 import type { ApprovalRequest, TurnResult } from "./events.ts";
-import { asObject, parseArguments } from "./json.ts";
-import { inert, oneLine } from "./text.ts";
+import { asObject, asString, parseArguments } from "./json.ts";
+import { fill, inert, oneLine } from "./text.ts";
 
 /** The arguments that say most about a call, best first. */
-const TELLING = ["command", "pattern", "query", "path", "url", "glob", "name", "id", "template", "text", "prompt"];
+const TELLING = "action command pattern query path url glob name id template file spec text prompt block".split(" ");
 
 /** What a call is about, on one line that is safe to print: its command, its path, or failing those its arguments. */
 export function describeArguments(args: unknown, length = 100): string {
   const values = asObject(typeof args === "string" ? parseArguments(args) : args);
-  const telling = TELLING.map((name) => values[name]).filter((value) => typeof value === "string" && value);
+  // An argument that is an object, such as the spec of a sub-agent, goes by its name.
+  const telling = TELLING.map((name) => asString(values[name]) || asString(asObject(values[name]).name)).filter(
+    Boolean,
+  );
   return inert(
     oneLine(telling.slice(0, 2).join(" ") || (Object.keys(values).length ? JSON.stringify(values) : ""), length),
   );
 }
+
+/** A call's output for the person. Our notes in it are written for the model, and call that person "the user". */
+export const forPerson = (output: string): string =>
+  output
+    .replace(/^Denied: The user said no/, "You said no")
+    .replace(fill(serverNote), "It is in the sandbox, so your browser cannot reach a server there.");
 
 /** Calls that wait for approval, exactly as they would run. */
 export const describeCalls = (calls: PendingCall[]): string =>

@@ -1,6 +1,8 @@
 /** Turns log entries back into events, so that a front end draws a past turn with the code that draws a live one. */
 import { asWritten, type Entry, type ToolCallEntry, type UserEntry } from "./entries.ts";
 import type { AgentEvent } from "./events.ts";
+import { ownCommandIn } from "./own-command.ts";
+import { wasInterrupted } from "./rounds.ts";
 
 type ToolResult = Extract<AgentEvent, { type: "tool_result" }>;
 
@@ -10,6 +12,18 @@ export type TranscriptEvent =
   | (Omit<ToolResult, "ms"> & { ms?: number })
   | (({ type: "user_message" } & Pick<UserEntry, "text" | "origin" | "time">) & { agent?: undefined })
   | { type: "fresh_start" | "undone" | "paused"; agent?: undefined };
+
+/** The log has no status for the person's own command, but the output of one that failed ends by saying so. */
+function ownCommandEvents({ command, output }: { command: string; output: string }, time?: string): TranscriptEvent[] {
+  const call = { id: "own", name: "shell" };
+  const isInterrupted = output.endsWith(wasInterrupted(call.id).output);
+  const status = isInterrupted ? "interrupted" : /\[Exit code \d+\]$/.test(output) ? "error" : "ok";
+  return [
+    { type: "user_message", time, text: `!${command}` },
+    { type: "tool_call", ...call, arguments: JSON.stringify({ command }), isByPerson: true },
+    { type: "tool_result", ...call, status, output },
+  ];
+}
 
 /** A function that is given the entries of a log in order, and gives the events of each. */
 export function replayer(): (entry: Entry) => TranscriptEvent[] {
@@ -25,6 +39,8 @@ export function replayer(): (entry: Entry) => TranscriptEvent[] {
     switch (entry.kind) {
       case "user": {
         const { origin, time, text } = entry;
+        const own = ownCommandIn(entry);
+        if (own) return ownCommandEvents(own, time);
         return [
           {
             type: "user_message",

@@ -1,5 +1,5 @@
 /** Shows a turn the Unix way: the answer on stdout, and all else on stderr. */
-import { describeArguments, describePause } from "../core/describe.ts";
+import { describeArguments, describePause, forPerson } from "../core/describe.ts";
 import type { AgentEvent, NoticeTopic, TurnResult } from "../core/events.ts";
 import { formatDuration } from "../core/format.ts";
 import { inert, oneLine, paragraphs } from "../core/text.ts";
@@ -42,7 +42,7 @@ export function newPrinter(options: PrintOptions): (event: AgentEvent) => void {
       const ending =
         event.status === "ok"
           ? formatDuration(event.ms)
-          : inert(oneLine(`${event.status === "error" ? "error: " : ""}${causeIn(event.output)}`, 100));
+          : inert(oneLine(`${event.status === "error" ? "error: " : ""}${causeIn(forPerson(event.output))}`, 100));
       screen.note(`· ${calls.get(from + event.id)} (${ending})`);
     } else if (event.agent) {
       return;

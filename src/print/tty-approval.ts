@@ -54,5 +54,6 @@ function question(request: ApprovalRequest): string {
   const styles = plainStyles(wantsColour(process.env));
   const { bold, dim } = styles;
   const body = detailLines(detail, isDiff ? styles : undefined).join("\n");
-  return `\r\x1b[K${bold(describeRequest(request))}. ${dim(inert(reason))}\n${body}\nAllow? ${dim("[y, n, or a reason for no]")} `;
+  const prompt = request.title ? `Go ahead? ${dim("[y or n]")}` : `Allow? ${dim("[y, n, or a reason for no]")}`;
+  return `\r\x1b[K${bold(describeRequest(request))}. ${dim(inert(reason))}\n${body}\n${prompt} `;
 }

@@ -147,9 +147,25 @@ test("/thinking offers the default, and opens on the current level", async () =>
   await terminal.enter("/thinking", "❯ high");
 });
 
+test("/thinking default sets the configured level aside", async () => {
+  const terminal = await chatIn(await sandbox({ config: { thinking: "high" } }));
+  await terminal.enter("/thinking default", "Thinking is the provider's default");
+});
+
 test("moving the cursor in a list's field keeps the selected item", async () => {
   const terminal = openTerminal(await sandbox(), ["chat", "/mode"]);
   await terminal.sees("❯ ask");
   await terminal.type("\x1b[D", "\r");
   await terminal.sees("This chat is in ask mode.");
+});
+
+test("a reopened chat and an export show the person's own commands without the wrapper for the model", async () => {
+  const box = await sandbox();
+  const first = await chatIn(box);
+  await first.enter("!echo $((6 * 7))", /✓ shell/);
+  await first.enter("!exit 3", /✗ shell/);
+  const second = await chatIn(box);
+  await second.sees(/› !echo .*\n\n✓ shell echo .*\n {2}42\n\n› !exit 3\n\n✗ shell exit 3/);
+  expect(second.text()).not.toContain("output>");
+  expect((await box.run(["export"])).stdout).toContain("```\n$ echo $((6 * 7))\n42\n```");
 });

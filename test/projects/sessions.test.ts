@@ -82,7 +82,7 @@ test("on a terminal and in the chat, undo asks about another folder's turn", asy
   const box = await withProjects({ script: [call("write_file", { path: "made", content: "x" })] });
   await box.runIn("a/shop", "ask", "-s", "default", "--yes", "write");
   const command = openTerminal(box, ["undo"]);
-  await command.sees("Allow?");
+  await command.sees("Go ahead?");
   await command.type("n\r");
   expect(await command.exited).toBe(1);
   expect(box.exists("a/shop/made")).toBe(true);
@@ -90,7 +90,7 @@ test("on a terminal and in the chat, undo asks about another folder's turn", asy
   const chat = openTerminal(box, []);
   await chat.sees("custom/m · ");
   await chat.type("/undo", "\r");
-  await chat.sees("1. Yes, once");
+  await chat.sees(/Go ahead\?.*\n❯ 1\. Yes\n/);
   await sleep(600);
   await chat.type("\r");
   await chat.sees("Undid");

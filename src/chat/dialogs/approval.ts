@@ -68,7 +68,7 @@ export async function askApproval(chat: Chat, request: ApprovalRequest, signal: 
     chat.screen.print(wrapText(`Choices 2 and 3 allow ${offer}`, chat.screen.width()).map(chat.theme.dim));
   if (auto) chat.screen.print(wrapText(ABOUT_MODE.auto, chat.screen.width()).map(chat.theme.dim));
   const choices: Choice<Approval>[] = [
-    { label: "Yes, once", answer: () => ({ approved: true }) },
+    { label: request.title ? "Yes" : "Yes, once", answer: () => ({ approved: true }) },
     ...(rules.length ? lasting : []),
     ...(rules.some(commandPattern) ? [editing] : []),
     ...(switching ? [switching] : []),
@@ -79,7 +79,7 @@ export async function askApproval(chat: Chat, request: ApprovalRequest, signal: 
   const lines = request.detail.split("\n").length;
   const extent = lines > chat.screen.height() / 2 ? ` (all ${lines} lines above)` : "";
   const choose = (): Promise<Approval> =>
-    chooseCarefully(chat, `Allow it${extent}? ${request.reason}`, choices, signal);
+    chooseCarefully(chat, `${request.title ? "Go ahead" : "Allow it"}${extent}? ${request.reason}`, choices, signal);
   const answer = await choose();
   if (auto) await guarded(chat, auto.settle);
   return answer;

@@ -1,5 +1,5 @@
 /** How a finished call looks in the scrollback. */
-import { describeArguments } from "../../core/describe.ts";
+import { describeArguments, forPerson } from "../../core/describe.ts";
 import type { ToolStatus } from "../../core/entries.ts";
 import { count } from "../../core/format.ts";
 import { inert, oneLine } from "../../core/text.ts";
@@ -49,7 +49,11 @@ export function printCall(chat: Chat, call: CallLine, { status, output, ms, diff
   const changes = diff && diffRows(diff, screen.width(), theme, SHOWN_DIFF);
   const showsOutput =
     status === "error" || status === "denied" || (isOk && !call.agent && !QUIET_TOOLS.includes(call.name));
-  const shown = call.isByPerson ? ownCommandRows(chat, output, lines) : showsOutput ? endRows(chat, output, lines) : [];
+  const shown = call.isByPerson
+    ? ownCommandRows(chat, output, lines)
+    : showsOutput
+      ? endRows(chat, forPerson(output), lines)
+      : [];
   // A diff that was shown for approval stands just above.
   const isRepeat = diff && chat.state.lastBlock === "approval";
   printBlock(chat, [row, ...(isRepeat ? [] : changes || shown)], "activity");

@@ -4,6 +4,7 @@ import { describeArguments } from "../../core/describe.ts";
 import { asWritten, type Entry, type ToolCallEntry, type ToolResultEntry, type UserEntry } from "../../core/entries.ts";
 import { count, localTime } from "../../core/format.ts";
 import { type JsonObject, parseArguments } from "../../core/json.ts";
+import { ownCommandIn } from "../../core/own-command.ts";
 import { redact } from "../../core/secrets.ts";
 import { fenced, folded, quoted } from "./markdown.ts";
 
@@ -41,7 +42,9 @@ export async function* blocksOf(entries: Iterable<Entry>, secrets: string[]): As
 
 async function* messageBlocks({ origin, time, text, images }: Omit<UserEntry, "kind">): AsyncGenerator<string> {
   yield `## ${[SPEAKERS.get(origin ?? "") ?? "You", localTime(time)].filter(Boolean).join(", ")}`;
-  if (text.trim()) yield origin === "shell" ? fenced(text) : quoted(text);
+  const own = ownCommandIn({ origin, text });
+  if (own) yield fenced(`$ ${own.command}\n${own.output}`);
+  else if (text.trim()) yield origin === "shell" ? fenced(text) : quoted(text);
   if (images?.length) yield `*With ${count(images.length, "image")}, not shown here.*`;
 }
 
