@@ -4,15 +4,14 @@
  * A server is asked to exit by the end of its input, and many take a while to do so. Nobody should wait for that,
  * so each has a watchdog process. It gives the server half a second, also after `kill -9`, and then stops what is left.
  */
-import { spawn } from "node:child_process";
 import { existsSync } from "node:fs";
 import type { Socket } from "node:net";
 import type { Readable, Writable } from "node:stream";
 import { execa } from "execa";
 import { withoutSecrets } from "../../config/child-environment.ts";
-import { HELPER_OPTIONS } from "../../core/helper-options.ts";
 import { reaperScript } from "../../process/reaper.ts";
 import { hasProc } from "../../store/process-info.ts";
+import { startWatchdog } from "../../store/watchdog.ts";
 import type { Launch } from "./launch.ts";
 import type { ServerHost } from "./link.ts";
 
@@ -34,17 +33,12 @@ echo "$1" | { ${reaperScript(hasProc)}
 type Pipe = Readable & { _handle?: { setBlocking?(isBlocking: boolean): void } };
 
 /** Starts the watchdog, and returns its stdin. */
-function startWatchdog(pid: number, outputs: Readable[]): Socket {
-  const watchdog = spawn("/bin/sh", ["-c", WATCHDOG, "sh", `${pid}`], {
-    ...HELPER_OPTIONS,
-    detached: true,
-    // It holds the server's outputs open. Otherwise a server that prints while it cleans up would die of a broken pipe.
-    stdio: ["pipe", "ignore", "ignore", ...outputs],
-  });
+function watchServer(pid: number, outputs: Readable[]): Socket {
+  // It holds the server's outputs open. Otherwise a server that prints while it cleans up would die of a broken pipe.
+  const watchdog = startWatchdog(WATCHDOG, [`${pid}`], outputs);
   // On macOS, passing a pipe to a child makes it blocking here too, and a read could then freeze this process.
   for (const output of outputs as Pipe[]) output._handle?.setBlocking?.(false);
-  watchdog.on("error", () => {}).unref();
-  return (watchdog.stdin as Socket).unref().on("error", () => {});
+  return watchdog;
 }
 
 /** Starts a server. Its outputs are paused until they are resumed. */
@@ -62,7 +56,7 @@ export async function startServer(launch: Launch, host: ServerHost): Promise<Ser
   });
   if (!child.pid) throw new Error(`${program} could not be started (${(await child).code})`);
   const { stdin, stdout, stderr } = child;
-  const watchdog = startWatchdog(child.pid, [stdout, stderr]);
+  const watchdog = watchServer(child.pid, [stdout, stderr]);
   stdin.on("error", () => {});
   return {
     stdin,
