@@ -21,7 +21,7 @@ export interface ForkPoint {
   before?: string;
 }
 
-export interface Cut {
+interface Cut {
   /** How many bytes of the session's log stay. */
   length: number;
   /** When the turn at the cut began, if the log says. */

@@ -5,7 +5,7 @@ import { configPath, type Paths } from "../store/paths.ts";
 import { projectOf } from "../store/project.ts";
 import { isInside, realPath } from "../store/real-path.ts";
 
-export interface Place {
+interface Place {
   /** The root of the project that holds the working folder. */
   project?: string;
   /** That root, or the working folder itself outside any project. */

@@ -9,7 +9,7 @@ export interface Image {
   base64: string;
 }
 
-export interface ToolResult {
+interface ToolResult {
   id: string;
   output: string;
   isError: boolean;

@@ -6,7 +6,7 @@ import { buildConnector } from "undici";
 /** Servers close a silent socket after about a minute. */
 const KEPT_MS = 45_000;
 
-export interface EarlySocket {
+interface EarlySocket {
   /** Opens a socket to an https address, unless one waits already. A failure is left for the request to find. */
   open(url: URL): void;
   /** Gives a request the waiting socket if it leads to the same place, and a new one otherwise. */

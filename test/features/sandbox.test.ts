@@ -1,13 +1,13 @@
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { chmodSync, existsSync, readdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
 import { describe, expect, test } from "vitest";
+import { hasBubblewrap } from "../support/bubblewrap.js";
 import { call } from "../support/fake-server.js";
 import { until } from "../support/sandbox.js";
 import { openTerminal } from "../support/terminal.js";
 import { sandbox } from "../support/test-sandbox.js";
 
-const hasBubblewrap = spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).status === 0;
 const sh = (command, more = {}) => call("shell", { command, ...more });
 const git = (box, ...args) =>
   execFileSync("git", ["-c", "user.name=A", "-c", "user.email=a@example.test", ...args], {

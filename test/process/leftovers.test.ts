@@ -1,11 +1,9 @@
-import { spawnSync } from "node:child_process";
 import { mkdirSync, readdirSync } from "node:fs";
 import { expect, test } from "vitest";
+import { hasBubblewrap } from "../support/bubblewrap.js";
 import { call } from "../support/fake-server.js";
 import { until } from "../support/sandbox.js";
 import { sandbox } from "../support/test-sandbox.js";
-
-const hasBubblewrap = spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).status === 0;
 
 /** Kills a turn during its second command, and waits until its temporary folder is empty. */
 async function killDuringCommand(first, flags) {

@@ -10,9 +10,8 @@ import { watchChildren } from "../../src/process/reaper.ts";
 import { findBubblewrap, linux, linuxRemedy } from "../../src/process/sandbox/linux.ts";
 import { seatbeltArgs } from "../../src/process/sandbox/macos.ts";
 import { openSandboxes } from "../../src/process/sandbox/sandboxes.ts";
+import { hasBubblewrap } from "../support/bubblewrap.js";
 import { isRunning, ROOT } from "../support/sandbox.js";
-
-const hasBubblewrap = spawnSync("bwrap", "--unshare-all --ro-bind / / --proc /proc true".split(" ")).status === 0;
 
 function project(changes = {}, system = undefined) {
   const root = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "confined-")));

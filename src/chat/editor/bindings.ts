@@ -32,7 +32,7 @@ const KEYS = {
   suspend: ["ctrl+z"],
 };
 
-export type Action = keyof typeof KEYS;
+type Action = keyof typeof KEYS;
 
 /** What the person did: an action, or text to put in. */
 export type Input = { action: Action; text?: undefined } | { action?: undefined; text: string; isPaste?: boolean };

@@ -25,7 +25,7 @@ export interface PoolOptions {
   isLeftOut?(name: string): boolean;
 }
 
-export interface Pool {
+interface Pool {
   servers(configs: Record<string, McpServerConfig>, host: ServerHost, options: PoolOptions): Promise<McpServer[]>;
   close(): Promise<void>;
 }
