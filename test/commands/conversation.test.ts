@@ -56,9 +56,7 @@ test("undo restores files, names one that changed since, and can be repeated", a
   await box.ask("-y", "two");
   box.write("b", "by hand");
   const before = box.read(box.logPath());
-  expect((await box.run(["undo"])).stdout).toMatch(
-    /Undid "two"[\s\S]*Left \S+\/b alone[\s\S]*shell commands.*not undone/,
-  );
+  expect((await box.run(["undo"])).stdout).toMatch(/Undid "two"[\s\S]*Left \S+\/b alone/);
   expect([box.read("a"), box.read("b"), box.exists("made")]).toEqual(["a1", "by hand", false]);
   await box.run(["undo"]);
   await box.ask("three");

@@ -187,3 +187,13 @@ test("the chat shows the plan and asks before an undo that must leave a file alo
   await chat.type("/quit", "\r");
   await chat.exited;
 });
+
+test("undo speaks of what it cannot take back only if there may be something", async () => {
+  const script = [shell("true"), "ok", call("schedule_followup", { prompt: "look", delay_minutes: 5 }), "ok"];
+  const box = await sandbox({ script, config: { followups: {} } });
+  for (const message of ["Run it", "Book it."]) await box.ask(message, "--yes");
+  const { stdout } = await box.run(["undo"]);
+  expect(stdout).toMatch(/^Undid "Book it\."\n/);
+  expect(stdout).not.toContain("not undone");
+  expect((await box.run(["undo"])).stdout).toContain("What shell commands and other tools did is not undone.");
+});

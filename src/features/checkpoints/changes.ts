@@ -57,3 +57,16 @@ export const resultsOf = (turns: LoggedTurn[], tool: string): string[] =>
     .flatMap(({ call, result }) =>
       call.name === tool && result && (result.status ?? "ok") === "ok" ? result.output : [],
     );
+
+/** Undo takes back what these tools do, or their feature says what stays. */
+const ACCOUNTED_FOR = "write_file edit_file memory schedule_followup spawn_agent send_agent_message remove_agent".split(
+  " ",
+);
+
+/** True if the turn ran a command, or started another tool whose effects undo cannot take back. */
+export const mayLeaveEffects = ({ entries }: LoggedTurn): boolean =>
+  toSteps(entries).some((step) =>
+    step.kind === "round"
+      ? step.calls.some(({ call, started }) => started && !ACCOUNTED_FOR.includes(call.name))
+      : step.kind === "user" && step.origin === "shell",
+  );

@@ -24,6 +24,6 @@ export function outcomeOf(action: Action, turn: LoggedTurn, restored: Restoratio
     const remedy = `Free some space or make the files writable, and ${action} again.`;
     return { data, text: [...lines, `${titleOf(turn)} is not ${action}ne yet. ${remedy}`].join("\n"), isFault: true };
   }
-  const heading = `${action === "undo" ? "Undid" : "Redid"} ${titleOf(turn)}.`;
+  const heading = `${action === "undo" ? "Undid" : "Redid"} ${titleOf(turn)}.`.replace(/([.!?]")\.$/, "$1");
   return { data, text: [heading, ...lines].join("\n"), changesContext: true };
 }

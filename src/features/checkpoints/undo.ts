@@ -8,7 +8,7 @@ import { forgetSkipsBy } from "../../store/skip.ts";
 import type { Caller, Report } from "../../turn/caller.ts";
 import { repairSession, type Session, sessionOf } from "../../turn/session-lock.ts";
 import type { Undone } from "../../turn/types.ts";
-import { changesOf, isByCommand, resultsOf } from "./changes.ts";
+import { changesOf, isByCommand, mayLeaveEffects, resultsOf } from "./changes.ts";
 import { agreesToPartialUndo, refusalIfElsewhere } from "./confirm.ts";
 import { withConversations } from "./conversations.ts";
 import { findUndo, type Undoable } from "./find-undo.ts";
@@ -60,11 +60,9 @@ async function takeBack(
     log.sync();
     forgetSkipsBy(files.skip, id);
   }
-  remarks.push(
-    changes.some(isByCommand)
-      ? "What commands did to ignored files or outside the folder is not undone."
-      : "What shell commands and other tools did is not undone.",
-  );
+  if (changes.some(isByCommand))
+    remarks.push("What commands did to ignored files or outside the folder is not undone.");
+  else if (turns.some(mayLeaveEffects)) remarks.push("What shell commands and other tools did is not undone.");
   if (!existsSync(asideFolder)) return outcomeOf("undo", last, restored, remarks);
   remarks.push(
     `If you saved one of these files while a command ran, your version is kept for 30 days in ${asideFolder}`,
