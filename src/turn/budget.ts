@@ -22,7 +22,7 @@ export interface Budget {
   /** Counts a call with its result, and gives the warning for the model if it is one of a loop. */
   countCall(call: Call, output: string, changesThings: boolean): string;
   /** Counts a request in this budget, in the parent's if this is a sub-agent, and in the usage records. */
-  spend(usage: Usage, isListPrice?: true): void;
+  spend(usage: Usage): void;
   /** Counts what a sub-agent has spent. */
   spendForChild(usage: Usage): void;
   /** The tokens that count against limits.max_tokens, which a turn shares with its sub-agents. */
@@ -82,10 +82,10 @@ export function openBudget(
       repeats.set(key, times);
       return times >= WARN_AT_REPEAT && times < STOP_AT_REPEAT ? fill(loopWarning, { times }) : "";
     },
-    spend(usage, isListPrice) {
+    spend(usage) {
       countUsage(usage);
       try {
-        recordUsage(state, { model, session, agent: options.child?.id, ...usage, isListPrice });
+        recordUsage(state, { model, session, agent: options.child?.id, ...usage });
       } catch (error) {
         // The reply is paid for, so it must not be dropped.
         warnOnce(`This turn will be missing from the usage records. ${messageOf(error)}`);

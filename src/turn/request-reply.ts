@@ -45,10 +45,7 @@ export async function requestReply(
         setup.notify("warning", `${setup.model} does not take this thinking level (${cause}). Going on without.`);
       toldOfThinking.add(setup);
     },
-    onSpent(counts) {
-      const { usage, isListPrice } = priced(counts, setup.endpoint);
-      budget.spend(usage, isListPrice);
-    },
+    onSpent: (counts) => budget.spend(priced(counts, setup.endpoint)),
     onDelta: stream.onDelta,
     onRetry(notice) {
       stream.flush();
@@ -60,10 +57,8 @@ export async function requestReply(
   const reply = restreamed(raw, listener);
   // Some gateways send zeros where they count nothing. Only the demo really uses no tokens.
   if (!reply.usage?.input && !reply.usage?.output && setup.endpoint.provider !== DEMO) reply.usage = undefined;
-  const { usage, isListPrice } = reply.usage
-    ? priced(reply.usage, setup.endpoint)
-    : { usage: estimate(request, reply) };
-  budget.spend(usage, isListPrice);
+  const usage = reply.usage ? priced(reply.usage, setup.endpoint) : estimate(request, reply);
+  budget.spend(usage);
   await tellHooks(hooks, "afterModel", reply);
   return { reply, usage };
 }

@@ -32,9 +32,9 @@ test("only a provider's exact id is known", () => {
 
 test("cache writes cost 1.25 times the input, by the list and by the config", () => {
   const usage = { input: 1e5, cached: 0, cacheWrite: 1e5, output: 0 };
-  expect(priced(usage, claude).usage.cost).toBeCloseTo(knownModel(claude).prices[0].input * 0.125);
+  expect(priced(usage, claude).cost).toBeCloseTo(knownModel(claude).prices[0].input * 0.125);
   const own = priced(usage, { ...claude, prices: { [CLAUDE]: { input: 40, output: 1 } } });
-  expect(own).toEqual({ usage: { ...usage, cost: 5 } });
+  expect(own).toEqual({ ...usage, cost: 5 });
 });
 
 const anthropicUsage = {
@@ -73,8 +73,8 @@ test.each([
 test("a long request has the higher rate, and the server's own cost wins", () => {
   const gpt = { builtIn: "openai", model: BUILT_IN_PROVIDERS.openai.model, prices: {} };
   const usage = { input: 1e6, cached: 0, output: 0 };
-  expect(priced(usage, gpt).usage.cost).toBe(knownModel(gpt).prices[1].input);
-  expect(priced({ ...usage, cost: 7 }, gpt)).toEqual({ usage: { ...usage, cost: 7 } });
+  expect(priced(usage, gpt).cost).toBe(knownModel(gpt).prices[1].input);
+  expect(priced({ ...usage, cost: 7 }, gpt)).toEqual({ ...usage, cost: 7 });
 });
 
 test("usage shows money with no set-up, marked as the list price", async () => {
