@@ -73,8 +73,8 @@ async function foreignLock(skew) {
   const box = await sandbox({ files: { "file.lock/1-elsewhere-0-x": "" } });
   const renew = () => utimesSync(box.path("file.lock"), new Date(), new Date(Date.now() + skew * 1000));
   renew();
-  const now = performance.now.bind(performance);
-  const clock = vi.spyOn(performance, "now").mockImplementation(() => now() * 30);
+  const { uptime } = process;
+  const clock = vi.spyOn(process, "uptime").mockImplementation(() => uptime() * 30);
   onTestFinished(() => clock.mockRestore());
   return { file: box.path("file"), renew };
 }
@@ -95,9 +95,9 @@ test.each([
   [0, 60_000],
 ])("a dead holder whose clock is %i s off is passed after one lease, with a timeout of %i", async (skew, timeoutMs) => {
   const { file } = await foreignLock(skew);
-  const started = performance.now();
+  const started = process.uptime();
   expect(await ifUnlocked(file, () => {}, timeoutMs)).toBe(true);
-  expect(performance.now() - started).toBeGreaterThanOrEqual(30_000);
+  expect(process.uptime() - started).toBeGreaterThanOrEqual(30);
 });
 
 test("we and a plain proper-lockfile never hold the lock together, however hard we race", async () => {

@@ -3,7 +3,7 @@ import fc from "fast-check";
 import { expect, test } from "vitest";
 import { readHistory } from "../../src/context/history.ts";
 import { toMessages } from "../../src/context/messages.ts";
-import { viewOf } from "../../src/context/view.ts";
+import { newViews } from "../../src/context/view.ts";
 import { wireRequest } from "../../src/providers/wire-request.ts";
 import { linesBackward } from "../../src/store/log-reader.ts";
 import { readSkip } from "../../src/store/skip.ts";
@@ -126,7 +126,7 @@ test("any prefix of any log, cut at any byte, gives a valid request", async () =
     turns.push({ id: "last", entries: [{ kind: "user", text: "next" }] });
     for (const protocol of PROTOCOLS) {
       const viewer = { model: "custom/m", protocol, lastingTools: [], pathOf: String };
-      const steps = viewOf({ turns, summary, unrecorded: [] }, viewer).items.map(({ step }) => step);
+      const steps = newViews(viewer)({ turns, summary, unrecorded: [] }).items.map(({ step }) => step);
       const messages = toMessages(steps, { loadImage() {} });
       const { body } = wireRequest({ system: "s", messages, tools: [] }, endpointFor({ protocol }));
       expect(readRequest(protocol, JSON.parse(body)).messages.at(-1).text).toContain("next");
