@@ -7,6 +7,8 @@ import { MOST_BYTES_PER_TOKEN } from "./size.ts";
 
 const USUAL_TOKENS_PER_BYTE = 1 / 3.5;
 const SMALLEST_GUESSED_WINDOW = 4096;
+/** A request can have this many times the tokens that its bytes suggest, if its text is denser than that of the last. */
+const MOST_UNDERESTIMATE = 1.4;
 
 export interface Capacity {
   window(): number | undefined;
@@ -78,10 +80,12 @@ export function newCapacity(
       // If the server does not say how many tokens the request had, it had at least as many as the limit.
       const least = sentTokens || (stated && stated < bytes ? stated : 0);
       if (sentTokens > bytes / 20 || least > bytes * density) setDensity(least, bytes);
-      const tokens = Math.max(sentTokens, bytes * density);
-      // If a larger request was once accepted, the server has changed since, so that one proves nothing.
-      accepted = accepted.filter((size) => size < tokens);
+      const estimate = Math.max(sentTokens, bytes * density);
+      // If a clearly larger request was once accepted, the server has changed since, so that one proves nothing.
+      const most = sentTokens || stated ? estimate : estimate * MOST_UNDERESTIMATE;
+      accepted = accepted.filter((size) => size < most);
       const largest = largestAccepted();
+      const tokens = Math.max(estimate, largest);
       if (stated && tokens > inputLimit(stated)) {
         learnt = { window: Math.max(stated, largest), learnt: Date.now(), density };
         ceilingBytes = Math.min(ceilingBytes, bytes * 0.95);
