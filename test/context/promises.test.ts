@@ -27,6 +27,8 @@ async function runTurn(world, random, id, past, tally) {
   const previous = past.at(-1);
   let unseen = [];
   let lastBody;
+  /** A late message sends this turn's own answer back, which is new content that no earlier turn has failed on. */
+  let hasPoisonedAnswer = false;
   record(...world.repairs());
   record({
     kind: "user",
@@ -45,12 +47,14 @@ async function runTurn(world, random, id, past, tally) {
     world.notices.length = 0;
     must(!(window.windowTokens() < Math.max(1024, past.largestAccepted)), "the window is believed too small");
     const [summariesBefore, refusalsBefore, stepsBefore] = [world.summaries.length, world.sizeRefusals, world.steps];
+    const recordedBefore = world.recordedSummaries;
     let seen;
     let tries = 0;
     for (;;) {
       seen = world.read(await window.nextRequest());
       tally.requests++;
-      if (world.summaries.length > summariesBefore) past.summary = world.summaries.at(-1);
+      // A summary that is written in several parts counts only if all of them succeed.
+      if (world.recordedSummaries > recordedBefore) past.summary = world.summaries.at(-1);
       must(++tries <= 24, "the tries are not bounded");
       must(world.told !== "config" || seen.tokens <= world.window, `${seen.tokens} tokens do not fit a known window`);
       must(seen.text.includes(turn.question), "the question is missing");
@@ -59,7 +63,7 @@ async function runTurn(world, random, id, past, tally) {
       if (!refusal) break;
       if (window.refused(refusal)) continue;
       must(
-        isPoisoned || previous?.outcome !== "failed" || previous.isPoisoned,
+        isPoisoned || hasPoisonedAnswer || previous?.outcome !== "failed" || previous.isPoisoned,
         "content has failed two turns in a row",
       );
       must(isPoisoned || refusal.errorClass !== "too_large", "a turn that could fit has failed for its size");
@@ -116,7 +120,9 @@ async function runTurn(world, random, id, past, tally) {
     past.largestAccepted = Math.max(past.largestAccepted, seen.tokens);
     const reasoning = thinks ? [world.reasoning(padded("Hm.", 1500))] : [];
     if (rounds <= 0) {
-      record(...reasoning, { kind: "assistant", text: padded(`Done.${poison(0.02)}`, random.pick([10, 1500])) }, usage);
+      const text = padded(`Done.${poison(0.02)}`, random.pick([10, 1500]));
+      hasPoisonedAnswer ||= text.includes(POISON);
+      record(...reasoning, { kind: "assistant", text }, usage);
       if (turn.steering.length >= 3 || !random.chance(0.1)) return Object.assign(turn, { outcome: "answered" });
       // A message came while the answer streamed.
       turn.steering.push(`<late ${id} ${turn.steering.length}>`);

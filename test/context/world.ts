@@ -51,6 +51,7 @@ export function newWorld(folder, random) {
     copies: new Map(),
     notices: [],
     summaries: [],
+    recordedSummaries: 0,
     sizeRefusals: 0,
     /** How many markers have been recorded. */
     steps: 0,
@@ -86,6 +87,7 @@ export function newWorld(folder, random) {
       const record = (...entries) => {
         if (!onlyLooks) world.append(...entries);
         world.steps += entries.filter(isMarker).length;
+        world.recordedSummaries += entries.filter(({ kind }) => kind === "summary").length;
         opened.add(entries);
       };
       const opened = openWindow(
