@@ -9,10 +9,23 @@ import { openTerminal } from "../test/support/terminal.js";
 /** The answer with which every scripted turn ends. */
 export const ANSWER = "Finished.";
 
-/** Resolves when the terminal next receives output that matches. */
+const PATIENCE_MS = 120_000;
+/** A match may be split between two reads, so this much of the last one is kept. */
+const OVERLAP = 200;
+
+/** Resolves when the terminal next receives output that matches. If none comes, it fails with what came last. */
 export const nextOutput = (terminal, pattern) =>
-  new Promise((resolve) => {
-    const listener = terminal.child.onData((data) => pattern.test(data) && resolve(listener.dispose()));
+  new Promise((resolve, reject) => {
+    let recent = "";
+    const fail = () => reject(new Error(`The chat never showed ${pattern}. It ended with ${JSON.stringify(recent)}.`));
+    const timer = setTimeout(fail, PATIENCE_MS);
+    const listener = terminal.child.onData((data) => {
+      recent = recent.slice(-OVERLAP) + data;
+      if (!pattern.test(recent)) return;
+      clearTimeout(timer);
+      listener.dispose();
+      resolve();
+    });
   });
 
 /** Starts `agent acp` and waits until it has answered `initialize`. */

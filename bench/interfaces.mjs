@@ -1,4 +1,5 @@
 // Each feature of long jobs through each interface, on a small and on a large input.
+// All rows take some minutes. `ONLY=Undo npm run bench -- interfaces` runs only those whose name holds that word.
 import assert from "node:assert/strict";
 import { readdirSync } from "node:fs";
 import { createServer } from "node:http";
@@ -103,8 +104,10 @@ const CASES = [
     work: "Reading a PDF of 2 and 500 pages",
     sizes: [2, 500],
     prepare(box, pages) {
-      box.write("a.pdf", samplePdf(many(pages, (page) => many(50, (line) => `Line ${line} of page ${page}`))));
-      scriptCalls(box, () => [call("read_file", { path: "a.pdf" })]);
+      const pdf = samplePdf(many(pages, (page) => many(50, (line) => `Line ${line} of page ${page}`)));
+      // A process remembers the text of its latest PDF, so two files are read alternately.
+      for (const name of ["0.pdf", "1.pdf"]) box.write(name, pdf);
+      scriptCalls(box, (turn) => [call("read_file", { path: `${turn % 2}.pdf` })]);
     },
   },
   {
@@ -178,11 +181,16 @@ function assertCallsWorked(box) {
       assert(kind !== "tool_result" || status === "ok", output);
 }
 
+function chosenCases(word = "") {
+  const chosen = CASES.filter(({ work }) => work.toLowerCase().includes(word.toLowerCase()));
+  assert(chosen.length, `No row's name holds "${word}". There are:\n${CASES.map(({ work }) => work).join("\n")}`);
+  return chosen;
+}
+
 export async function interfaces() {
+  const cases = chosenCases(process.env.ONLY);
   console.log(`\n| Work | ${Object.keys(DRIVERS).join(" | ")} |\n|---|---|---|---|---|`);
-  for (const { work, sizes, config, prepare, job } of CASES.filter(({ work }) =>
-    work.includes(process.env.ONLY ?? ""),
-  )) {
+  for (const { work, sizes, config, prepare, job } of cases) {
     const settings = { config: { mode: "auto", ...config } };
     await withBoxes([settings, settings], async (...boxes) => {
       for (const [index, box] of boxes.entries()) prepare(box, sizes[index]);

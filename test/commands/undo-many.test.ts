@@ -1,0 +1,22 @@
+import { readdirSync } from "node:fs";
+import { expect, test } from "vitest";
+import { call } from "../support/fake-server.js";
+import { sandbox } from "../support/test-sandbox.js";
+
+test("undo and redo put back many files, report them in order, and leave no drafts", async () => {
+  const names = Array.from({ length: 40 }, (_, n) => `d/${100 + n}`);
+  const box = await sandbox({
+    files: Object.fromEntries(names.map((name) => [name, `${name}\n`])),
+    script: [call("shell", { command: "for f in d/*; do echo more >>$f; done; rm d/12*" })],
+  });
+  const tree = () => Object.fromEntries(readdirSync(box.path("d")).map((name) => [name, box.read(`d/${name}`)]));
+  const before = tree();
+  await box.ask("-y", "go");
+  const after = tree();
+  expect(Object.keys(after)).toHaveLength(30);
+  const { files } = await box.json("undo");
+  expect(files.map(({ path }) => path)).toEqual(names.map(box.path));
+  expect(tree()).toEqual(before);
+  await box.run(["redo"]);
+  expect(tree()).toEqual(after);
+});
