@@ -2,9 +2,10 @@
 // A failure lists its steps. FUZZ_SHRINK=1 also looks for the shortest story that fails, which can take minutes.
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { hasBubblewrap } from "../support/bubblewrap.js";
 import { fuzz } from "../support/fuzz.js";
 import { story } from "./actions.ts";
-import { hasBubblewrap, play } from "./play.ts";
+import { play } from "./play.ts";
 import { tour } from "./tour.ts";
 
 const ACTIONS = "ask send refused answer save undo redo diff compact new fork switch job watch beat".split(" ");

@@ -1,17 +1,15 @@
 // Does each action to the model and to the built product, and compares the two after each.
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { readdirSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import { expect } from "vitest";
 import { createAgent } from "../../bin/library.mjs";
+import { hasBubblewrap } from "../support/bubblewrap.js";
 import { createSandbox } from "../support/sandbox.js";
 import { readRequest } from "../support/wire.js";
 import { FILES } from "./actions.ts";
 import * as model from "./model.ts";
 import { checkRequest, playModel } from "./server.ts";
-
-export const hasBubblewrap =
-  spawnSync("bwrap", "--unshare-all --ro-bind / / --proc /proc true".split(" ")).status === 0;
 
 const CONFIG = {
   compaction: { trigger_tokens: 3200, keep_tokens: 200 },

@@ -1,5 +1,5 @@
 // Plays the story of docs/day-of-coding.md on a pseudo-terminal, and holds the guide's screens against the real ones.
-import { execFileSync, spawnSync } from "node:child_process";
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { readdirSync, readFileSync } from "node:fs";
 import { createServer } from "node:net";
@@ -7,12 +7,12 @@ import { join } from "node:path";
 import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { deferred } from "../../src/core/abort.ts";
+import { hasBubblewrap } from "../support/bubblewrap.js";
 import { call } from "../support/fake-server.js";
 import { ROOT, until } from "../support/sandbox.js";
 import { openTerminal } from "../support/terminal.js";
 import { sandbox } from "../support/test-sandbox.js";
 
-const hasBubblewrap = spawnSync("bwrap", ["--unshare-all", "--ro-bind", "/", "/", "true"]).status === 0;
 /** In this form, keys that a busy machine delivers in one read are not taken for a paste. */
 const ENTER = "\x1b[13u";
 /** Other tests listen on 127.0.0.1, so none can take the dev server's port here while it is free. */

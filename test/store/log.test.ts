@@ -1,9 +1,9 @@
 import { appendFileSync, readFileSync, rmSync, truncateSync, writeFileSync } from "node:fs";
 import fc from "fast-check";
 import { expect, test } from "vitest";
+import { showConversation } from "../../src/context/conversation.ts";
 import { readHistory } from "../../src/context/history.ts";
 import { toMessages } from "../../src/context/messages.ts";
-import { newViews } from "../../src/context/view.ts";
 import { wireRequest } from "../../src/providers/wire-request.ts";
 import { linesBackward } from "../../src/store/log-reader.ts";
 import { readSkip } from "../../src/store/skip.ts";
@@ -126,7 +126,9 @@ test("any prefix of any log, cut at any byte, gives a valid request", async () =
     turns.push({ id: "last", entries: [{ kind: "user", text: "next" }] });
     for (const protocol of PROTOCOLS) {
       const viewer = { model: "custom/m", protocol, lastingTools: [], pathOf: String };
-      const steps = newViews(viewer)({ turns, summary, unrecorded: [] }).items.map(({ step }) => step);
+      const steps = showConversation({ turns, summary }, undefined, "last", viewer)
+        .view()
+        .items.map(({ step }) => step);
       const messages = toMessages(steps, { loadImage() {} });
       const { body } = wireRequest({ system: "s", messages, tools: [] }, endpointFor({ protocol }));
       expect(readRequest(protocol, JSON.parse(body)).messages.at(-1).text).toContain("next");
