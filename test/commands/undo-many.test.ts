@@ -6,7 +6,7 @@ import { sandbox } from "../support/test-sandbox.js";
 test("undo and redo put back many files, report them in order, and leave no drafts", async () => {
   const names = Array.from({ length: 40 }, (_, n) => `d/${100 + n}`);
   const box = await sandbox({
-    files: Object.fromEntries(names.map((name) => [name, `${name}\n`])),
+    files: { ".git/HEAD": "ref: refs/heads/main\n", ...Object.fromEntries(names.map((name) => [name, `${name}\n`])) },
     script: [call("shell", { command: "for f in d/*; do echo more >>$f; done; rm d/12*" })],
   });
   const tree = () => Object.fromEntries(readdirSync(box.path("d")).map((name) => [name, box.read(`d/${name}`)]));
