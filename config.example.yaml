@@ -7,7 +7,7 @@
 #model: anthropic/claude-sonnet-5-6    # example
 # How hard the model thinks: off, minimal, low, medium, high, xhigh or max. Without this, the provider decides.
 #thinking: medium                      # example
-# Without this, each project has a session of its own, and all other folders share the session "default".
+# A session is a named conversation. Without this, each git repository has its own, and other folders share "default".
 #session: default                      # example: one conversation for all folders
 #system_prompt: ""                     # added to the built-in prompt
 #prompt_caching: true                  # ask the provider to cache the conversation, which lowers the bill
@@ -49,7 +49,8 @@
 #  network: false
 #  unix_sockets: false
 
-# A rule is a tool's name, in which * matches anything; or tool(pattern); or an effect: read, write, external or internal.
+# A rule names a tool, where * matches anything, or all tools with one effect: read, write, external or internal.
+# A pattern in parentheses narrows it to certain files, commands or hosts.
 # Where several rules match a call, deny wins over ask, and ask wins over allow.
 #permissions:
 #  allow: [edit_file, "shell(git status*)"]    # example
@@ -66,7 +67,7 @@
 #    user: { limit: 1375, description: who you work for }
 #    project: { limit: 2200, description: facts about this project only }
 
-#skills: []                            # more folders of skills, apart from .agents/skills and ~/.agents/skills
+#skills: []                            # more folders of skills, apart from each .agents/skills and .claude/skills
 #extensions: []                        # modules whose default export is { tools, hooks, policy, delivery }
 
 # Each server has a command or a url. A cwd or an argument that is only a dot stands for the working folder.
@@ -83,7 +84,7 @@
 #    url: https://example.com/mcp
 #    headers: { Authorization: "Bearer ${REMOTE_TOKEN}" }
 
-# Settings for one project, which is a git repository, a git worktree, or a working folder outside those.
+# Settings for one project, which is a git repository or worktree. A key may also be a working folder outside those.
 # A project's lists are added to the general ones, and its other values replace them.
 #projects:
 #  ~/code/shop:                        # example; it may also have model, sandbox and mcp_servers
@@ -129,10 +130,10 @@
 #  precheck: df -h                     # its output is added to the prompt; if it fails, the model is not asked
 #  allow_actions: false                # while this is false, the agent may only read and take notes
 
-# With this key the agent can schedule later turns for itself.
+# With this key the model can book later turns for itself, which are called follow-ups.
 #followups: { max_delay: 24h, max_pending: 10 }
 
-# Background turns report to the inbox. They can also report to a command or a webhook.
+# The answers of jobs, follow-ups and the heartbeat go to `agent inbox`. They can also go to a command or a webhook.
 #delivery:                             # example
 #  command: [mail, -s, agent, me]      # gets the text on its stdin
 #  webhook: https://example.com/hook   # gets the report as JSON
