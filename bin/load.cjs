@@ -39,44 +39,29 @@ function compileWasm(compile) {
   }
 }
 
-/** Beside the package if that is writable, or else in the user's cache folder. */
+/** The folder beside the package, which all its users share, and the user's own. */
 function cacheFolders(purpose) {
-  const { AGENT_HOME, XDG_CACHE_HOME, HOME } = process.env;
+  const { AGENT_HOME, XDG_CACHE_HOME, HOME, NODE_OPTIONS } = process.env;
   const base = XDG_CACHE_HOME || (HOME && path.join(HOME, ".cache"));
   const own = AGENT_HOME ? path.join(AGENT_HOME, "cache") : base && path.join(base, "agent");
-  return [path.join(dist, "cache"), own]
-    .filter((folder) => folder && path.isAbsolute(folder))
-    .map((folder) => path.join(folder, `${build}-${process.version}-${process.arch}-${purpose}`));
+  // V8 refuses a cache that was made under other flags.
+  const flags = process.execArgv.length || NODE_OPTIONS ? require("node:v8").cachedDataVersionTag() : "plain";
+  const name = `${build}-${process.version}-${process.arch}-${flags}-${purpose}`;
+  return { shared: `${dist}/cache/${name}`, own: own && path.isAbsolute(own) ? `${own}/${name}` : undefined };
 }
 
 /**
  * V8 trusts a cache, and crashes on a damaged one. So a file holds it twice, and the halves must agree.
  * Comparing them is quicker than loading a module that has a checksum.
  */
-function readCache(folders, name) {
-  const file = folders.map((folder) => `${folder}/${name}`).find((candidate) => fs.existsSync(candidate));
+function readCache(folder, name) {
   try {
-    const both = file && readBriefly(file);
-    const half = both?.subarray(0, both.length >> 1);
-    return half?.length && half.equals(both.subarray(half.length)) ? half : undefined;
+    if (!folder || !fs.existsSync(`${folder}/${name}`)) return undefined;
+    const both = readBriefly(`${folder}/${name}`);
+    const half = both.subarray(0, both.length >> 1);
+    return half.length && half.equals(both.subarray(half.length)) ? half : undefined;
   } catch {
     return undefined;
-  }
-}
-
-/** Writes to the first folder that allows it. Each file appears whole, by a rename. */
-function writeCaches(folders, caches) {
-  for (const folder of folders) {
-    const isShared = folder.startsWith(dist);
-    try {
-      fs.mkdirSync(folder, { recursive: true, mode: isShared ? 0o755 : 0o700 });
-      for (const { name, cache } of caches) {
-        const temporary = path.join(folder, `${name}.${process.pid}`);
-        fs.writeFileSync(temporary, Buffer.concat([cache, cache]), { mode: isShared ? 0o644 : 0o600 });
-        fs.renameSync(temporary, path.join(folder, name));
-      }
-      return;
-    } catch {}
   }
 }
 
@@ -96,7 +81,7 @@ function openChunks(purpose) {
       throw Object.assign(new Error("turnlog was updated while it ran. Start it again."), { code: "ESTALE" });
     const filename = `${dist}/${name}`;
     const source = readAscii(filename);
-    const cachedData = readCache(folders, name);
+    const cachedData = readCache(folders.own, name) ?? readCache(folders.shared, name);
     const script = new Script(source, { filename, cachedData });
     const cachedBytes = cachedData && !script.cachedDataRejected ? cachedData.length : 0;
     hasNewCode ||= !cachedBytes;
@@ -115,7 +100,7 @@ function openChunks(purpose) {
       const cache = script.createCachedData();
       return cache.length > cachedBytes ? [{ name, cache }] : [];
     });
-    writeCaches(folders, grown);
+    require("./write-caches.cjs").writeCaches(folders, grown);
   }
 
   return { load, saveCaches };

@@ -10,10 +10,12 @@ import { closeSync, constants, mkdtempSync, openSync, readSync, rmSync } from "n
 import { Socket, type SocketConstructorOpts } from "node:net";
 import { homedir, tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { isMainThread } from "node:worker_threads";
 import { attempt, codeOf } from "../core/errors.ts";
 import { HELPER_OPTIONS } from "../core/helper-options.ts";
 
 const BATCH = 12;
+const POLL_MS = 5;
 const CHUNK_BYTES = 64 * 1024;
 /** More than a pipe can hold, so that a background job which never stops writing cannot keep us here. */
 const MOST_CHUNKS_LEFT = 32;
@@ -101,6 +103,36 @@ export function namedPipes(folder: string): {
   };
 }
 
+/** Has a pipe read for as long as it is open. `destroy` closes the pipe's end. */
+interface Reader {
+  destroyed: boolean;
+  destroy(): void;
+}
+
+function socketReader(fd: number, buffer: Buffer, callback: (length: number) => boolean): Reader {
+  const options = { fd, readable: true, writable: false, onread: { buffer, callback } };
+  return new Socket(options as SocketConstructorOpts)
+    .on("error", () => {})
+    .unref()
+    .resume();
+}
+
+/**
+ * For a worker thread. When one ends, Node closes each descriptor that it opened and `fs` did not close. After a socket
+ * has closed it, that number may be a file of the host program.
+ */
+function pollingReader(fd: number, read: () => void): Reader {
+  const timer = setInterval(read, POLL_MS).unref();
+  return {
+    destroyed: false,
+    destroy() {
+      this.destroyed = true;
+      clearInterval(timer);
+      closeSync(fd);
+    },
+  };
+}
+
 function readFrom({ readEnd, writeEnd }: Ends, onOutput: (chunk: Buffer) => void): Pipe {
   const buffer = Buffer.allocUnsafe(CHUNK_BYTES);
   let isWanted = true;
@@ -108,17 +140,15 @@ function readFrom({ readEnd, writeEnd }: Ends, onOutput: (chunk: Buffer) => void
     if (isWanted) onOutput(buffer.subarray(0, length));
     return true;
   };
-  const options = { fd: readEnd, readable: true, writable: false, onread: { buffer, callback: pass } };
-  const socket = new Socket(options as SocketConstructorOpts).on("error", () => {}).unref();
-  socket.resume();
+  const reader = isMainThread ? socketReader(readEnd, buffer, pass) : pollingReader(readEnd, drain);
   function drain(): boolean {
-    for (let left = socket.destroyed ? 0 : MOST_CHUNKS_LEFT; left > 0; left--) {
+    for (let left = reader.destroyed ? 0 : MOST_CHUNKS_LEFT; left > 0; left--) {
       const length = attempt(() => readSync(readEnd, buffer));
-      if (length === 0) socket.destroy();
+      if (length === 0) reader.destroy();
       if (!length) break;
       pass(length);
     }
-    return !socket.destroyed;
+    return !reader.destroyed;
   }
   return {
     writeEnd,

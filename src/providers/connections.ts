@@ -2,7 +2,7 @@
 
 import type { LookupFunction } from "node:net";
 import * as undici from "undici";
-import { abortable } from "../core/abort.ts";
+import { abortable, linkSignals } from "../core/abort.ts";
 import { codeOf, isDebugging } from "../core/errors.ts";
 import { type HttpClient, type HttpResponse, isLoopback, type Resolver } from "../core/http.ts";
 import type { Environment } from "../core/tool.ts";
@@ -44,11 +44,16 @@ export function openConnections(env: Environment): Connections {
   // Each resolver has its own sockets, so that none is reused without having passed it.
   const direct = new Map<Resolver | undefined, undici.Dispatcher>();
   const proxied: typeof direct = new Map();
-  const early = newEarlySocket();
+  // A socket that is still connecting belongs to no dispatcher yet, so only this can end it.
+  const closing = linkSignals();
+  const early = newEarlySocket(closing.signal);
   const isDirect = (url: URL): boolean => isLoopback(url.hostname) || !(proxies.httpProxy || proxies.httpsProxy);
 
   function dispatcherFor(url: URL, resolve?: Resolver): undici.Dispatcher {
-    const options = { allowH2: false, ...(resolve && { connect: { lookup: lookupBy(resolve) } }) };
+    const options = {
+      allowH2: false,
+      ...(resolve && { connect: { lookup: lookupBy(resolve), signal: closing.signal } }),
+    };
     const kept = isDirect(url) ? direct : proxied;
     const dispatcher =
       kept.get(resolve) ??
@@ -80,7 +85,9 @@ export function openConnections(env: Environment): Connections {
           headersTimeout: Math.ceil(timeoutMs),
           bodyTimeout: Math.ceil(timeoutMs),
         });
-      const dispatch = isDebugging(env) ? () => traced(verb, target, send) : send;
+      // undici heeds the signal only once it has a socket.
+      const sendUnlessStopped = signal ? () => abortable(send(), signal) : send;
+      const dispatch = isDebugging(env) ? () => traced(verb, target, sendUnlessStopped) : sendUnlessStopped;
       // Some servers close a socket that they offered to keep. That is no failure, and needs no back-off.
       const response = await dispatch().catch((error) => {
         if (!isRepeatable || !CLOSED.includes(codeOf(error))) throw error;
@@ -98,6 +105,7 @@ export function openConnections(env: Environment): Connections {
     async close() {
       early.close();
       await Promise.all([...direct.values(), ...proxied.values()].map((each) => each.destroy()));
+      closing.abort();
     },
   };
 }

@@ -14,8 +14,9 @@ interface EarlySocket {
   close(): void;
 }
 
-export function newEarlySocket(): EarlySocket {
-  const connectNow = buildConnector({ allowH2: false });
+/** The signal destroys every socket that was opened here. */
+export function newEarlySocket(signal: AbortSignal): EarlySocket {
+  const connectNow = buildConnector({ allowH2: false, signal });
   let waiting: { origin: string; socket: Promise<Socket | null>; expiry: NodeJS.Timeout } | undefined;
 
   function take(): Promise<Socket | null> | undefined {
@@ -39,6 +40,7 @@ export function newEarlySocket(): EarlySocket {
     connect(address, done) {
       if (waiting?.origin !== `${address.protocol}//${address.host}`) return connectNow(address, done);
       take()?.then((socket) => {
+        if (signal.aborted) return done(signal.reason, null);
         if (socket?.readyState === "open" && !socket.readableLength) return done(null, socket.ref());
         socket?.destroy();
         connectNow(address, done);

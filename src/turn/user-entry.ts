@@ -31,7 +31,7 @@ const RECOUNT_AFTER_MS = 10 * 60_000;
 
 /** The facts that change from turn to turn. They go with the message, so that the system prompt stays in the cache. */
 export async function situationOf(
-  { project, options, runtime, endpoint }: Setup,
+  { project, options, runtime }: Setup,
   last: LoggedTurn | undefined,
 ): Promise<Pick<UserEntry, "isPiped" | "branch" | "uncommitted">> {
   const isPiped = (options.isPiped && !options.schema) || undefined;
@@ -46,7 +46,7 @@ export async function situationOf(
     !entries.some(({ kind }) => kind === "new" || kind === "exclude");
   if (isKnown) return { isPiped, branch };
   const counting = (await import("../process/git.ts")).countUncommitted(root, runtime.env);
-  // The first request has to wait for git, but its connection does not.
-  if (endpoint.baseUrl) (await runtime.connections()).connectEarly(endpoint.baseUrl);
+  // The request will need the HTTP client, which can load while git works.
+  await runtime.connections();
   return { isPiped, branch, uncommitted: await counting };
 }

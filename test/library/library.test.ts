@@ -1,7 +1,9 @@
 import { spawnSync } from "node:child_process";
+import { once } from "node:events";
 import { mkdirSync, readFileSync, symlinkSync } from "node:fs";
+import { createServer } from "node:net";
 import { join } from "node:path";
-import { expect, test } from "vitest";
+import { expect, onTestFinished, test } from "vitest";
 import { call } from "../support/fake-server.js";
 import { ROOT } from "../support/sandbox.js";
 import { sandbox } from "../support/test-sandbox.js";
@@ -191,4 +193,55 @@ test.each([
   const box = await sandbox();
   expect(await evaluate(box, `return ${code}.catch((error) => error.message);`)).toContain(`Did you mean "${meant}`);
   expect(box.requests).toHaveLength(0);
+});
+
+test("a turn that is still connecting can be stopped, and the program then exits", async () => {
+  const silent = createServer((socket) => socket.on("error", () => {})).listen(0, "127.0.0.1");
+  onTestFinished(() => silent.close());
+  await once(silent, "listening");
+  const box = await sandbox({ env: { AGENT_BASE_URL: `https://127.0.0.1:${silent.address().port}/v1` } });
+  const result = await evaluate(
+    box,
+    `const sockets = () => process.getActiveResourcesInfo().filter((kind) => /^TCP/.test(kind)).length;
+     const until = async (holds) => { while (!holds()) await new Promise((resolve) => setTimeout(resolve, 10)); };
+     const [agent, stop] = [await createAgent(), new AbortController()];
+     const turn = agent.ask("hi", { signal: stop.signal });
+     await until(sockets);
+     stop.abort();
+     const { status } = await turn;
+     const whileConnecting = sockets();
+     await agent.close();
+     await new Promise((resolve) => setTimeout(resolve, 100));
+     return { status, whileConnecting, afterClose: sockets() };`,
+  );
+  expect(result).toEqual({ status: "interrupted", whileConnecting: 1, afterClose: 0 });
+});
+
+test("a worker thread that ran commands closes no file of its host when it ends", async () => {
+  const box = await sandbox({ script: [call("shell", { command: "seq 100000 | tail -n 1; sleep 0.1 &" })] });
+  box.write(
+    "worker.mjs",
+    `import { once } from "node:events";
+     import { parentPort } from "node:worker_threads";
+     import { createAgent } from "turnlog";
+     const agent = await createAgent();
+     await agent.ask("go", { yes: true });
+     await agent.close();
+     await new Promise((resolve) => setTimeout(resolve, 300));
+     parentPort.postMessage("done");
+     await once(parentPort, "message");`,
+  );
+  await program(
+    box,
+    `import { once } from "node:events";
+     import { fstatSync, openSync } from "node:fs";
+     import { Worker } from "node:worker_threads";
+     const worker = new Worker("./worker.mjs");
+     await once(worker, "message");
+     const files = Array.from({ length: 100 }, () => openSync("worker.mjs"));
+     worker.postMessage("end");
+     await once(worker, "exit");
+     for (const file of files) fstatSync(file);`,
+  );
+  expect(box.requests[1].results[0]).toContain("100000");
 });

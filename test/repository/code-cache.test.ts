@@ -1,4 +1,4 @@
-import { cpSync, readdirSync, statSync } from "node:fs";
+import { cpSync, readdirSync, statSync, utimesSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
 import { ROOT } from "../support/sandbox.js";
@@ -40,4 +40,25 @@ test("a program that only uses the library gets a cache too", async () => {
   );
   await node("ask.mjs");
   expect(cacheOf("ask", "turn.cjs").size).toBeGreaterThan(100_000);
+});
+
+test("the caches in an installed package stay small, and the rest goes to the user's folder, from which old ones go", async () => {
+  const { box, agent } = await freshlyInstalled();
+  const old = box.path("../agent/cache/0123456789ab-v18.0.0-x64-plain-ask");
+  box.write(`${old}/turn.cjs`, "");
+  utimesSync(old, 0, 0);
+  await agent("ask", "hi");
+  await agent("doctor");
+  await agent("compact");
+  const shared = readdirSync(box.path("copy/dist/cache"), { recursive: true });
+  expect(shared.reduce((sum, name) => sum + statSync(box.path(`copy/dist/cache/${name}`)).size, 0)).toBeLessThan(3.5e6);
+  expect(readdirSync(box.path("../agent/cache"))).toEqual([expect.stringMatching(/-other$/)]);
+});
+
+test("a Node with V8 flags does not overwrite the cache of one without", async () => {
+  const { node, agent, cacheOf } = await freshlyInstalled();
+  await agent("--version");
+  const { ino } = cacheOf("plain-other", "program.cjs");
+  await node("--max-old-space-size=4096", "copy/bin/agent.cjs", "--version");
+  expect(cacheOf("plain-other", "program.cjs").ino).toBe(ino);
 });
