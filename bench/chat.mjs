@@ -5,23 +5,14 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { call } from "../test/support/fake-server.js";
 import { jsonLines, until } from "../test/support/sandbox.js";
 import { openTerminal } from "../test/support/terminal.js";
+import { nextOutput } from "./drivers.mjs";
 import { prose, rounds, turn, writeLog } from "./inputs.mjs";
 import { footprint, mb, median, ms, row, rowsBesideBare, withBoxes } from "./measure.mjs";
-
-/** Resolves when the terminal next receives output that matches. */
-const output = (terminal, pattern) =>
-  new Promise((resolve) => {
-    let recent = "";
-    const listener = terminal.child.onData((data) => {
-      recent = recent.slice(-100) + data;
-      if (pattern.test(recent)) resolve(listener.dispose());
-    });
-  });
 
 async function opened(box, args = []) {
   const start = performance.now();
   const terminal = openTerminal(box, args);
-  await output(terminal, /tokens/);
+  await nextOutput(terminal, /tokens/);
   return { terminal, time: performance.now() - start };
 }
 
@@ -30,7 +21,7 @@ async function timeKeys(terminal, work, keys, pattern) {
   await sleep(500);
   const [before, start] = [footprint(terminal.child.pid), performance.now()];
   terminal.child.write(keys);
-  await output(terminal, pattern);
+  await nextOutput(terminal, pattern);
   const [time, after] = [performance.now() - start, footprint(terminal.child.pid)];
   row(work, ms(time), `${ms(after.cpuMs - before.cpuMs)} of CPU, ${mb(after.megabytes)}`);
 }
@@ -77,18 +68,18 @@ export const chatStreaming = () => {
     ],
     async (box) => {
       const { terminal } = await opened(box);
-      const ask = (text) => Promise.all([output(terminal, /Ask anything/), terminal.type(text, "\r")]);
+      const ask = (text) => Promise.all([nextOutput(terminal, /Ask anything/), terminal.type(text, "\r")]);
       await terminal.type("go", "\r");
       const echoes = [];
       for (let count = 1; count <= 60; count++) {
         await sleep(40 + Math.random() * 40);
         const start = performance.now();
         terminal.child.write("z");
-        await output(terminal, new RegExp(`z{${count}}`));
+        await nextOutput(terminal, new RegExp(`z{${count}}`));
         echoes.push(performance.now() - start);
       }
       row("A key's echo while text streams", ms(median(echoes)), `worst of 60: ${ms(Math.max(...echoes))}`);
-      await Promise.all([output(terminal, /Ask anything/), terminal.type("\x15")]);
+      await Promise.all([nextOutput(terminal, /Ask anything/), terminal.type("\x15")]);
 
       const sizes = [];
       const [start, cpuAtStart] = [performance.now(), footprint(terminal.child.pid).cpuMs];
@@ -123,7 +114,7 @@ export const chatMemory = () =>
       const { terminal } = await opened(box);
       const sizes = [];
       for (let count = 1; count <= 500; count++) {
-        const answered = output(terminal, /Finished\./);
+        const answered = nextOutput(terminal, /Finished\./);
         terminal.child.write(`question ${count}\r`);
         await answered;
         await until(() => !existsSync(`${box.logPath()}.lock`));

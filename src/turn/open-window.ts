@@ -27,6 +27,7 @@ export function openTurnWindow(
   const hasLog = options.history !== false;
   const maxBytes = Math.max(HISTORY_BYTES, Math.ceil((endpoint.contextTokens ?? 0) * MOST_BYTES_PER_TOKEN));
   const currentTurn = recorder.entries().length ? recorder.turnId : undefined;
+  let hasPruned = false;
   const window = openWindow(
     { ...windowSettings(setup, toolkit), currentTurn },
     {
@@ -45,7 +46,10 @@ export function openTurnWindow(
       pathOfCopy: (name) => join(files.output, name),
       saveCopies(copies) {
         const added = copies.filter(([name, text]) => saveCopy(files.output, name, text));
-        if (added.length) attempt(() => removeOldSpills(files.output));
+        // Pruning looks at every saved file, so a long turn does it only once.
+        if (!added.length || hasPruned) return;
+        hasPruned = true;
+        attempt(() => removeOldSpills(files.output));
       },
     },
   );

@@ -209,12 +209,13 @@ test("a turn that is still connecting can be stopped, and the program then exits
      await until(sockets);
      stop.abort();
      const { status } = await turn;
-     const whileConnecting = sockets();
+     const socketsSoon = () => new Promise((resolve) => setTimeout(() => resolve(sockets()), 100));
+     const afterStop = await socketsSoon();
      await agent.close();
-     await new Promise((resolve) => setTimeout(resolve, 100));
-     return { status, whileConnecting, afterClose: sockets() };`,
+     return { status, afterStop, afterClose: await socketsSoon() };`,
   );
-  expect(result).toEqual({ status: "interrupted", whileConnecting: 1, afterClose: 0 });
+  // The turn did not wait for its socket to time out.
+  expect(result).toEqual({ status: "interrupted", afterStop: 1, afterClose: 0 });
 });
 
 test("a worker thread that ran commands closes no file of its host when it ends", async () => {
