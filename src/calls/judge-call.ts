@@ -67,7 +67,10 @@ export async function verdictOn(scope: JudgeScope, checked: ValidCall, callsThat
     return { decision: "deny", reason: `${verdict.reason} That needs approval, which this read-only turn cannot get.` };
   if (isApproved) return ALLOW;
   if (!scope.approvesAll) return verdict;
-  return verdict.needsPerson
-    ? { decision: "deny", reason: `${verdict.reason} A deny rule might apply. Write the command out plainly.` }
-    : ALLOW;
+  const {
+    needsPerson,
+    reason,
+    remedy = "Write out its commands and paths, without variables or substitutions.",
+  } = verdict;
+  return needsPerson ? { decision: "deny", reason: `${reason} A deny rule might apply. ${remedy}` } : ALLOW;
 }

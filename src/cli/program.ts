@@ -33,6 +33,7 @@ export function buildProgram(wanted: string | undefined): Command {
 /** Runs the command that the arguments name. A mistake in them is thrown as a usage error. */
 export async function runProgram(program: Command, args: string[]): Promise<void> {
   try {
+    if (args.includes("help")) (await import("./help-topic.ts")).helpTopic(program, args)?.help();
     await program.parseAsync(args, { from: "user" });
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;

@@ -13,5 +13,12 @@ function log(line: string): void {
 /** `agent watch`. */
 export const watch = (flags: Flags): Promise<void> =>
   withCaller(flags, async (caller) => {
-    if (!(await watchSchedule(caller, { once: flags.once, log }))) process.exitCode = 1;
+    let isSilent = true;
+    const logAndNote = (line: string): void => {
+      isSilent = false;
+      log(line);
+    };
+    if (!(await watchSchedule(caller, { once: flags.once, log: logAndNote }))) process.exitCode = 1;
+    // Only a person is told, because cron would mail the line on every run.
+    if (isSilent && process.stdout.isTTY) log("nothing is due that can run now");
   });

@@ -2,7 +2,7 @@
 
 import { existsSync, rmSync, statSync } from "node:fs";
 import { join } from "node:path";
-import { DEMO, findEndpoint, modelId } from "../config/endpoint.ts";
+import { DEMO, type Endpoint, findEndpoint, modelId, NoKey } from "../config/endpoint.ts";
 import { messageOf } from "../core/errors.ts";
 import { count } from "../core/format.ts";
 import { diagnosisOf } from "../core/provider-error.ts";
@@ -66,7 +66,11 @@ export async function runDoctor(caller: Caller): Promise<Report<Finding[]>> {
   if (findings.every(({ ok }) => ok)) {
     const run = (group: typeof checkTools): Promise<Finding[]> => findingsOf((check) => group(caller, check));
     // One waits for the sandbox and the other for the server, so they run side by side.
-    findings.push(...(await Promise.all([run(checkTools), run(checkModel)])).flat(), ...(await run(checkAdditions)));
+    const general = (await Promise.all([run(checkTools), run(checkModel)])).flat();
+    const additions = await run(checkAdditions);
+    // A broken addition also keeps the tools from loading. Its own line says it best.
+    const isRepeated = ({ ok, detail }: Finding): boolean => !ok && additions.some((each) => each.detail === detail);
+    findings.push(...general.filter((finding) => !isRepeated(finding)), ...additions);
   }
   findings.push(...(await findingsOf((check) => check("state", () => checkState(state)))));
 
@@ -77,8 +81,10 @@ export async function runDoctor(caller: Caller): Promise<Report<Finding[]>> {
 
 async function checkTools(caller: Caller, check: Check): Promise<void> {
   const checked = checkConfig(caller);
-  if (await check("tools and rules", () => checked.then(() => "the tools load, and the rules are valid")))
-    await check("sandbox", async () => checkSandbox(await checked));
+  const isLoaded = await check("tools and rules", () => checked.then(() => "the tools load, and the rules are valid"));
+  await check("sandbox", async () =>
+    isLoaded ? checkSandbox(await checked) : { warning: "it is not checked until the tools and rules load" },
+  );
 }
 
 async function checkModel(caller: Caller, check: Check): Promise<void> {
@@ -86,8 +92,13 @@ async function checkModel(caller: Caller, check: Check): Promise<void> {
   const loaded = await runtime.loadConfig(configFlags(options));
   let asked: ReturnType<typeof serverModels> | undefined;
   const listing = (): ReturnType<typeof serverModels> => (asked ??= serverModels(caller));
+  let endpoint: Endpoint;
+  try {
+    endpoint = findEndpoint(loaded, runtime.env);
+  } catch (error) {
+    return void (await check(error instanceof NoKey ? "key" : "provider", () => Promise.reject(error)));
+  }
   const hasKey = await check("key", async () => {
-    const endpoint = findEndpoint(loaded, runtime.env);
     await fetchKey(endpoint, caller.front.signal);
     await listing().catch((error) => (diagnosisOf(error)?.errorClass === "auth" ? Promise.reject(error) : undefined));
     const { apiKey, keyCommand, keySource, provider } = endpoint;

@@ -1,7 +1,7 @@
 import type { Caller, Report } from "../turn/caller.ts";
 import { repairSession, sessionOf, withSessionLock } from "../turn/session-lock.ts";
 
-/** Starts a fresh context. */
+/** Makes a fresh start. */
 export async function startFresh(caller: Caller): Promise<Report> {
   const session = await sessionOf(caller);
   await withSessionLock(caller, session, (log) => {
@@ -11,6 +11,6 @@ export async function startFresh(caller: Caller): Promise<Report> {
   return {
     data: { session: session.name },
     changesContext: true,
-    text: "Started a fresh context. The log keeps everything.",
+    text: "Made a fresh start. The log keeps everything.",
   };
 }

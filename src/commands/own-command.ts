@@ -1,4 +1,4 @@
-import { runCall } from "../calls/run-call.ts";
+import { type RunScope, runCall } from "../calls/run-call.ts";
 import type { ToolCallEntry } from "../core/entries.ts";
 import type { TurnResult } from "../core/events.ts";
 import { ownCommandMessage } from "../core/own-command.ts";
@@ -30,7 +30,12 @@ export function runYourself({ runtime, options, front }: Caller, command: string
       recorder.emit({ type: "tool_call", id, name, arguments: call.arguments, isByPerson: true });
       const tool = shellOf(setup);
       // The person typed it, so it gets their whole environment. Its output is masked like any other.
-      const scope = { ...roundScope(turn), env: withHeldLock(runtime.env, recorder.lockToken) };
+      const scope: RunScope = {
+        ...roundScope(turn),
+        env: withHeldLock(runtime.env, recorder.lockToken),
+        // What it changes is the person's own work. Without snapshots, undo and diff never count it.
+        aroundCall: (_tool, run) => run(),
+      };
       const { status, output, ms = 0, spill } = await runCall(scope, { call, tool, args });
       const text = ownCommandMessage(command, output);
       recorder.record({ ...userEntry(setup, recorder.turnId, { text, images: [] }), origin: "shell" });

@@ -15,7 +15,7 @@ export interface ReportCommand {
 /** The commands that need no screen. Each runs the same code as the `agent` command of its name. */
 export const REPORT_COMMANDS = {
   new: {
-    about: "start a fresh context",
+    about: "make a fresh start",
     report: async (caller) => (await import("./fresh.ts")).startFresh(caller),
   },
   undo: {

@@ -1,5 +1,6 @@
 import { findSecrets } from "../config/secrets.ts";
-import { asWritten, type UserEntry } from "../core/entries.ts";
+import { asWritten } from "../core/as-written.ts";
+import type { UserEntry } from "../core/entries.ts";
 import { redact } from "../core/secrets.ts";
 import { inert, oneLine } from "../core/text.ts";
 import { entriesForward } from "../store/log-forward.ts";

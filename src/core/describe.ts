@@ -23,7 +23,7 @@ export function describeArguments(args: unknown, length = 100): string {
 /** A call's output for the person. Our notes in it are written for the model, and call that person "the user". */
 export const forPerson = (output: string): string =>
   output
-    .replace(/^Denied: The user said no/, "You said no")
+    .replace(/^Denied: The user said no/, "You refused")
     .replace(fill(serverNote), "It is in the sandbox, so your browser cannot reach a server there.");
 
 /** Calls that wait for approval, exactly as they would run. */
@@ -38,7 +38,7 @@ export const howToAnswer = (id: string): string =>
 export function describePause({ id, calls }: NonNullable<TurnResult["pause"]>): string {
   const how = id
     ? howToAnswer(id)
-    : "With --no-history there is nothing to resume. Run it again with --yes, or allow the call in config.yaml.";
+    : "With --no-history there is nothing to resume. Run it again with --allow RULE, with --auto, or with --yes to approve every call.";
   return `${id ? "Paused" : "Stopped"}. These calls need approval:\n${describeCalls(calls)}\n${how}`;
 }
 

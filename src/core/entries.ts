@@ -272,9 +272,6 @@ export type Entry =
   | { kind: "forget_reasoning" }
   | { kind: "damage"; offsets: number[] };
 
-/** A message as it is shown to people: a skill's command stands for its body. */
-export const asWritten = ({ text, skill }: UserEntry): string => skill?.typed ?? text;
-
 /** The entries of one kind, in order. */
 export function ofKind<Kind extends Entry["kind"]>(entries: readonly Entry[], kind: Kind): (Entry & { kind: Kind })[] {
   return entries.filter((entry): entry is Entry & { kind: Kind } => entry.kind === kind);

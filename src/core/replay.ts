@@ -1,5 +1,6 @@
 /** Turns log entries back into events, so that a front end draws a past turn with the code that draws a live one. */
-import { asWritten, type Entry, type ToolCallEntry, type UserEntry } from "./entries.ts";
+import { asWritten, attachedNames } from "./as-written.ts";
+import type { Entry, ToolCallEntry, UserEntry } from "./entries.ts";
 import type { AgentEvent } from "./events.ts";
 import { ownCommandIn } from "./own-command.ts";
 import { wasInterrupted } from "./rounds.ts";
@@ -14,15 +15,23 @@ export type TranscriptEvent =
   | { type: "fresh_start" | "undone" | "paused"; agent?: undefined };
 
 /** The log has no status for the person's own command, but the output of one that failed ends by saying so. */
-function ownCommandEvents({ command, output }: { command: string; output: string }, time?: string): TranscriptEvent[] {
+function ownCommandEvents({ command, output }: { command: string; output: string }): TranscriptEvent[] {
   const call = { id: "own", name: "shell" };
   const isInterrupted = output.endsWith(wasInterrupted(call.id).output);
   const status = isInterrupted ? "interrupted" : /\[Exit code \d+\]$/.test(output) ? "error" : "ok";
   return [
-    { type: "user_message", time, text: `!${command}` },
     { type: "tool_call", ...call, arguments: JSON.stringify({ command }), isByPerson: true },
     { type: "tool_result", ...call, status, output },
   ];
+}
+
+function messageEvents(entry: UserEntry): TranscriptEvent[] {
+  const message = { type: "user_message", time: entry.time, text: asWritten(entry) } as const;
+  const own = ownCommandIn(entry);
+  if (own) return [message, ...ownCommandEvents(own)];
+  const names = attachedNames(entry).join(", ");
+  const notices: TranscriptEvent[] = names ? [{ type: "notice", topic: "input", text: `Attached ${names}` }] : [];
+  return [{ ...message, origin: entry.origin }, ...notices];
 }
 
 /** A function that is given the entries of a log in order, and gives the events of each. */
@@ -37,19 +46,8 @@ export function replayer(): (entry: Entry) => TranscriptEvent[] {
     if (entry.kind === "steer") isBeat = false;
     if (isBeat) return [];
     switch (entry.kind) {
-      case "user": {
-        const { origin, time, text } = entry;
-        const own = ownCommandIn(entry);
-        if (own) return ownCommandEvents(own, time);
-        return [
-          {
-            type: "user_message",
-            origin,
-            time,
-            text: origin ? text.replace(/^\[Automatic .*\]\n\n/, "") : asWritten(entry),
-          },
-        ];
-      }
+      case "user":
+        return messageEvents(entry);
       case "steer":
         return [{ type: "steer", text: entry.text }];
       case "reasoning":

@@ -30,7 +30,7 @@ export function mayRunItsInput({ words: [program = "", ...args], isFed, dynamicW
 const TEXT_OPTIONS: [program: RegExp, option: RegExp][] = [
   [/^/, /^--exclude(-dir)?$/],
   [/^([ef]?grep|rg)$/, /^-[eABCm]$|^--include$/],
-  [/^rg$/, /^-[gtT]$/],
+  [/^rg$/, /^-[gtT]$|^--(i?glob|type)$/],
   [/^(head|tail)$/, /^-[nc]$/],
   [/^cut$/, /^-[dfc]$/],
   [/^sed$/, /^-e$/],

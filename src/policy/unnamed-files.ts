@@ -4,13 +4,13 @@
  */
 import { readdirSync } from "node:fs";
 import { join } from "node:path";
-import picomatch from "picomatch";
 import { attempt } from "../core/errors.ts";
 import type { Rule } from "../core/rule.ts";
 import { toolPath } from "../store/paths.ts";
 import { pathRules } from "./judge-file.ts";
 import { type Folders, filesNamedBy, isUnknown } from "./named-files.ts";
 import { entersFolders, searchesHere, transferIn, wordsRevealed, wordsWritten } from "./programs.ts";
+import { leftOutBy, type NameTest } from "./search-filters.ts";
 import type { ShellCommand } from "./shell-line.ts";
 import { ALLOW, forbidding, type Policy, type Verdict } from "./verdict.ts";
 
@@ -19,7 +19,10 @@ const MOST_NAMES = 50_000;
 /** Stands for the names that `xargs` or `find` will add. */
 const ADDED_NAMES = "{}";
 
-type NameTest = (name: string, isFolder: boolean) => boolean;
+const NARROWER = {
+  read: "Name a narrower folder, leave the file out with grep --exclude=NAME or rg -g '!NAME', or use search_files.",
+  write: "Name a narrower folder, or name the files one by one.",
+};
 
 /** A question if the command may reach a file that a rule keeps from being read or changed. No `allow` rule settles it. */
 export function judgeUnnamedFiles(
@@ -56,25 +59,7 @@ export function judgeUnnamedFiles(
   const roots = (named.length || !mayStartHere ? named : folders.paths).map((path) => toolPath(path, "/"));
   const isLeftOut = leftOutBy(command);
   const rule = forbidding(rules).find(({ pattern = "" }) => mayHoldMatch(roots, pattern, isLeftOut, policy));
-  return rule ? ask(rule, "goes through a whole folder") : ALLOW;
-}
-
-/** A test for the names that grep's options make it pass over. */
-function leftOutBy({ words, globs }: ShellCommand): NameTest {
-  const matchersOf = (option: string): picomatch.Matcher[] =>
-    words.flatMap((word, index) => {
-      const glob = words[index - 1] === option ? word : word.startsWith(`${option}=`) && word.slice(option.length + 1);
-      // Braces mean something only where the shell expands them.
-      const options = { dot: true, nonegate: true, noextglob: true, nobrace: !globs.includes(word) };
-      return glob && /grep$/.test(words[0] ?? "") ? picomatch(glob, options) : [];
-    });
-  const [folders = [], excluded = [], included = []] = ["--exclude-dir", "--exclude", "--include"].map(matchersOf);
-  return (name, isFolder) => {
-    const isIn = (matchers: picomatch.Matcher[]): boolean => matchers.some((matches) => matches(name));
-    if (isFolder) return isIn(folders);
-    // With both options their order decides, so a file is surely left out only if both say so.
-    return !isIn(included) && (excluded.length ? isIn(excluded) : included.length > 0);
-  };
+  return rule ? { ...ask(rule, "goes through a whole folder"), remedy: NARROWER[effect] } : ALLOW;
 }
 
 /** True if a file below the roots matches the pattern, or there are too many files to tell. */

@@ -12,6 +12,8 @@ export interface Verdict {
   rules?: string[];
   /** A `deny` rule might apply, so `--yes` is not enough. */
   needsPerson?: boolean;
+  /** How the model can do without that person, where writing the line out would not help. */
+  remedy?: string;
 }
 
 export type Rules = Record<Decision, Rule[]>;
@@ -64,5 +66,6 @@ export function strictest(verdicts: Verdict[]): Verdict {
   const [first] = [...questions.filter(({ rules }) => !rules), ...questions];
   if (denial || !first) return denial ?? ALLOW;
   const rules = first.rules && [...new Set(questions.flatMap((question) => question.rules ?? []))];
-  return { ...first, rules, needsPerson: questions.some(({ needsPerson }) => needsPerson) };
+  const hardest = questions.find(({ needsPerson }) => needsPerson);
+  return { ...first, rules, needsPerson: Boolean(hardest), remedy: hardest?.remedy };
 }

@@ -133,7 +133,7 @@ const callsIn = (items: JsonObject[]): number => items.filter(({ type }) => type
 
 function toPart(item: JsonObject, finalList: JsonObject[]): ReplyPart[] {
   const texts = (list: unknown): string[] => asObjects(list).map((part) => asString(part.text));
-  const native = item.id ? { id: item.id, status: item.status } : undefined;
+  const native = item.id ? { id: item.id, status: item.status ?? "completed" } : undefined;
   if (item.type === "function_call") {
     return [
       {

@@ -50,7 +50,7 @@ export function checkName(name: string, what: string): string {
   if (/^\w[\w.-]{0,63}$/.test(name) || /^[\p{L}\p{N}_][\p{L}\p{M}\p{N}_.@+-]{0,63}$/u.test(name)) return name;
   throw new AgentError(
     "usage",
-    `${JSON.stringify(name.slice(0, 80))} cannot name ${what}. Use up to 64 letters, digits and _ - . @ +, and start with a letter or a digit.`,
+    `${JSON.stringify(name.slice(0, 80))} cannot name ${what}. Use up to 64 letters, digits and _ - . @ +, and start with a letter, a digit or _.`,
   );
 }
 

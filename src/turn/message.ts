@@ -2,6 +2,7 @@
 
 import { existsSync, rmSync, statSync } from "node:fs";
 import { abortable } from "../core/abort.ts";
+import { attachment } from "../core/as-written.ts";
 import { undecodedNote } from "../core/encoding.ts";
 import type { SeenFile, StartedSkill } from "../core/entries.ts";
 import { AgentError, attempt, codeOf } from "../core/errors.ts";
@@ -63,7 +64,7 @@ async function readAll(setup: Setup, { text, input, files = [], contents = [], s
   };
   const attach = async (name: string, chunks: AsyncIterable<Uint8Array>): Promise<void> => {
     const content = await abortable(readInput(setup, name, chunks, composed), setup.signal);
-    add(`<file name=${JSON.stringify(name)}>\n${content}\n</file>`);
+    add(attachment(name, content));
   };
   if (input) add(await abortable(readInput(setup, "The piped input", input, composed), setup.signal));
   for (const { name, path } of sources) {

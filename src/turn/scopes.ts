@@ -6,7 +6,7 @@ import type { HookScope } from "../calls/hooks.ts";
 import type { RoundScope } from "../calls/round.ts";
 import type { ToolContext } from "../core/tool.ts";
 import { withFileLock } from "../store/file-lock.ts";
-import { bindTool, type TurnHandle } from "./handle.ts";
+import { bindTool, type ChangeLog, type TurnHandle } from "./handle.ts";
 import { childEnvironment } from "./held-locks.ts";
 import type { TurnParts } from "./parts.ts";
 import { seenOf } from "./seen-files.ts";
@@ -20,6 +20,14 @@ export function hookScope({ session, folder, model, signal, options, notify }: S
 
 const outermostMissing = (folder: string): string | undefined =>
   existsSync(folder) ? undefined : (outermostMissing(dirname(folder)) ?? folder);
+
+/** The log of the turn's own conversation, also for a sub-agent. */
+export const ownChangeLog = ({ setup, recorder }: Pick<TurnParts, "setup" | "recorder">): ChangeLog => ({
+  files: setup.files,
+  record(changes) {
+    for (const change of changes) recorder.record(change);
+  },
+});
 
 /** What a built-in tool may know of the turn. */
 export function turnHandle({ setup, toolkit, recorder, budget }: TurnParts): Required<TurnHandle> {
@@ -42,12 +50,7 @@ export function turnHandle({ setup, toolkit, recorder, budget }: TurnParts): Req
     budget,
     // A sub-agent's changes belong to the turn that it works for, which is the one that a person can undo.
     recordChange: setup.options.child?.parent.recordChange ?? recordOwnChange,
-    changeLog: setup.options.child?.parent.changeLog ?? {
-      files: setup.files,
-      record(changes) {
-        for (const change of changes) recorder.record(change);
-      },
-    },
+    changeLog: setup.options.child?.parent.changeLog ?? ownChangeLog({ setup, recorder }),
   };
 }
 

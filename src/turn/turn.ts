@@ -20,7 +20,7 @@ import { underLock, withResultEvent } from "./lifecycle.ts";
 import { type Composed, compose, type Question } from "./message.ts";
 import type { TurnParts } from "./parts.ts";
 import { repairLog, turnToRepair } from "./repair.ts";
-import { roundScope, turnHandle } from "./scopes.ts";
+import { ownChangeLog, roundScope, turnHandle } from "./scopes.ts";
 import { setUp } from "./setup.ts";
 import { acceptSteering, closeUnlessSteered, takeSteering } from "./steering.ts";
 import { settingsOf } from "./stored-settings.ts";
@@ -60,7 +60,7 @@ export async function begin(turn: TurnParts, message: Composed): Promise<Outcome
 /** Every new turn does this before it records anything of its own, so that the last turn's remains stay with that turn. */
 export async function prepareNewTurn(turn: TurnParts, last: LoggedTurn | undefined): Promise<void> {
   if (!last?.id) pointToEarlierTurns(turn.setup);
-  for (const start of turn.toolkit.starters) await start(turnHandle(turn));
+  for (const start of turn.toolkit.starters) await start({ ...turnHandle(turn), changeLog: ownChangeLog(turn) });
   repairLog(turn, last);
 }
 

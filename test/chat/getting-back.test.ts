@@ -47,7 +47,7 @@ test("/resume reopens a closed conversation as a fork, and returns to that fork 
   await terminal.enter("closed", /› go on\n.*reopened before/s);
   expect(sessions(box)).toEqual(["default", expect.stringMatching(/^fix-the-login-page-\w{4}$/)]);
 
-  await terminal.enter("/new", "Started a fresh context");
+  await terminal.enter("/new", "Made a fresh start");
   await terminal.enter("/resume", "Tab: all projects");
   await terminal.enter("closed default", /session\s+"fix-the-login-page-\w{4}-v2"/);
 });

@@ -108,7 +108,7 @@ test("the chat has the same commands", async () => {
     "/compact": "Summarised 1 turn",
     "/usage": "cached",
     "/memory": "0 of 2,200",
-    "/new": "fresh context",
+    "/new": "fresh start",
     "/session fork side": "session side",
   };
   for (const [command, sign] of Object.entries(steps)) {

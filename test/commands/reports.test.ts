@@ -40,3 +40,16 @@ test("a provider that is set up by a bearer token is asked for its models", asyn
   const listings = await askProviders({ runtime, options: {}, front: { signal: AbortSignal.abort() } });
   expect(listings.map(({ provider }) => provider)).toEqual(["custom", "anthropic"]);
 });
+
+test("doctor does not blame the key for a bad base URL", async () => {
+  const box = await sandbox({ env: { AGENT_BASE_URL: "not a url" } });
+  const faults = (await box.json("doctor")).filter(({ ok }) => !ok);
+  expect(faults).toEqual([{ check: "provider", ok: false, detail: expect.stringContaining("URL") }]);
+});
+
+test("doctor reports a broken extension once, and says that the sandbox was not checked", async () => {
+  const box = await sandbox({ config: { extensions: ["bad.mjs"] }, files: { "../agent/bad.mjs": "throw 'broken'" } });
+  const findings = await box.json("doctor");
+  expect(findings.filter(({ ok }) => !ok).map(({ check }) => check)).toEqual(["extension"]);
+  expect(findings.find(({ check }) => check === "sandbox")?.detail).toContain("not checked");
+});

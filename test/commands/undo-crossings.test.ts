@@ -1,6 +1,7 @@
 // Undo, redo and forks where they meet summaries, sub-agents and the person's own work.
 import { execFileSync } from "node:child_process";
 import { readFileSync, statSync } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { expect, test } from "vitest";
 import { call } from "../support/fake-server.js";
 import { until } from "../support/sandbox.js";
@@ -82,4 +83,26 @@ test("what the person saves while a command runs is still to be had after an und
   const folder = /(\S+undone-\w+)/.exec(stdout)[1];
   expect(readFileSync(folder + box.path("notes"), "utf8")).toBe("my work");
   expect(statSync(folder + box.path("film")).size).toBe(21 * 1024 * 1024);
+});
+
+test("what a sub-agent's killed command changed is not booked to the next message that it gets", async () => {
+  const box = await sandbox({
+    config: { agents: { auto_spawn: [{ name: "ann", system_prompt: "Work.", tools: ["shell"] }] } },
+    files: { ".git/HEAD": "ref: refs/heads/main\n" },
+    script: [
+      call("shell", { command: "echo x >made; sleep 30" }),
+      call("send_agent_message", { id: "ann", text: "hi" }),
+    ],
+  });
+  const killed = box.start(["agents", "send", "ann", "-y", "make it"]);
+  await until(() => box.exists("made"));
+  killed.child.kill("SIGKILL");
+  await killed.done;
+  // A killed command counts as running for a moment longer.
+  await sleep(300);
+  await box.ask("-y", "greet");
+  expect((await box.run(["undo"])).stdout).toContain('Undid "greet"');
+  expect(box.exists("made")).toBe(true);
+  expect((await box.run(["undo"])).stdout).toContain('Undid "make it"');
+  expect(box.exists("made")).toBe(false);
 });

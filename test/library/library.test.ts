@@ -5,7 +5,7 @@ import { createServer } from "node:net";
 import { join } from "node:path";
 import { expect, onTestFinished, test } from "vitest";
 import { call } from "../support/fake-server.js";
-import { ROOT } from "../support/sandbox.js";
+import { ROOT, until } from "../support/sandbox.js";
 import { sandbox } from "../support/test-sandbox.js";
 
 /** Runs a program that has the package installed, and gives what it printed. */
@@ -245,4 +245,42 @@ test("a worker thread that ran commands closes no file of its host when it ends"
      for (const file of files) fstatSync(file);`,
   );
   expect(box.requests[1].results[0]).toContain("100000");
+});
+
+test("a program that used a local MCP server exits without close()", async () => {
+  const box = await sandbox({
+    files: { "server.json": JSON.stringify({ tools: [{ name: "echo", inputSchema: { type: "object" } }] }) },
+    script: [call("mcp__s__echo"), "ok"],
+  });
+  const server = {
+    command: process.execPath,
+    args: [join(ROOT, "test/support/mcp-server.js"), box.path("server.json")],
+  };
+  box.configure({ mcp_servers: { s: server }, permissions: { allow: ["mcp__s__echo"] } });
+  expect(await evaluate(box, `return (await (await createAgent()).ask("go")).text;`)).toBe("ok");
+  expect(box.requests.at(-1).results).toEqual(["echo {}"]);
+  await until(() => box.read("server.json.log").includes("tidied"));
+});
+
+test("a tool that goes on after its turn was stopped cannot log a change in the next turn", async () => {
+  const box = await sandbox({ script: [call("linger"), call("poke"), "ok"] });
+  const fault = await evaluate(
+    box,
+    `
+    const stop = new AbortController();
+    let late, fault;
+    const tool = (name, run) => ({ name, description: name, parameters: { type: "object" }, run });
+    const linger = tool("linger", (_, context) => new Promise(() => { late = context; stop.abort(); }));
+    const poke = tool("poke", () => {
+      try { late.recordChange(late.folder + "/f", undefined, Buffer.from("x")); } catch (error) { fault = error.message; }
+      return "";
+    });
+    const agent = await createAgent({ tools: [linger, poke] });
+    await agent.ask("one", { yes: true, signal: stop.signal });
+    await agent.ask("two", { yes: true });
+    await agent.close();
+    return fault ?? null;`,
+  );
+  expect(box.kinds()).not.toContain("file_change");
+  expect(fault).toContain("The lock on");
 });

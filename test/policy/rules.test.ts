@@ -430,6 +430,14 @@ test.each(
       "rg x",
       "cd data && rg x",
       "rg -t js src",
+      "rg x -g '!*.ts'",
+      "rg x -g '!*.csv' -g 'pay*'",
+      "rg x -g '!*.csv' --iglob 'PAY*'",
+      "rg x -g '!*.csv' -ig 'pay*'",
+      "rg x -g '!*.csv' $more",
+      "rg -e -g '!*.csv' .",
+      "rg x -- -g '!*.csv' .",
+      "rg --glob '!*.ts' src",
       "sh -c 'grep -R x ..'",
       "grep -r x . --include=*.csv",
       "grep -r x . --exclude-dir=src",
@@ -450,6 +458,8 @@ test.each(
       "cd src && grep -r x a.ts",
       "grep x *",
       "ls | rg x",
+      "rg -n -C 2 x -g '!*.csv'",
+      "rg --hidden --glob='!private' -t js x .",
       "grep -r x . --include=*.ts",
       "grep -r x . --exclude=*.csv",
       "grep -r x . --exclude-dir private",
@@ -497,5 +507,6 @@ test("a search through a forbidden file pauses although it is allowed, and --yes
   expect((await box.ask("go")).code).toBe(3);
   expect((await box.ask("-y", "go")).code).toBe(0);
   expect(box.requests.at(-1).last.text).toContain('may read a file that the rule "read(data/private/**)" covers');
+  expect(box.requests.at(-1).last.text).toMatch(/narrower folder.*--exclude.*search_files/);
   expect(box.requests.at(-1).text).not.toContain("pay.csv");
 });

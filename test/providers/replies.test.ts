@@ -126,3 +126,13 @@ test("a model without tools points to --no-tools, with no trials", async () => {
   expect(await box.ask("hi")).toMatchObject({ code: 1, stderr: expect.stringContaining("--no-tools") });
   expect(box.requests).toHaveLength(2);
 });
+
+test("a Responses item with no status goes back as completed, in its own turn as in the next", async () => {
+  const reasoning = { type: "reasoning", id: "rs", summary: [], encrypted_content: "sealed" };
+  const output = [reasoning, { type: "function_call", id: "fc", call_id: "c", ...read }];
+  const box = await sandbox({ protocol: "responses", files, script: [whole({ status: "completed", output })] });
+  await box.ask("go");
+  await box.ask("again");
+  const statuses = box.requests.slice(1).map(({ body }) => body.input.find(({ id }) => id === "fc").status);
+  expect(statuses).toEqual(["completed", "completed"]);
+});

@@ -2,6 +2,7 @@ import { execFileSync } from "node:child_process";
 import { existsSync, readdirSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { expect, test } from "vitest";
+import { parse } from "yaml";
 import { ROOT } from "../support/sandbox.js";
 import { sandbox } from "../support/test-sandbox.js";
 
@@ -51,12 +52,31 @@ test("every source file that the pages for developers name exists", () => {
   expect(named.filter((name) => !sources.some((path) => path.endsWith(`/${name}`)))).toEqual([]);
 });
 
+const yamlExamples = pages.flatMap((page) => [...read(page).matchAll(/```yaml\n(.*?)```/gs)].map((match) => match[1]));
+
 test("every YAML example is a valid config", async () => {
   const box = await sandbox();
-  for (const [, example] of pages.flatMap((page) => [...read(page).matchAll(/```yaml\n(.*?)```/gs)])) {
+  for (const example of yamlExamples) {
     box.configure(example);
     expect((await box.run(["config", "show"])).stderr, example).toBe("");
   }
+});
+
+test("every rule in a YAML example is one that a turn accepts", async () => {
+  const box = await sandbox();
+  const sections = yamlExamples
+    .map((example) => parse(example) ?? {})
+    .flatMap(({ permissions, projects = {} }) => [{ permissions }, ...Object.values(projects)])
+    .flatMap(({ permissions }) => permissions ?? []);
+  const faultIn = async (permissions) => {
+    // The rest of an example is left out, because a turn would start its servers and load its extensions.
+    box.configure({ permissions });
+    const { code, stderr } = await box.ask("--dry-run", "hello");
+    return code ? stderr : "";
+  };
+  expect(await faultIn({ allow: ["fetch_url(https://example.com/a)"] })).toContain("fetch_url");
+  expect(sections.length).toBeGreaterThan(5);
+  for (const permissions of sections) expect(await faultIn(permissions), JSON.stringify(permissions)).toBe("");
 });
 
 test("every kind of log entry is documented", () => {

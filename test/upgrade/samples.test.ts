@@ -129,7 +129,7 @@ describe.each(["state-1-projects", "state-2"])("%s", (sample) => {
     expect(box.requests[1].tools).not.toContain("write_file");
     box.configure(`${box.read("../agent/config.yaml")}mode: auto\n`);
     box.server.script = [call("write_file", { path: "unasked", content: "" })];
-    expect((await runJobs(box, "booking")).stdout).toContain("awaiting_approval");
+    expect((await runJobs(box, "booking")).stdout).toContain("awaiting approval");
   });
 
   test("undo cancels a follow-up", async () => {

@@ -1,14 +1,14 @@
 /** /back and Esc Esc: say an earlier message differently, in a fork that ends just before it. */
 
 import { forkSession } from "../../commands/sessions.ts";
-import { asWritten, ofKind } from "../../core/entries.ts";
+import { asWritten } from "../../core/as-written.ts";
+import { ofKind } from "../../core/entries.ts";
 import { oneLine } from "../../core/text.ts";
 import { turnsSinceFreshStart } from "../../store/log-turns.ts";
 import { sessionFiles } from "../../store/paths.ts";
 import type { Caller } from "../../turn/caller.ts";
 import type { Chat } from "../chat.ts";
 import { pick } from "../dialogs/dialogs.ts";
-import { typedPart } from "../editor/earlier-prompts.ts";
 import type { MenuItem } from "../state/state.ts";
 import { giveBack } from "../tasks/work.ts";
 import { printNotice } from "../transcript/print.ts";
@@ -27,7 +27,7 @@ function ownMessages(log: string): Message[] {
   for (const { id, entries, excluded } of turnsSinceFreshStart(log, { maxBytes: SEARCHED_LOG_BYTES })) {
     const [user] = ofKind(entries, "user");
     if (!user || user.origin || excluded === "undo") continue;
-    const text = typedPart(asWritten(user));
+    const text = asWritten(user);
     messages.push({ label: oneLine(text, 500), hint: age(user.time), turn: id, text });
   }
   return messages;

@@ -1,5 +1,5 @@
 /** Brings back what the person sent earlier in this session. */
-import { asWritten } from "../../core/entries.ts";
+import { asWritten } from "../../core/as-written.ts";
 import { oneLine } from "../../core/text.ts";
 import { entriesBackward } from "../../store/log-reader.ts";
 import { sessionFiles } from "../../store/paths.ts";
@@ -13,15 +13,12 @@ const PROMPT_LINE = /"kind" ?: ?"(?:user|steer)"/g;
 const RECALLED_LOG_BYTES = 4 * 1024 * 1024;
 const LONGEST_RECALLED = 20_000;
 
-/** A logged message without the files and the output that were added to it. */
-export const typedPart = (text: string): string => text.replace(/\n\n<(file name=|output>).*/s, "");
-
 function earlierPrompts(chat: Chat): readonly string[] {
   if (chat.state.prompts) return chat.state.prompts;
   const { log } = sessionFiles(chat.caller.runtime.paths, chat.state.status.session);
   const typed = [...entriesBackward(log, PROMPT_LINE, { maxBytes: RECALLED_LOG_BYTES })].flatMap(({ entry }) => {
     if (entry.kind === "steer") return entry.text;
-    return entry.kind === "user" && (!entry.origin || entry.origin === "shell") ? typedPart(asWritten(entry)) : [];
+    return entry.kind === "user" && (!entry.origin || entry.origin === "shell") ? asWritten(entry) : [];
   });
   const prompts = [...new Set(typed.filter((text) => text.length <= LONGEST_RECALLED))];
   chat.act.setPrompts(prompts);

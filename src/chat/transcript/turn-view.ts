@@ -107,7 +107,7 @@ export function turnView(chat: Chat, { show, sourceOf }: ViewOptions): (event: T
         break;
       case "fresh_start":
         chat.act.updateStatus({ tokens: 0 });
-        printNotice(chat, "A fresh context was started.");
+        printNotice(chat, "A fresh start was made.");
         break;
       case "undone":
         printNotice(chat, "A turn was undone.");

@@ -4,7 +4,7 @@ import { json, model, session } from "./options.ts";
 
 /** The commands that show or change one conversation. */
 export function addConversationCommands(program: Command): void {
-  add(program, "new", "start a new conversation; the old one stays in the history", session).action(
+  add(program, "new", "make a fresh start; earlier turns stay in the history", session).action(
     printsReport(async (caller) => (await import("../../commands/fresh.ts")).startFresh(caller)),
   );
   add(program, "undo", "take back the last turn and its file edits", session, json)

@@ -1,5 +1,6 @@
 /** What undo and redo both tell the person. */
-import { asWritten, type LoggedTurn, ofKind } from "../../core/entries.ts";
+import { asWritten } from "../../core/as-written.ts";
+import { type LoggedTurn, ofKind } from "../../core/entries.ts";
 import { oneLine } from "../../core/text.ts";
 import type { Report } from "../../turn/caller.ts";
 import type { Restoration } from "./restore.ts";

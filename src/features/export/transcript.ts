@@ -1,7 +1,7 @@
 /** A conversation as Markdown, a block at a time. */
 import { diffLines } from "diff";
 import { describeArguments } from "../../core/describe.ts";
-import { asWritten, type Entry, type ToolCallEntry, type ToolResultEntry, type UserEntry } from "../../core/entries.ts";
+import type { Entry, ToolCallEntry, ToolResultEntry, UserEntry } from "../../core/entries.ts";
 import { count, localTime } from "../../core/format.ts";
 import { type JsonObject, parseArguments } from "../../core/json.ts";
 import { ownCommandIn } from "../../core/own-command.ts";
@@ -25,7 +25,9 @@ export async function* blocksOf(entries: Iterable<Entry>, secrets: string[]): As
   for (const entry of entries) {
     if (entry.kind === "user" || entry.kind === "steer") {
       yield* unanswered();
-      yield* messageBlocks({ ...entry, text: redact(entry.kind === "user" ? asWritten(entry) : entry.text, secrets) });
+      // A transcript keeps attached files and a command's output. Only a skill's body is left out.
+      const text = (entry.kind === "user" && entry.skill?.typed) || entry.text;
+      yield* messageBlocks({ ...entry, text: redact(text, secrets) });
       isReplying = false;
     } else if (entry.kind === "tool_call" || (entry.kind === "assistant" && entry.text.trim())) {
       if (!isReplying) yield "## Agent";

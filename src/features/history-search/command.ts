@@ -56,7 +56,7 @@ function describeTurn({ session, time, turn, isExcluded }: Listed, query?: Query
     `── ${localTime(time) || "no date"}, turn ${id}${where}${isExcluded ? " (left out of the context)" : ""}`,
     ...dialogueLines(entries, (entry) => shownLength(entry, query)),
     ...saved.map(({ path, line, text }) => `in ${path} line ${line}: ${text}`),
-    ...(ofKind(entries, "new").length ? ["── a fresh context starts here"] : []),
+    ...(ofKind(entries, "new").length ? ["── a fresh start"] : []),
   ];
   return {
     data: {

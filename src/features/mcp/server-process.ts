@@ -58,6 +58,8 @@ export async function startServer(launch: Launch, host: ServerHost): Promise<Ser
   const { stdin, stdout, stderr } = child;
   const watchdog = watchServer(child.pid, [stdout, stderr]);
   stdin.on("error", () => {});
+  // An idle server must not keep a program from exiting. While a request waits, its time limit keeps the program alive.
+  for (const handle of [child, ...([stdin, stdout, stderr] as unknown as Socket[])]) handle.unref();
   return {
     stdin,
     stdout,
@@ -65,7 +67,6 @@ export async function startServer(launch: Launch, host: ServerHost): Promise<Ser
     exited: new Promise((resolve) => child.once("exit", resolve)),
     stop({ mayCleanUp }) {
       for (const stream of [stdin, stdout, stderr]) stream.destroy();
-      child.unref();
       watchdog.end(mayCleanUp ? "" : "\n");
     },
   };

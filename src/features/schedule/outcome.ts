@@ -29,7 +29,7 @@ export const changesText = ({ session, source }: Sender, paths: string[]): strin
 
 /** The line for the runner's log. */
 export const outcomeLine = ({ source }: Sender, { status, error }: Outcome): string =>
-  `${source}: ${status}${error ? `: ${error.message}` : ""}`;
+  `${source}: ${status.replace("_", " ")}${error ? `: ${error.message}` : ""}`;
 
 /** Whether the answer is only HEARTBEAT_OK, apart from punctuation and emphasis. */
 export const isQuiet = ({ status, text }: Outcome): boolean =>
