@@ -176,6 +176,7 @@ interface RedoEntry {
   turn: string;
   /** The keys of the summaries that the undo took back. */
   summaries?: string[];
+  time?: string;
 }
 
 export interface FileChangeEntry {

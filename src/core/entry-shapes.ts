@@ -69,7 +69,7 @@ const SHAPES: Record<Entry["kind"], Check> = {
   }),
   resume: shaped({ id: text }),
   exclude: shaped({ turn: text, summaries: texts, time: maybe(text) }),
-  redo: shaped({ turn: text, summaries: texts }),
+  redo: shaped({ turn: text, summaries: texts, time: maybe(text) }),
   new: isObject,
   forget_reasoning: isObject,
   damage: shaped({ offsets: listOf(number) }),

@@ -60,6 +60,7 @@ export async function begin(turn: TurnParts, message: Composed): Promise<Outcome
 /** Every new turn does this before it records anything of its own, so that the last turn's remains stay with that turn. */
 export async function prepareNewTurn(turn: TurnParts, last: LoggedTurn | undefined): Promise<void> {
   if (!last?.id) pointToEarlierTurns(turn.setup);
+  // What a killed command changed belongs to the last turn of this log, whoever sends the new message.
   for (const start of turn.toolkit.starters) await start({ ...turnHandle(turn), changeLog: ownChangeLog(turn) });
   repairLog(turn, last);
 }

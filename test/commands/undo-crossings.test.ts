@@ -106,3 +106,33 @@ test("what a sub-agent's killed command changed is not booked to the next messag
   expect((await box.run(["undo"])).stdout).toContain('Undid "make it"');
   expect(box.exists("made")).toBe(false);
 });
+
+test.each(["undo", "redo"])("another session's %s during a command is not booked to that command", async (action) => {
+  const command = "touch own; until [ -e ../go ]; do sleep 0.02; done";
+  const box = await sandbox({
+    files: { ".git/HEAD": "ref: refs/heads/main\n" },
+    script: [call("shell", { command: "echo x >theirs" }), "ok", call("shell", { command })],
+  });
+  await box.ask("-y", "-s", "b", "write");
+  if (action === "redo") await box.run(["undo", "-s", "b"]);
+  const running = box.start(["ask", "-y", "-s", "a", "wait"]);
+  await until(() => box.exists("own"));
+  await box.run([action, "-s", "b"]);
+  box.write("../go", "");
+  await running.done;
+  expect((await box.json("undo", "-s", "a")).files.map(({ path }) => path)).toEqual([box.path("own")]);
+  expect(box.exists("theirs")).toBe(action === "redo");
+});
+
+test("a command that repeats what another session undid just before it keeps its change", async () => {
+  const box = await sandbox({
+    files: { ".git/HEAD": "ref: refs/heads/main\n" },
+    script: [write("f"), "ok", call("shell", { command: "rm f" })],
+  });
+  await box.ask("-y", "-s", "b", "write");
+  await box.run(["undo", "-s", "b"]);
+  box.write("f", "made");
+  await box.ask("-y", "-s", "a", "remove");
+  await box.run(["undo", "-s", "a"]);
+  expect(box.read("f")).toBe("made");
+});

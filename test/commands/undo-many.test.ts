@@ -20,3 +20,18 @@ test("undo and redo put back many files, report them in order, and leave no draf
   await box.run(["redo"]);
   expect(tree()).toEqual(after);
 });
+
+test("a long report counts the files that were put back, and names each that was left alone", async () => {
+  const box = await sandbox({
+    files: { ".git/HEAD": "ref: refs/heads/main\n" },
+    script: [call("shell", { command: "for n in $(seq 100 139); do echo x >$n; done" })],
+  });
+  await box.ask("-y", "go");
+  for (const name of ["138", "139"]) box.write(name, "mine");
+  for (const action of ["undo", "redo"]) {
+    const { stdout } = await box.run([action]);
+    expect(stdout.match(/^(Removed|Restored) /gm), action).toHaveLength(10);
+    expect(stdout).toContain("… and 28 more files were restored or removed.");
+    for (const name of ["138", "139"]) expect(stdout).toContain(`Left ${box.path(name)} alone`);
+  }
+});

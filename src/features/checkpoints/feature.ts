@@ -8,7 +8,7 @@ export const checkpointsFeature: Feature = {
     if (setup.options.history === false) return undefined;
     return {
       async onStart({ changeLog }) {
-        if (changeLog?.files === setup.files && idsIn(runningIn(setup.files)).length)
+        if (changeLog && idsIn(runningIn(setup.files)).length)
           await (await import("./command-changes.ts")).recoverChanges(setup.runtime, changeLog);
       },
       async aroundCall(tool, { changeLog }, run) {

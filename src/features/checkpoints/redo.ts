@@ -55,8 +55,9 @@ export async function redo(caller: Caller): Promise<Report> {
     if (whyNot) return refusal(whyNot);
     const restored = await restoreFiles(caller.runtime.paths.state, reversed(changesOf(turns)));
     if (hasFailed(restored)) return outcomeOf("redo", last, restored);
+    const time = new Date().toISOString();
     for (const { id, files, marker } of turns)
-      logs.get(files)?.append({ kind: "redo", turn: id, summaries: marker.summaries });
+      logs.get(files)?.append({ kind: "redo", turn: id, summaries: marker.summaries, time });
     const remarks = resultsOf(turns, "schedule_followup").map(
       (booking) => `This follow-up is not booked again: ${oneLine(booking, 200)}`,
     );
