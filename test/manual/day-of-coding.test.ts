@@ -170,7 +170,7 @@ test.skipIf(!hasBubblewrap)("a day of coding goes as the guide shows it", { time
   await nextDay.sees("is called /status");
   await nextDay.sees("auto mode");
   screens.push(nextDay.text());
-  await nextDay.say("/new", "Started a fresh");
+  await nextDay.say("/new", "Made a fresh start");
   await nextDay.type("/resume", ENTER);
   await nextDay.sees(/Where are the routes\?.*closed/);
   screens.push(nextDay.text());
