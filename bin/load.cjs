@@ -4,6 +4,7 @@ const path = require("node:path");
 const { Script } = require("node:vm");
 
 const dist = path.join(__dirname, "..", "dist");
+const SAVE_AFTER_MS = 1000;
 let scratch = Buffer.allocUnsafeSlow(1 << 20);
 
 /** A file's bytes, which are valid until the next call. Fresh memory for each chunk would cost a millisecond in all. */
@@ -72,7 +73,10 @@ function readCache(folder, name) {
 function openChunks(purpose) {
   const folders = cacheFolders(purpose);
   const chunks = new Map();
+  // Full garbage collections drop the code that has not run lately. The first of them clears this.
+  const noCodeDropped = new WeakRef({});
   let hasNewCode = false;
+  let saving;
 
   function load(name) {
     if (chunks.has(name)) return chunks.get(name).module.exports;
@@ -84,7 +88,12 @@ function openChunks(purpose) {
     const cachedData = readCache(folders.own, name) ?? readCache(folders.shared, name);
     const script = new Script(source, { filename, cachedData });
     const cachedBytes = cachedData && !script.cachedDataRejected ? cachedData.length : 0;
-    hasNewCode ||= !cachedBytes;
+    if (!cachedBytes) {
+      hasNewCode = true;
+      // By the end of a long run, the code that started it would be gone.
+      clearTimeout(saving);
+      saving = setTimeout(saveCaches, SAVE_AFTER_MS).unref();
+    }
     const module = { exports: {} };
     chunks.set(name, { module, script, cachedBytes });
     const requireFromChunk = (id) => (id.startsWith("./") ? load(id.slice(2)) : require(id));
@@ -94,13 +103,14 @@ function openChunks(purpose) {
 
   /** A run that needed a new chunk has done something new, so the caches of the other chunks may grow too. */
   function saveCaches() {
-    if (!hasNewCode) return;
-    hasNewCode = false;
-    const grown = [...chunks].flatMap(([name, { script, cachedBytes }]) => {
-      const cache = script.createCachedData();
-      return cache.length > cachedBytes ? [{ name, cache }] : [];
+    const mayGrow = hasNewCode && noCodeDropped.deref();
+    const grown = [...chunks].flatMap(([name, chunk]) => {
+      const cache = mayGrow || !chunk.cachedBytes ? chunk.script.createCachedData() : "";
+      if (cache.length <= chunk.cachedBytes) return [];
+      chunk.cachedBytes = cache.length;
+      return [{ name, cache }];
     });
-    require("./write-caches.cjs").writeCaches(folders, grown);
+    if (grown.length) require("./write-caches.cjs").writeCaches(folders, grown);
   }
 
   return { load, saveCaches };

@@ -62,3 +62,18 @@ test("a Node with V8 flags does not overwrite the cache of one without", async (
   await node("--max-old-space-size=4096", "copy/bin/agent.cjs", "--version");
   expect(cacheOf("plain-other", "program.cjs").ino).toBe(ino);
 });
+
+test("a run in which V8 may have dropped code adds the missing caches, and replaces none", async () => {
+  const { box, node, cacheOf } = await freshlyInstalled();
+  const program = (before) => `import { createAgent } from "./copy/bin/library.mjs";
+    const agent = await createAgent();
+    ${before}
+    await agent.close();`;
+  box.write("short.mjs", program(""));
+  box.write("long.mjs", program('await new Promise(setImmediate); gc(); await agent.ask("hi");'));
+  await node("--expose-gc", "short.mjs");
+  const { ino } = cacheOf("ask", "runtime.cjs");
+  await node("--expose-gc", "long.mjs");
+  expect(cacheOf("ask", "connections.cjs").size).toBeGreaterThan(100_000);
+  expect(cacheOf("ask", "runtime.cjs").ino).toBe(ino);
+});
