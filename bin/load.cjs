@@ -73,8 +73,9 @@ function readCache(folder, name) {
 function openChunks(purpose) {
   const folders = cacheFolders(purpose);
   const chunks = new Map();
-  // Full garbage collections drop the code that has not run lately. The first of them clears this.
-  const noCodeDropped = new WeakRef({});
+  // Full garbage collections drop the code that has not run lately. The first of them clears this. An object
+  // would not do, as newer versions of V8 also clear one in a small collection.
+  const noCodeDropped = new WeakRef(Symbol());
   let hasNewCode = false;
   let saving;
 
