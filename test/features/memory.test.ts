@@ -96,3 +96,9 @@ test("a block may have any name", async () => {
   const box = await sandbox({ config: { memory: { blocks: { Constructor: { limit: 50 } } } } });
   expect((await box.json("memory")).at(-1)).toEqual({ block: "constructor", limit: 50, fill: 0, entries: [] });
 });
+
+test("a memory file that was pasted with no-break spaces keeps its blocks and entries", async () => {
+  const box = await sandbox({ files: { "../agent/memory/agent.md": "##\xa0user\n-\xa0Likes tea\n" } });
+  await box.ask("hi");
+  expect(box.requests[0].system).toMatch(/<block name="user".*>\n- Likes tea\n/);
+});

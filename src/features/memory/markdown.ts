@@ -7,10 +7,10 @@ import { tidyEntry } from "./edits.ts";
 
 /** The block of the entries above the first heading. */
 const DEFAULT_BLOCK = "memory";
-const HEADING = /^#{1,6}[ \t]/;
+const HEADING = /^#{1,6}\s/;
 /** Only a `#` or `##` heading of one word starts a block. A person may use other headings to order a block. */
-const BLOCK_HEADING = /^##?[ \t]+([\p{L}\p{N}_-]+)[\s:#]*$/u;
-const BULLET = /^(?:[-*+•]|\d+\.)(?:[ \t]+|$)/;
+const BLOCK_HEADING = /^##?\s+([\p{L}\p{N}_-]+)[\s:#]*$/u;
+const BULLET = /^(?:[-*+•]|\d+\.)(?:\s+|$)/;
 
 /** Lines that belong together: a heading, an entry, or a blank. */
 interface Piece {
