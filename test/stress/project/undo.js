@@ -1,11 +1,14 @@
 // Undoes and redoes a turn, and kills both half way.
 import assert from "node:assert/strict";
 import { readFileSync, statSync, watch } from "node:fs";
+import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { wholeLines } from "../log-checks.js";
 import { isDraft, PAGES, pageOf, readTree, SHARED } from "./files.js";
 
 const MOST_KILLS_IN_A_ROW = 3;
+/** What is saved within 0.2 s of a kill counts as the killed command's, as docs/undo.md says. */
+const PAST_THE_KILL_MS = 250;
 const MARKERS = { undo: "exclude", redo: "redo" };
 
 const withoutDrafts = (tree) => Object.fromEntries(Object.entries(tree).filter(([path]) => !isDraft(path)));
@@ -52,6 +55,7 @@ async function carryOut(storm, session, action) {
 export async function undoAndRedo(storm, session) {
   const { box, random } = storm;
   const [ownPage, ownText] = [pageOf(session, random(PAGES)), `The person wrote this: ${random(1e9)}\n`];
+  await sleep(PAST_THE_KILL_MS);
   box.write(ownPage, ownText);
   const start = withoutDrafts(readTree(box));
   const undone = await carryOut(storm, session, "undo");
