@@ -1,8 +1,10 @@
 /** A call, as an editor shows it. */
+
 import type { ToolCall, ToolCallContent, ToolKind } from "@agentclientprotocol/sdk";
 import { describeArguments } from "../core/describe.ts";
 import { type DiffLine, parseDiff } from "../core/diff-lines.ts";
 import { attempt } from "../core/errors.ts";
+import { codeBlock } from "../core/format.ts";
 import { asObject, asString } from "../core/json.ts";
 import { newId } from "../core/text.ts";
 import { toolPath } from "../store/paths.ts";
@@ -40,15 +42,8 @@ export function describeCall({ name, arguments: args, agent }: Call, folder: str
   };
 }
 
-/** Markdown that shows a text exactly, whatever it holds. */
-export function fenced(text: string): string {
-  const longestRun = (text.match(/`+/g) ?? []).reduce((most, run) => Math.max(most, run.length), 0);
-  const fence = "`".repeat(Math.max(3, longestRun + 1));
-  return `${fence}\n${text.replace(/\n$/, "")}\n${fence}`;
-}
-
 export const textContent = (text: string): ToolCallContent[] =>
-  text ? [{ type: "content", content: { type: "text", text: fenced(text) } }] : [];
+  text ? [{ type: "content", content: { type: "text", text: codeBlock(text) } }] : [];
 
 /** A unified diff as the old and the new text of each changed passage. */
 export function diffContent(diff: string, { locations }: Pick<ToolCall, "locations">): ToolCallContent[] {

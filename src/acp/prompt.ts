@@ -1,12 +1,13 @@
 /** What a prompt means: a slash command, a skill, or a message for the model. */
+
 import type { AvailableCommand, ContentBlock, StopReason } from "@agentclientprotocol/sdk";
 import { noSuchCommand, parseCommand, REPORT_COMMANDS, type ReportCommand } from "../commands/slash.ts";
 import { AgentError, type EarlyStop } from "../core/errors.ts";
+import { codeBlock } from "../core/format.ts";
 import { type SkillCommand, skillCommands } from "../features/skills/commands.ts";
 import type { Caller } from "../turn/caller.ts";
 import type { Question } from "../turn/message.ts";
 import { runTurn } from "../turn/turn.ts";
-import { fenced } from "./calls.ts";
 import { questionOf } from "./content.ts";
 import type { Updates } from "./updates.ts";
 
@@ -52,7 +53,7 @@ export async function runPrompt(caller: Caller, blocks: ContentBlock[], updates:
       throw new AgentError("usage", `/${name} takes no words after it here. Send it alone.`);
     const { text } = await command.report(caller, argument);
     // Tables and patches would not survive as Markdown.
-    updates.say(text.includes("\n") ? fenced(text) : text || "There is nothing to show.");
+    updates.say(text.includes("\n") ? codeBlock(text) : text || "There is nothing to show.");
     return "end_turn";
   }
   const skills = await skillsOf(caller);

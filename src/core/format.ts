@@ -46,3 +46,10 @@ export function utcOffset(time: string | number): string {
   const minutes = -new Date(time).getTimezoneOffset();
   return `UTC${minutes < 0 ? "-" : "+"}${new Date(Math.abs(minutes) * 60_000).toISOString().slice(11, 16)}`;
 }
+
+/** Markdown that shows a text exactly, as its fence is longer than any in the text. */
+export function codeBlock(text: string, language = ""): string {
+  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
+  const fence = "`".repeat(longest + 1);
+  return `${fence}${language}\n${text.replace(/\n$/, "")}\n${fence}`;
+}

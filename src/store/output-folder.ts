@@ -1,8 +1,8 @@
 /** The folder of saved output, which is a session's output/ or a scratch folder, and how long its files are kept. */
 
-import { rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
+import { openSync, rmSync, statSync, utimesSync, writeFileSync } from "node:fs";
 import { tmpdir } from "node:os";
-import { basename, join } from "node:path";
+import { basename, dirname, join } from "node:path";
 import { attempt } from "../core/errors.ts";
 import { newId } from "../core/text.ts";
 import { makePrivateFolder, namesIn, PRIVATE_FILE } from "./files.ts";
@@ -33,6 +33,14 @@ export function makeOutputFolder(folder: string): void {
     scratches.set(folder, removalAtExit(folder));
   makePrivateFolder(folder);
 }
+
+/** Opens a new file for saved output, after making room for it. Undefined if that fails, as on a full disk. */
+export const createOutputFile = (path: string): number | undefined =>
+  attempt(() => {
+    makeOutputFolder(dirname(path));
+    removeOldSpills(dirname(path));
+    return openSync(path, "wx", PRIVATE_FILE);
+  });
 
 /** Saves a text from the log as the file that a pointer names. False if it was there already, and is now kept longer. */
 export function saveCopy(folder: string, name: string, text: string): boolean {

@@ -1,13 +1,12 @@
 /** A spill file holds an output that was too long for the model. Above a cap, it keeps only the start and the end. */
 
-import { closeSync, openSync, rmSync, writeFileSync } from "node:fs";
+import { closeSync, rmSync, writeFileSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../core/errors.ts";
 import { grouped } from "../core/format.ts";
 import { tailBuffer } from "../core/tail-buffer.ts";
 import { newId } from "../core/text.ts";
-import { PRIVATE_FILE } from "./files.ts";
-import { makeOutputFolder, removeOldSpills } from "./output-folder.ts";
+import { createOutputFile } from "./output-folder.ts";
 
 const MB = 1024 * 1024;
 export const SPILL_CAP_BYTES = 32 * MB;
@@ -23,11 +22,7 @@ export interface Spill {
 /** Starts a spill file. It never throws: with no room on the disk, the output merely goes unsaved. */
 export function openSpill(folder: string): Spill {
   const path = join(folder, `${new Date().toISOString().replace(/\D/g, "").slice(0, 14)}-${newId()}.txt`);
-  const file = attempt(() => {
-    makeOutputFolder(folder);
-    removeOldSpills(folder);
-    return openSync(path, "wx", PRIVATE_FILE);
-  });
+  const file = createOutputFile(path);
   const headBytes = SPILL_CAP_BYTES - KEPT_TAIL_BYTES;
   const tail = tailBuffer(KEPT_TAIL_BYTES);
   let total = 0;

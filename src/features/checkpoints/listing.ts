@@ -8,7 +8,7 @@ import { hasSettled, statsAt } from "./file-state.ts";
 
 const MOST_FILES = 100_000;
 
-export interface Listing {
+interface Listing {
   files: string[];
   folders: string[];
   /** The outermost paths that were passed over. */

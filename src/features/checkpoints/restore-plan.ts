@@ -5,7 +5,7 @@ import { hashOf } from "../../store/blobs.ts";
 import { type Change, firstMode, isByCommand, lastMode, storedContent } from "./changes.ts";
 import { contentAt, hasNoLinks, isLink, isUnkept, statsAt, unkeptMark } from "./file-state.ts";
 
-export interface Plan {
+interface Plan {
   /** What the file is to hold. Without it, the file is removed. */
   content?: Buffer;
   mode?: number;

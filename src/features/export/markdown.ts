@@ -1,6 +1,7 @@
 /** Puts anybody's text into a Markdown document, so that it cannot reach outside its own place. */
 import type { Token } from "marked";
 import { attempt } from "../../core/errors.ts";
+import { codeBlock } from "../../core/format.ts";
 import { inert } from "../../core/text.ts";
 
 /** Parsing can take quadratic time, so a longer text that needs it is shown as code. */
@@ -26,12 +27,8 @@ const SIMPLE_BLOCK = /^```\w*\n(?:(?!.*```).*\n)*```$|^#{1,6}(?= )/gm;
 
 const plain = (text: string): string => inert(text).replace(/[\u2028\u2029]/g, "\n");
 
-/** A block of code, whose fence is longer than any in the text. */
-export function fenced(text: string, language = ""): string {
-  const longest = (text.match(/`+/g) ?? []).reduce((most, { length }) => Math.max(most, length), 2);
-  const fence = "`".repeat(longest + 1);
-  return `${fence}${language}\n${plain(text).replace(/\n$/, "")}\n${fence}`;
-}
+/** A block of code, without control codes. */
+export const fenced = (text: string, language = ""): string => codeBlock(plain(text), language);
 
 /** Blocks that are hidden behind one line of plain text. */
 export function folded(summary: string, ...blocks: string[]): string {

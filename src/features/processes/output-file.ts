@@ -1,10 +1,9 @@
 /** The file that follows a background process's output. */
-import { closeSync, ftruncateSync, openSync, writeSync } from "node:fs";
+import { closeSync, ftruncateSync, writeSync } from "node:fs";
 import { join } from "node:path";
 import { attempt } from "../../core/errors.ts";
 import { tailBuffer } from "../../core/tail-buffer.ts";
-import { PRIVATE_FILE } from "../../store/files.ts";
-import { makeOutputFolder, removeOldSpills } from "../../store/output-folder.ts";
+import { createOutputFile } from "../../store/output-folder.ts";
 import { SPILL_CAP_BYTES } from "../../store/spill.ts";
 
 const KEPT_AT_CAP_BYTES = 1024 * 1024;
@@ -21,11 +20,7 @@ interface OutputFile {
 /** At its cap, the file starts again from its newest part. With no room on the disk, output merely goes unsaved. */
 export function openOutputFile(folder: string, id: string): OutputFile | undefined {
   const path = join(folder, `process-${id}.txt`);
-  const file = attempt(() => {
-    makeOutputFolder(folder);
-    removeOldSpills(folder);
-    return openSync(path, "wx", PRIVATE_FILE);
-  });
+  const file = createOutputFile(path);
   if (file === undefined) return undefined;
   const newest = tailBuffer(KEPT_AT_CAP_BYTES);
   let size = 0;

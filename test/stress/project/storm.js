@@ -3,9 +3,9 @@
 // The storm comes in waves. First two processes work in one session and a third in another, while a fourth steers them.
 // When all have ended, the files are checked. Then a session's last turn is undone and redone, while a bystander works.
 import assert from "node:assert/strict";
-import { spawnSync } from "node:child_process";
 import { mkdirSync } from "node:fs";
 import { setTimeout as sleep } from "node:timers/promises";
+import { hasBubblewrap } from "../../support/bubblewrap.js";
 import { createSandbox } from "../../support/sandbox.js";
 import { checkTurnsAreWhole, wholeLines } from "../log-checks.js";
 import { seeded } from "../random.js";
@@ -27,10 +27,7 @@ const CONFIG = {
 };
 
 /** Why this machine cannot run the storm, if it cannot. */
-export const whyNoStorm = () =>
-  spawnSync("bwrap", "--unshare-all --ro-bind / / --proc /proc true".split(" ")).status === 0
-    ? undefined
-    : "it needs Linux with a working bubblewrap";
+export const whyNoStorm = () => (hasBubblewrap ? undefined : "it needs Linux with a working bubblewrap");
 
 /** Runs the storm until `kills` live processes have been killed and each phase was hit. Gives the counts. */
 export async function projectStorm({ kills, seed, onWave }) {
